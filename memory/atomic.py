@@ -1,0 +1,45 @@
+"""Writing files so that neither a kill nor another writer loses anything."""
+
+from __future__ import annotations
+
+import os
+import secrets
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+
+from memory.errors import UserError
+from memory.home import make_private_folder, state_path
+
+
+def write_atomically(path: str, text: str, *, private: bool = False, keep_date: bool = False) -> None:
+    """Readers see the old file or the new one, whole. A link stays a link, and a file keeps its permissions."""
+    path = os.path.realpath(path)
+    folder = os.path.dirname(path)
+    os.makedirs(folder, exist_ok=True)
+    draft = os.path.join(folder, f".{secrets.token_hex(6)}.tmp")
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if private else 0o666)) as file:
+            file.write(text.encode("utf-8", "replace"))
+            file.flush()
+            os.fsync(file.fileno())
+        if os.path.exists(path) and not private:
+            (shutil.copystat if keep_date else shutil.copymode)(path, draft)
+        os.replace(draft, path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
+
+
+@contextmanager
+def exclusively(name: str, wait: float = 30.0) -> Iterator[None]:
+    """One process at a time. SQLite's lock works on every platform, and ends with the process that holds it."""
+    make_private_folder(state_path("locks"))
+    with closing(sqlite3.connect(state_path("locks", name), timeout=wait, isolation_level=None)) as lock:
+        try:
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError as error:
+            raise UserError(f"could not take the {name} lock within {wait:g} s: {error}") from None
+        yield

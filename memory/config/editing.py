@@ -1,0 +1,58 @@
+"""Changing one setting in the user's config file, and keeping all the others."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from memory.atomic import exclusively, write_atomically
+from memory.config import user_config_path
+from memory.config.checking import fault_in, flatten
+from memory.config.keys import DEFAULTS
+from memory.errors import UserError
+from memory.reading import parse_json, read_json_object
+
+
+def save_setting(key: str, text: str) -> str:
+    """Set `key` to the value typed as `text`, and return the file's path."""
+    key = key.lower()
+    value = _typed_value(key, text)
+    fault = fault_in(key, value)
+    if fault:
+        raise UserError(fault)
+    path = user_config_path()
+    with exclusively("config"):
+        try:
+            settings = dict(flatten(read_json_object(path)))
+        except UserError as error:
+            raise UserError(f"{path} was left alone: {error}") from None
+        write_atomically(path, json.dumps(nest({**settings, key: value}), indent=2) + "\n")
+    return path
+
+
+def nest(settings: dict[str, Any]) -> dict[str, Any]:
+    """Dotted keys as the objects within objects that a config file holds."""
+    document: dict[str, Any] = {}
+    for key, value in settings.items():
+        *sections, name = key.split(".")
+        parent = document
+        for section in sections:
+            if not isinstance(parent.get(section), dict):
+                parent[section] = {}
+            parent = parent[section]
+        parent[name] = value
+    return document
+
+
+def _typed_value(key: str, text: str) -> object:
+    default = DEFAULTS.get(key, "")
+    if isinstance(default, str):
+        return text.strip().strip('"')
+    if isinstance(default, bool):
+        return {"true": True, "on": True, "false": False, "off": False}.get(text.lower(), text)
+    if isinstance(default, list) and not text.lstrip().startswith("["):
+        return [item.strip() for item in text.split(",") if item.strip()]
+    try:
+        return parse_json(text)
+    except UserError:
+        return text

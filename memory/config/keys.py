@@ -1,0 +1,56 @@
+"""Every setting, with its default and its bounds."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+DEFAULTS: dict[str, Any] = {
+    "debug": False,
+    "retrieval.enabled": True,
+    "retrieval.announce": True,
+    "retrieval.max_inject": 3,
+    "retrieval.max_chars": 6000,
+    "retrieval.min_confidence": 0.5,
+    "retrieval.stores": [],
+    "retrieval.judge.enabled": False,
+    "retrieval.judge.transport": "api",
+    "retrieval.judge.model": "claude-haiku-5-5",
+    "retrieval.judge.base_url": "https://api.anthropic.com",
+    "retrieval.judge.timeout_per_call": 3.0,
+    "retrieval.judge.candidate_pool_size": 15,
+    "retrieval.judge.fallback_top_k": 2,
+    "retrieval.judge.include_conversation_context": True,
+    "retrieval.judge.context_turns": 5,
+    "retrieval.judge.daily_call_limit": 1000,
+    "curation.auto_capture": False,
+    "curation.auto_enrich": False,
+    "curation.panel": [],
+    "models": {},
+}
+
+BOUNDS = {
+    "retrieval.max_inject": (0, 20),
+    # Claude Code replaces anything longer with a preview.
+    "retrieval.max_chars": (0, 10_000),
+    "retrieval.min_confidence": (0, 10),
+    # The hook as a whole has 15 seconds.
+    "retrieval.judge.timeout_per_call": (0.05, 12),
+    "retrieval.judge.candidate_pool_size": (1, 40),
+    "retrieval.judge.fallback_top_k": (0, 20),
+    "retrieval.judge.context_turns": (0, 20),
+    "retrieval.judge.daily_call_limit": (0, 1_000_000),
+}
+
+TRANSPORTS = ("api", "client")
+MODEL_APIS = ("messages", "openai")
+MODEL_SWITCHES = ("retrieval.judge.enabled", "curation.auto_capture", "curation.auto_enrich")
+USER_ONLY = (
+    "retrieval.judge.transport",
+    "retrieval.judge.model",
+    "retrieval.judge.base_url",
+    "retrieval.judge.daily_call_limit",
+    "curation.panel",
+    "models",
+)

@@ -1,0 +1,85 @@
+"""Laying one config file over the settings so far. A mistake never turns anything on."""
+
+from __future__ import annotations
+
+import os
+
+from memory.config.checking import fault_in, flatten, is_number
+from memory.config.keys import BOUNDS, DEFAULTS, MODEL_SWITCHES, USER_ONLY
+from memory.errors import UserError
+from memory.reading import read_json_object
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from memory.config import Config
+    from memory.project import Project
+
+# With one of these in doubt, a call could go somewhere, or cost something, that the user did not mean.
+_GUARDS_CALLS = ("retrieval.judge.base_url", "retrieval.judge.transport", "retrieval.judge.daily_call_limit")
+
+
+def merge_file(config: Config, path: str, author: str, project: Project) -> None:
+    """`author` is "user", "repository", or "claude-memory" for that plugin's file in a repository."""
+    try:
+        settings = list(flatten(read_json_object(path)))
+    except UserError as error:
+        config.problems.append(f"{path} is ignored, and no model is called: {error}")
+        _switch_models_off(config, path, author)
+        return
+    if author == "claude-memory":
+        settings = [(key, value) for key, value in settings if key in DEFAULTS and key.startswith("retrieval.")]
+    is_in_doubt = False
+    for key, value in settings:
+        fault = fault_in(key, value)
+        if fault:
+            config.problems.append(f"{path}: {fault}")
+            is_in_doubt |= key in _GUARDS_CALLS and author == "user"
+            value = _safe_stand_in(key, value)
+        if value is not None:
+            refusal = _apply(config, key, value, path, None if author == "user" else project)
+            # That plugin's stock file raises limits and names a model; its users have done nothing wrong.
+            if refusal and (author != "claude-memory" or key in (*MODEL_SWITCHES, "retrieval.stores")):
+                config.problems.append(f"{path}: {key} is ignored, since a repository {refusal}")
+    if is_in_doubt:
+        _switch_models_off(config, path, author)
+
+
+def _safe_stand_in(key: str, value: Any) -> object:
+    if isinstance(DEFAULTS.get(key), bool):
+        return False
+    return BOUNDS[key][1] if key in BOUNDS and is_number(value) and value > BOUNDS[key][1] else None
+
+
+def _apply(config: Config, key: str, value: Any, path: str, repository: Project | None) -> str:
+    """Set the value, or return what a repository may not do."""
+    if key in BOUNDS:
+        value = type(DEFAULTS[key])(value)
+    if repository is None:
+        config.set(key, value, path)
+        return ""
+    if key == "retrieval.stores":
+        inside = [store for store in value if _is_in_repository(store, repository)]
+        config.set(key, config[key] + inside, path)
+        return "" if inside == value else "may only list folders inside itself (the others are left out)"
+    if value == config[key]:
+        return ""
+    if key in USER_ONLY:
+        return "may not set it"
+    is_stricter = value > config[key] if key == "retrieval.min_confidence" else value < config[key]
+    if not is_stricter:
+        return "may only switch things off and tighten limits"
+    config.set(key, value, path)
+    return ""
+
+
+def _is_in_repository(store: str, project: Project) -> bool:
+    return project.holds(os.path.realpath(os.path.join(project.root, os.path.expanduser(store))))
+
+
+def _switch_models_off(config: Config, source: str, author: str) -> None:
+    config.is_endpoint_in_doubt |= author == "user"
+    for key in MODEL_SWITCHES:
+        if config[key]:
+            config.set(key, False, source)

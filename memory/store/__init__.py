@@ -1,0 +1,1 @@
+"""Notes on disk, and the index over them."""

@@ -1,0 +1,1 @@
+"""Plain text: its search terms, and cutting it to size."""

@@ -1,0 +1,47 @@
+"""Text beyond ASCII: accents, other alphabets, and scripts written without spaces."""
+
+from __future__ import annotations
+
+import unicodedata
+from itertools import groupby
+
+# Letters that Unicode does not decompose, but that people type as ASCII.
+_PLAIN_LETTERS = str.maketrans(
+    dict(zip("đĐłŁøØı", "dDlLoOi"), ß="ss", æ="ae", Æ="Ae", œ="oe", Œ="Oe")  # noqa: RUF001
+)
+_UNSPACED_RANGES = (
+    ("\u0e00", "\u0eff"),  # Thai, Lao
+    ("\u3005", "\u30ff"),  # kana
+    ("\u3400", "\u9fff"),  # Han
+    ("\uac00", "\ud7af"),  # Hangul, whose particles are joined to the word
+    ("\U00020000", "\U0003ffff"),  # rare Han
+)
+
+
+def split_scripts(chunk: str) -> tuple[str, list[str]]:
+    """The chunk's Latin text without its accents, and the terms of everything else."""
+    decomposed = unicodedata.normalize("NFKD", chunk).translate(_PLAIN_LETTERS)
+    # Only these marks are accents. The vowel signs of Indic scripts are part of the word.
+    plain = unicodedata.normalize("NFC", "".join(char for char in decomposed if not "\u0300" <= char <= "\u036f"))
+    latin, terms = [], []
+    for script, chars in groupby(plain, _script):
+        run = "".join(chars)
+        if script == "ascii":
+            latin.append(run)
+        elif script == "unspaced":
+            terms += [run[start : start + 2] for start in range(max(1, len(run) - 1))]
+        elif script == "spaced" and len(run) > 1:
+            terms.append(run.casefold())
+    return " ".join(latin), terms
+
+
+def is_unspaced(term: str) -> bool:
+    return _script(term[0]) == "unspaced"
+
+
+def _script(char: str) -> str:
+    if char.isascii():
+        return "ascii"
+    if unicodedata.category(char)[0] not in "LMN" or "\ufe00" <= char <= "\ufe0f":
+        return "symbol"
+    return "unspaced" if any(first <= char <= last for first, last in _UNSPACED_RANGES) else "spaced"
