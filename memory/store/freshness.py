@@ -1,0 +1,75 @@
+"""Noticing, cheaply, that the index is behind the files."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import time
+
+from memory.home import state_path
+
+FILES_CHECKED_PER_PROMPT = 1000
+MISSING = -1
+# Never equal to a real signature, so that the file is looked at again.
+UNSETTLED = 0
+
+
+class Changes:
+    """What has to be read again. It is false when the index is current."""
+
+    def __init__(self) -> None:
+        self.folders: list[str] = []
+        self.files: list[int] = []
+        self.has_annotations = self.has_other_work = False
+        # Where the next prompt goes on checking files, in a store too large to check at once.
+        self.next_checked_from: int | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.folders or self.files or self.has_annotations or self.has_other_work)
+
+
+def find_changes(db: sqlite3.Connection, *, check_all: bool) -> Changes:
+    changes = Changes()
+    checked_to, annotations, next_expiry, file_count, unread = db.execute(
+        "SELECT checked_to, annotations, next_expiry, files, unread FROM progress"
+    ).fetchone()
+    changes.has_annotations = annotations != signature(annotations_path())
+    changes.has_other_work = bool(unread) or next_expiry < today()
+    folders = db.execute("SELECT path, signature FROM folders")
+    changes.folders = [path for path, known in folders if signature(path) != known]
+
+    in_turns = file_count > FILES_CHECKED_PER_PROMPT and not check_all
+    window = (checked_to, FILES_CHECKED_PER_PROMPT) if in_turns else (0, -1)
+    files = db.execute("SELECT id, path, signature FROM files WHERE id > ? ORDER BY id LIMIT ?", window).fetchall()
+    changes.files = [file for file, path, known in files if known is not None and signature(path) != known]
+    if in_turns:
+        changes.next_checked_from = files[-1][0] if len(files) == FILES_CHECKED_PER_PROMPT else 0
+    return changes
+
+
+def signature(path: str) -> int:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return MISSING
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size))
+
+
+def settled_signature(path: str) -> int:
+    """The signature to record. A write within the same tick of the file system's clock would not change it."""
+    current = signature(path)
+    try:
+        status = os.stat(path)
+    except OSError:
+        return MISSING
+    touched = max(status.st_mtime_ns, status.st_ctime_ns)
+    tick = 20_000_000 if touched % 1_000_000_000 else 2_000_000_000
+    return UNSETTLED if abs(time.time_ns() - touched) < tick else current
+
+
+def annotations_path() -> str:
+    return state_path("annotations.db")
+
+
+def today() -> str:
+    return time.strftime("%Y-%m-%d")

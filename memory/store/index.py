@@ -1,0 +1,189 @@
+"""The index over a project's stores. It answers even when its file is damaged, locked or unwritable."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import time
+
+from memory import __version__
+from memory.checksum import checksum
+from memory.database import IN_MEMORY, Database, begin, is_damage
+from memory.errors import UserError, warn
+from memory.home import state_path
+from memory.store import freshness
+from memory.store.ranking import Match, Ranking
+from memory.store.schema import SCHEMA
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    from memory.project import Project
+    from memory.store.locations import Store
+    from memory.store.note import Note
+    from memory.store.query import Query
+
+    Result = TypeVar("Result")
+
+_ENTRIES = (
+    "SELECT file, notes.id, path, store, hidden, version, signature FROM notes JOIN files ON files.id = file"
+    " WHERE version != ''"
+)
+_UNUSED_CACHE_SECONDS = 30 * 86400
+
+
+class Entry:
+    """What the index knows of one note."""
+
+    def __init__(self, id: str, path: str, store: Store, hidden: str, version: str) -> None:
+        self.id, self.path, self.store = id, path, store
+        # Why it is not recalled; "" when it is live.
+        self.hidden = hidden
+        # Tells this note, as it now reads, from every other.
+        self.version = version
+
+    def read(self) -> Note:
+        from memory.store.note import read_note
+
+        return read_note(self.path, self.store.path)
+
+
+class Index:
+    """With a `budget` in seconds, keeping fresh is bounded; without one, every file is checked and read."""
+
+    def __init__(
+        self, project: Project, stores: list[Store], *, budget: float | None = None, in_memory: bool = False
+    ) -> None:
+        self.project, self.stores, self._budget = project, stores, budget
+        layout = [f"{store.scope} {store.from_repository} {store.path}" for store in stores]
+        name = f"{checksum(project.root)}-{checksum(__version__, SCHEMA, *layout)}.db"
+        self.path = IN_MEMORY if in_memory else state_path("cache", name)
+        if not in_memory and not os.path.exists(self.path):
+            _clear_unused_caches()
+        self._database = self._open(self.path)
+        self._refreshed: sqlite3.Connection | None = None
+
+    def search(self, query: Query, limit: int) -> tuple[Ranking, list[tuple[Entry, Match]]]:
+        """The best matches, each checked against its file."""
+
+        def rank(db: sqlite3.Connection) -> tuple[Ranking, list[tuple[Entry, Match]], list[int]]:
+            with begin(db):
+                ranking = Ranking(db, query, limit)
+                matches = ranking.matches[:limit]
+                files = ",".join(str(match.file) for match in matches)
+                rows = {row[0]: row for row in db.execute(f"{_ENTRIES} AND file IN ({files})")}
+            stale = [file for file, row in rows.items() if freshness.signature(row[2]) != row[6]]
+            return ranking, [(self._entry(rows[match.file]), match) for match in matches], stale
+
+        def checked(db: sqlite3.Connection) -> tuple[Ranking, list[tuple[Entry, Match]]]:
+            ranking, found, stale = rank(db)
+            if stale:
+                changes = freshness.Changes()
+                changes.files = stale
+                self._update(db, changes)
+                ranking, found, _ = rank(db)
+            return ranking, found
+
+        return self._use(checked)
+
+    def entries(self) -> list[Entry]:
+        """Every readable note, hidden or not."""
+        rows = self._use(lambda db: db.execute(_ENTRIES + " ORDER BY store, notes.id").fetchall())
+        return [self._entry(row) for row in rows]
+
+    def skipped(self) -> list[tuple[str, str]]:
+        from memory.store.indexing import list_problems
+
+        return self._use(list_problems)
+
+    def problems(self) -> list[str]:
+        """What the user should know about the stores, in a few lines."""
+        unread, problems = self._use(lambda db: db.execute("SELECT unread, problems FROM progress").fetchone())
+        backlog = "the first index is built a part per prompt, newest notes first; `memory reindex` finishes it now"
+        return [*filter(None, problems.split("\0")), *([backlog] if unread else [])]
+
+    def refresh(self) -> None:
+        """Look at the files again before the next answer."""
+        self._refreshed = None
+
+    def rebuild(self) -> None:
+        def clear(db: sqlite3.Connection) -> None:
+            db.execute("INSERT INTO search (search) VALUES ('delete-all')")
+            for table in ("folders", "files", "notes", "terms"):
+                db.execute(f"DELETE FROM {table}")
+            self._apply(db, freshness.Changes())
+            db.execute("INSERT INTO search (search) VALUES ('optimize')")
+
+        _require_fts5()
+        self._database.write(clear)
+
+    def _open(self, path: str) -> Database:
+        return Database(path, [SCHEMA], wait=0.3 if self._budget else 10, synced=False, disposable=True)
+
+    def _entry(self, row: tuple[int, str, str, int, str, str, int]) -> Entry:
+        return Entry(row[1], row[2], self.stores[row[3]], row[4], row[5])
+
+    def _use(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
+        def on_fresh_index(db: sqlite3.Connection) -> Result:
+            try:
+                if db is not self._refreshed:
+                    with begin(db):
+                        changes = freshness.find_changes(db, check_all=self._budget is None)
+                    self._update(db, changes)
+                    self._refreshed = db
+                return work(db)
+            except (TypeError, LookupError, ValueError) as error:
+                # SQLite keeps no checksums, so damage inside a row shows up as a value that makes no sense.
+                raise sqlite3.DatabaseError(f"it holds nonsense: {type(error).__name__}") from error
+
+        try:
+            return self._database.run(on_fresh_index)
+        except (sqlite3.Error, OSError, UserError) as error:
+            _require_fts5()
+            warn(f"{self.path} cannot be used ({error}); indexing in memory")
+            self._database = self._open(IN_MEMORY)
+            return self._database.run(on_fresh_index)
+
+    def _update(self, db: sqlite3.Connection, changes: freshness.Changes) -> None:
+        if not changes and changes.next_checked_from is None:
+            return
+        try:
+            with begin(db, "IMMEDIATE"):
+                if changes:
+                    self._apply(db, changes)
+                if changes.next_checked_from is not None:
+                    db.execute("UPDATE progress SET checked_to = ?", (changes.next_checked_from,))
+        except sqlite3.OperationalError as error:
+            # A small store is quickly indexed in memory. For a large one the old index is the better answer.
+            is_large = db.execute("SELECT searchable FROM progress").fetchone()[0] > freshness.FILES_CHECKED_PER_PROMPT
+            if is_damage(error) or not is_large or self._budget is None:
+                raise
+            warn(f"{self.path} cannot be updated ({error}); answering from it as it is")
+
+    def _apply(self, db: sqlite3.Connection, changes: freshness.Changes) -> None:
+        from memory.store.indexing import Indexer
+
+        Indexer(db, self.project, self.stores, time.monotonic() + (self._budget or float("inf"))).apply(changes)
+
+
+def _require_fts5() -> None:
+    probe = sqlite3.connect(IN_MEMORY)
+    try:
+        probe.execute("CREATE VIRTUAL TABLE probe USING fts5 (text)")
+    except sqlite3.OperationalError:
+        raise UserError(f"this Python's SQLite ({sqlite3.sqlite_version}) was built without FTS5") from None
+    finally:
+        probe.close()
+
+
+def _clear_unused_caches() -> None:
+    """Each release, worktree and change of stores leaves an index behind."""
+    try:
+        for name in os.listdir(state_path("cache")):
+            path = state_path("cache", name)
+            if time.time() - os.stat(path).st_mtime > _UNUSED_CACHE_SECONDS:
+                os.unlink(path)
+    except OSError:
+        pass

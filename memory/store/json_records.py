@@ -1,0 +1,60 @@
+"""Records of the claude-memory plugin's JSON store, as notes."""
+
+from __future__ import annotations
+
+from memory.errors import UserError
+from memory.reading import parse_json
+from memory.store.note import Note, first_word, iso_date
+from memory.text.clipping import well_formed
+
+MAX_DEPTH = 32
+_HIDDEN_AS = {"superseded": "superseded", "deprecated": "deprecated", "resolved": "archived"}
+
+
+def parse_json_record(path: str, text: str) -> Note:
+    document = parse_json(text)
+    record = _with_lower_keys(document)
+    content = _with_lower_keys(record.get("content"))
+    if not content and not record.get("title"):
+        raise UserError("it is not a record with a title and content")
+    shown = {key: value for key, value in content.items() if key != "active"} if content else record.get("content")
+    note = Note(path, _render(shown, 0).strip())
+    note.name = note.description = " ".join(_text(record.get("title")).split())
+    note.type = _text(record.get("category"))
+    note.tags, note.files = _texts(record.get("tags")), _texts(record.get("related_files"))
+    note.date = iso_date(_text(record.get("updated_at") or record.get("created_at")))
+    record_status = first_word(_text(record.get("record_status")))
+    if record_status in ("retired", "archived"):
+        note.status = record_status
+    elif _text(content.get("active")).lower() == "false":
+        note.status = "retired"
+    else:
+        note.status = _HIDDEN_AS.get(first_word(_text(content.get("status"))), "")
+    return note
+
+
+def _render(value: object, depth: int) -> str:
+    if depth > MAX_DEPTH:
+        raise UserError(f"its content is nested more than {MAX_DEPTH} levels deep")
+    if isinstance(value, dict):
+        parts = [(_text(key).replace("_", " ") + ":", item) for key, item in value.items()]
+    elif isinstance(value, list):
+        parts = [("-", item) for item in value]
+    else:
+        return " " + _text(value)
+    return "".join(
+        f"\n{'  ' * depth}{label}{_render(item, depth + 1)}" for label, item in parts if item not in (None, "", [], {})
+    )
+
+
+def _with_lower_keys(value: object) -> dict[str, object]:
+    return {key.lower(): item for key, item in value.items()} if isinstance(value, dict) else {}
+
+
+def _text(value: object) -> str:
+    return "" if value is None or isinstance(value, (list, dict)) else well_formed(str(value))
+
+
+def _texts(value: object) -> list[str]:
+    items = map(_text, value) if isinstance(value, list) else _text(value).split(",")
+    return [item.strip() for item in items if item.strip()]
