@@ -17,7 +17,7 @@ from memory.store.schema import SCHEMA
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Collection
     from typing import TypeVar
 
     from memory.project import Project
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     Result = TypeVar("Result")
 
 _ENTRIES = (
-    "SELECT file, notes.id, path, store, hidden, version, signature FROM notes JOIN files ON files.id = file"
+    "SELECT notes.id, path, store, hidden, version, signature FROM notes JOIN files ON files.id = file"
     " WHERE version != ''"
 )
 _UNUSED_CACHE_SECONDS = 30 * 86400
@@ -60,22 +60,27 @@ class Index:
         layout = [f"{store.scope} {store.from_repository} {store.path}" for store in stores]
         name = f"{checksum(project.root)}-{checksum(__version__, SCHEMA, *layout)}.db"
         self.path = IN_MEMORY if in_memory else state_path("cache", name)
-        if not in_memory and not os.path.exists(self.path):
-            _clear_unused_caches()
         self._database = self._open(self.path)
         self._refreshed: sqlite3.Connection | None = None
 
-    def search(self, query: Query, limit: int) -> tuple[Ranking, list[tuple[Entry, Match]]]:
-        """The best matches, each checked against its file."""
+    def search(
+        self, query: Query, limit: int, not_counting: Collection[str] = ()
+    ) -> tuple[Ranking, list[tuple[Entry, Match]]]:
+        """The best matches, each checked against its file. Versions in `not_counting` do not use up the limit."""
 
         def rank(db: sqlite3.Connection) -> tuple[Ranking, list[tuple[Entry, Match]], list[int]]:
+            found, stale, counted = [], [], 0
             with begin(db):
-                ranking = Ranking(db, query, limit)
-                matches = ranking.matches[:limit]
-                files = ",".join(str(match.file) for match in matches)
-                rows = {row[0]: row for row in db.execute(f"{_ENTRIES} AND file IN ({files})")}
-            stale = [file for file, row in rows.items() if freshness.signature(row[2]) != row[6]]
-            return ranking, [(self._entry(rows[match.file]), match) for match in matches], stale
+                ranking = Ranking(db, query, limit + len(not_counting))
+                for match in ranking.matches:
+                    if counted < limit:
+                        *row, signature = db.execute(_ENTRIES + " AND file = ?", (match.file,)).fetchone()
+                        entry = self._entry(*row)
+                        found.append((entry, match))
+                        counted += entry.version not in not_counting
+                        if freshness.signature(entry.path) != signature:
+                            stale.append(match.file)
+            return ranking, found, stale
 
         def checked(db: sqlite3.Connection) -> tuple[Ranking, list[tuple[Entry, Match]]]:
             ranking, found, stale = rank(db)
@@ -83,15 +88,16 @@ class Index:
                 changes = freshness.Changes()
                 changes.files = stale
                 self._update(db, changes)
-                ranking, found, _ = rank(db)
-            return ranking, found
+                ranking, found, stale = rank(db)
+            # What is still stale could not be indexed again, and its file may now say that it is hidden.
+            return ranking, [pair for pair in found if pair[1].file not in stale or _looks_live(pair[0])]
 
         return self._use(checked)
 
     def entries(self) -> list[Entry]:
         """Every readable note, hidden or not."""
         rows = self._use(lambda db: db.execute(_ENTRIES + " ORDER BY store, notes.id").fetchall())
-        return [self._entry(row) for row in rows]
+        return [self._entry(*row[:-1]) for row in rows]
 
     def skipped(self) -> list[tuple[str, str]]:
         from memory.store.indexing import list_problems
@@ -122,8 +128,8 @@ class Index:
     def _open(self, path: str) -> Database:
         return Database(path, [SCHEMA], wait=0.3 if self._budget else 10, synced=False, disposable=True)
 
-    def _entry(self, row: tuple[int, str, str, int, str, str, int]) -> Entry:
-        return Entry(row[1], row[2], self.stores[row[3]], row[4], row[5])
+    def _entry(self, id: str, path: str, store: int, hidden: str, version: str) -> Entry:
+        return Entry(id, path, self.stores[store], hidden, version)
 
     def _use(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
         def on_fresh_index(db: sqlite3.Connection) -> Result:
@@ -138,6 +144,8 @@ class Index:
                 # SQLite keeps no checksums, so damage inside a row shows up as a value that makes no sense.
                 raise sqlite3.DatabaseError(f"it holds nonsense: {type(error).__name__}") from error
 
+        if not self._refreshed and self.path != IN_MEMORY and not os.path.exists(self.path):
+            _clear_unused_caches()
         try:
             return self._database.run(on_fresh_index)
         except (sqlite3.Error, OSError, UserError) as error:
@@ -166,6 +174,16 @@ class Index:
         from memory.store.indexing import Indexer
 
         Indexer(db, self.project, self.stores, time.monotonic() + (self._budget or float("inf"))).apply(changes)
+
+
+def _looks_live(entry: Entry) -> bool:
+    from memory.store.note import HIDDEN_STATUSES
+
+    try:
+        note = entry.read()
+    except UserError:
+        return False
+    return note.status not in HIDDEN_STATUSES and not "" < note.expires < freshness.today()
 
 
 def _require_fts5() -> None:

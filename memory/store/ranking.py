@@ -62,7 +62,7 @@ class Ranking:
             for (first, second), weight in query.pairs.items()
             if first in self.terms and second in self.terms
         ]
-        files = _shortlist(db, {term: frequencies[term] for term in self.terms}, max(SHORTLIST, 2 * limit))
+        files = _shortlist(db, {term: frequencies[term] for term in self.terms}, max(SHORTLIST, limit + SHORTLIST // 2))
         rows = db.execute(f"SELECT file, {COLUMNS} FROM terms WHERE file IN ({','.join(map(str, files))})")
         self.matches = sorted((self._match(*row) for row in rows), key=lambda match: (-match.score, -match.file))
 

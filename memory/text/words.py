@@ -28,6 +28,9 @@ STEERING_WORDS = frozenset(
     """.split()
 )
 
+# They stand for something said earlier.
+POINTERS = frozenset("again both it no same still that them these this those".split())
+
 # They open or close an exchange, so they do not point back at the last turn.
 COURTESIES = frozenset("bye cheers goodbye goodnight hello hey hi thank thanks thx".split())
 

@@ -1,0 +1,1 @@
+"""Talking to a model. The only network code is here."""

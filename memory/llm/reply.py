@@ -1,0 +1,66 @@
+"""Finding the JSON in what a model wrote."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from itertools import islice
+from typing import Any
+
+from memory.llm.model import ModelError
+from memory.text.clipping import well_formed
+
+# Each failed attempt costs time in proportion to the text, so a reply of braces must not get one per brace.
+MAX_ATTEMPTS = 1000
+_OBJECT_START = re.compile(r'\{\s*"')
+
+
+def find_object(text: str, key: str, kind: type) -> dict[str, Any]:
+    """The last JSON object in the text whose `key` holds a `kind`, whatever fences or prose surround it."""
+    decoder = json.JSONDecoder(parse_constant=_finite, parse_float=_finite, strict=False)
+    found, resume_at = None, 0
+    starts = (start.start() for start in _OBJECT_START.finditer(text))
+    unread = (start for start in starts if start >= resume_at)
+    for start in islice(unread, MAX_ATTEMPTS):
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError):
+            continue
+        if isinstance(value.get(key), kind):
+            found, resume_at = value, end
+    if found is None or next(unread, None) is not None:
+        raise unreadable(f'it has no JSON object with "{key}"')
+    return dict(found)
+
+
+def unreadable(why: str) -> ModelError:
+    return ModelError("unreadable", f"the model's reply is unreadable: {why}")
+
+
+def number_in(value: object, what: str, low: float, high: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, (int, float)):
+        raise unreadable(f"{what} is not a number")
+    if not low <= value <= high:
+        raise unreadable(f"{what} is outside {low:g} to {high:g}")
+    return value
+
+
+def text_in(value: object) -> str:
+    """A field that may be left out."""
+    return well_formed(value.strip()) if isinstance(value, str) else ""
+
+
+def texts_in(value: object) -> list[str]:
+    return [text for text in map(text_in, value if isinstance(value, list) else [value]) if text]
+
+
+def objects_in(value: object) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def _finite(literal: str) -> float:
+    number = float(literal)
+    if not math.isfinite(number):
+        raise ValueError(literal)
+    return number
