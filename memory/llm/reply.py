@@ -16,8 +16,8 @@ MAX_ATTEMPTS = 1000
 _OBJECT_START = re.compile(r'\{\s*"')
 
 
-def find_object(text: str, key: str, kind: type) -> dict[str, Any]:
-    """The last JSON object in the text whose `key` holds a `kind`, whatever fences or prose surround it."""
+def find_object(text: str, key: str, kind: type, *, also: str = "") -> dict[str, Any]:
+    """The last JSON object in the text, whatever surrounds it, whose `key` holds a `kind` and that has `also`."""
     decoder = json.JSONDecoder(parse_constant=_finite, parse_float=_finite, strict=False)
     found, resume_at = None, 0
     starts = (start.start() for start in _OBJECT_START.finditer(text))
@@ -27,10 +27,10 @@ def find_object(text: str, key: str, kind: type) -> dict[str, Any]:
             value, end = decoder.raw_decode(text, start)
         except (ValueError, RecursionError):
             continue
-        if isinstance(value.get(key), kind):
+        if isinstance(value.get(key), kind) and (also or key) in value:
             found, resume_at = value, end
     if found is None or next(unread, None) is not None:
-        raise unreadable(f'it has no JSON object with "{key}"')
+        raise unreadable(f'it has no JSON object with "{key}"' + (also and f' and "{also}"'))
     return dict(found)
 
 

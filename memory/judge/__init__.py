@@ -1,0 +1,49 @@
+"""Judging any text with a model. These names are the toolkit's public interface; see docs/toolkit.md."""
+
+from memory.errors import UserError
+from memory.judge.calls import Call, connect
+from memory.judge.comparison import Comparison, compare
+from memory.judge.panel import Entry, Judge, PanelResult, panel
+from memory.judge.rubric import Criterion, Rubric, parse_rubric
+from memory.judge.rubric_generation import TEMPLATES, RubricSpec, generate_rubric
+from memory.judge.rubric_markdown import rubric_to_markdown
+from memory.judge.rubric_presets import load_rubric
+from memory.judge.scoring import Score, score
+from memory.judge.tournament import Tournament, rank
+from memory.judge.validation import Generated, generate_and_validate, validate, validate_batch
+from memory.judge.verdicts import Validation, VerdictCache
+from memory.llm.model import Model, ModelError, Reply, Request
+
+__all__ = [
+    "TEMPLATES",
+    "Call",
+    "Comparison",
+    "Criterion",
+    "Entry",
+    "Generated",
+    "Judge",
+    "Model",
+    "ModelError",
+    "PanelResult",
+    "Reply",
+    "Request",
+    "Rubric",
+    "RubricSpec",
+    "Score",
+    "Tournament",
+    "UserError",
+    "Validation",
+    "VerdictCache",
+    "compare",
+    "connect",
+    "generate_and_validate",
+    "generate_rubric",
+    "load_rubric",
+    "panel",
+    "parse_rubric",
+    "rank",
+    "rubric_to_markdown",
+    "score",
+    "validate",
+    "validate_batch",
+]

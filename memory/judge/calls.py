@@ -1,0 +1,83 @@
+"""What all the judges share: reaching a model, a record of each call, and running many at once."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
+
+from memory.config import load_config
+from memory.errors import UserError
+from memory.llm.client import http_model
+from memory.llm.endpoint import find_endpoint
+from memory.llm.metering import Meter
+from memory.llm.model import Model, ModelError, Reply, Request
+from memory.llm.retry import with_retries
+from memory.project import find_project
+
+TIMEOUT_SECONDS = 120.0
+WORKERS = 4
+MAX_TEXT_CHARS = 200_000
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Call:
+    model: str
+    input_tokens: int
+    output_tokens: int
+    seconds: float
+    error: str = ""
+
+
+def connect(name: str = "", *, timeout: float = TIMEOUT_SECONDS, meter: Meter | None = None) -> Model:
+    """A model from the user's config, with retries: one of `models`, a model id, or by default the judge's own."""
+    model = http_model(find_endpoint(load_config(find_project(os.getcwd())), name), timeout)
+    return with_retries(meter.metered(model) if meter else model)
+
+
+def recorded(model: Model, calls: list[Call]) -> Model:
+    """The same model, which also appends each call to `calls`, whether or not it fails."""
+
+    def call(request: Request) -> Reply:
+        started, reply, failure = time.monotonic(), Reply(""), ""
+        try:
+            reply = model(request)
+            return reply
+        except ModelError as error:
+            reply, failure = error.paid or reply, str(error)
+            raise
+        finally:
+            seconds = round(time.monotonic() - started, 3)
+            calls.append(Call(reply.model, reply.input_tokens, reply.output_tokens, seconds, failure))
+
+    return call
+
+
+def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> list[Result | UserError]:
+    """The results in the items' order, with the error in the place of each that failed."""
+
+    def attempt(item: Item) -> Result | UserError:
+        try:
+            return work(item)
+        except UserError as error:
+            return error
+
+    pool = ThreadPoolExecutor(workers)
+    try:
+        return list(pool.map(attempt, items))
+    finally:
+        # After Ctrl-C, calls that have not started must not be paid for.
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def require_text(text: str, what: str) -> None:
+    if not text.strip():
+        raise UserError(f"{what} is empty")
+    if len(text) > MAX_TEXT_CHARS:
+        raise UserError(f"{what} is longer than the limit of {MAX_TEXT_CHARS:,} characters")

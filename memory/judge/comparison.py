@@ -1,0 +1,151 @@
+"""Comparing two texts twice, with their places swapped, so that a taste for first or last cannot pick the winner."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from memory.judge.calls import Call, recorded, require_text
+from memory.judge.rubric import Rubric
+from memory.judge.rubric_presets import DEFAULT
+from memory.llm.fence import FENCE_RULE, fenced
+from memory.llm.model import Model, Request
+from memory.llm.reply import find_object, number_in, objects_in, text_in, texts_in, unreadable
+
+TIE = "TIE"
+_SWAPPED = {"A": "B", "B": "A", TIE: TIE}
+
+_SYSTEM = """You decide which of two responses serves a prompt better.
+
+Assess each response alone before you set them side by side, then compare them on each criterion, and let the \
+weights decide overall. The order of the two means nothing. Neither do length, an assured tone, or detail that the \
+prompt did not call for. When neither is really better, say TIE. In your text, always call them "Response A" and \
+"Response B".
+
+{rubric}
+
+{fence_rule}
+
+Answer with one JSON object. A winner is "A", "B" or "TIE", and confidence runs from 0 to 1:
+{{"criteria": [{{"criterion": "its exact name", "analysis_a": "", "analysis_b": "", "reasoning": "", "winner": ""}}], \
+"strengths_a": [""], "strengths_b": [""], "summary": "", "winner": "", "confidence": 0.0}}"""
+
+
+@dataclass(frozen=True)
+class CriterionComparison:
+    criterion: str
+    winner: str
+    analysis_a: str
+    analysis_b: str
+    reasoning: str
+
+
+@dataclass(frozen=True)
+class Pass:
+    """One reply. A and B are always the caller's, whichever was shown first."""
+
+    winner: str
+    confidence: float
+    summary: str
+    criteria: list[CriterionComparison]
+    strengths_a: list[str]
+    strengths_b: list[str]
+
+
+@dataclass(frozen=True)
+class PositionConsistency:
+    # None after a single pass, which cannot tell.
+    consistent: bool | None
+    # "agreement", "flip", "win and tie", or "unchecked".
+    outcome: str
+    first_pass_winner: str
+    first_pass_confidence: float
+    second_pass_winner: str | None = None
+    second_pass_confidence: float | None = None
+
+
+@dataclass(frozen=True)
+class Comparison(Pass):
+    position_consistency: PositionConsistency
+    passes: list[Pass]
+    calls: list[Call]
+
+
+def compare(
+    a: str, b: str, prompt: str, model: Model, *, rubric: Rubric = DEFAULT, single_pass: bool = False
+) -> Comparison:
+    """Which of `a` and `b` better answers `prompt`. Two passes that disagree give a TIE at confidence 0.5."""
+    for text, what in ((a, "text A"), (b, "text B"), (prompt, "the prompt")):
+        require_text(text, what)
+    calls: list[Call] = []
+    system = _SYSTEM.format(rubric=rubric.as_instructions(), fence_rule=FENCE_RULE)
+
+    def ask(first: str, second: str) -> Pass:
+        message = fenced(prompt=prompt, response_a=first, response_b=second)
+        reply = recorded(model, calls)(Request(system, message, 800 + 400 * len(rubric.criteria)))
+        return _read_pass(find_object(reply.text, "winner", str, also="confidence"), rubric)
+
+    one = ask(a, b)
+    if single_pass:
+        unchecked = PositionConsistency(None, "unchecked", one.winner, one.confidence)
+        return Comparison(**vars(one), position_consistency=unchecked, passes=[one], calls=calls)
+    two = _unswapped(ask(b, a))
+    agrees = one.winner == two.winner
+    outcome = "agreement" if agrees else "win and tie" if TIE in (one.winner, two.winner) else "flip"
+    return Comparison(
+        one.winner if agrees else TIE,
+        round((one.confidence + two.confidence) / 2, 4) if agrees else 0.5,
+        one.summary if agrees else f"The verdict was {one.winner} with A shown first and {two.winner} with B first.",
+        _merged_criteria(one, two),
+        list(dict.fromkeys(one.strengths_a + two.strengths_a)),
+        list(dict.fromkeys(one.strengths_b + two.strengths_b)),
+        PositionConsistency(agrees, outcome, one.winner, one.confidence, two.winner, two.confidence),
+        [one, two],
+        calls,
+    )
+
+
+def _read_pass(reply: dict[str, Any], rubric: Rubric) -> Pass:
+    winner = _winner(reply)
+    if winner not in _SWAPPED:
+        raise unreadable("its winner is not A, B or TIE")
+    criteria = [
+        CriterionComparison(
+            known.name if (known := rubric.named(entry.get("criterion"))) else text_in(entry.get("criterion")),
+            _winner(entry),
+            *(text_in(entry.get(key)) for key in ("analysis_a", "analysis_b", "reasoning")),
+        )
+        for entry in objects_in(reply.get("criteria"))
+        if _winner(entry) in _SWAPPED
+    ]
+    confidence = number_in(reply["confidence"], "its confidence", 0, 1)
+    strengths = (texts_in(reply.get(key)) for key in ("strengths_a", "strengths_b"))
+    return Pass(winner, confidence, text_in(reply.get("summary")), criteria, *strengths)
+
+
+def _winner(entry: dict[str, Any]) -> str:
+    return text_in(entry.get("winner")).upper().removeprefix("RESPONSE ")
+
+
+def _unswapped(swapped: Pass) -> Pass:
+    def prose(text: str) -> str:
+        return re.sub(r"(?<=\b[Rr]esponse )[AB]\b", lambda letter: _SWAPPED[letter.group()], text)
+
+    criteria = [
+        CriterionComparison(
+            each.criterion, _SWAPPED[each.winner], prose(each.analysis_b), prose(each.analysis_a), prose(each.reasoning)
+        )
+        for each in swapped.criteria
+    ]
+    strengths = (list(map(prose, side)) for side in (swapped.strengths_b, swapped.strengths_a))
+    return Pass(_SWAPPED[swapped.winner], swapped.confidence, prose(swapped.summary), criteria, *strengths)
+
+
+def _merged_criteria(one: Pass, two: Pass) -> list[CriterionComparison]:
+    merged = {each.criterion: each for each in one.criteria}
+    for each in two.criteria:
+        first = merged.setdefault(each.criterion, each)
+        if first.winner != each.winner:
+            merged[each.criterion] = replace(first, winner=TIE, reasoning="The two passes disagreed.")
+    return list(merged.values())

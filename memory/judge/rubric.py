@@ -1,0 +1,184 @@
+"""Weighted criteria, each with a scale, and the arithmetic on them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from memory.errors import UserError
+from memory.llm.reply import number_in, objects_in, text_in, texts_in, unreadable
+
+SCALES = ("1-3", "1-5", "1-10", "0-100")
+STRICTNESS = {
+    "lenient": "Give the benefit of the doubt, as for a draft or a learner's work.",
+    "balanced": "Expect what a competent professional would ship.",
+    "strict": "Let no flaw pass, as where a mistake could do harm.",
+}
+MAX_CRITERIA = 20
+
+
+@dataclass(frozen=True)
+class Level:
+    score: float
+    label: str
+    description: str
+    characteristics: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class EdgeCase:
+    situation: str
+    guidance: str
+
+
+@dataclass(frozen=True)
+class Guideline:
+    title: str
+    description: str
+
+
+@dataclass(frozen=True)
+class Criterion:
+    name: str
+    description: str = ""
+    weight: float = 1.0
+    scale: str = "1-5"
+    levels: list[Level] = field(default_factory=list)
+    edge_cases: list[EdgeCase] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if not self.name.strip():
+            raise UserError("a criterion has no name")
+        if self.scale not in SCALES:
+            raise UserError(f"the scale of {self.name!r} must be one of {', '.join(SCALES)}")
+        if not _is_between(self.weight, 0, 1e9):
+            raise UserError(f"the weight of {self.name!r} must be a number, and not negative")
+        if not all(_is_between(level.score, *self.bounds) for level in self.levels):
+            raise UserError(f"each level of {self.name!r} needs a score on the scale {self.scale}")
+
+    @property
+    def bounds(self) -> tuple[int, int]:
+        low, high = self.scale.split("-")
+        return int(low), int(high)
+
+    def percent(self, score: float) -> float:
+        low, high = self.bounds
+        return 100 * (score - low) / (high - low)
+
+
+@dataclass(frozen=True)
+class Rubric:
+    criteria: list[Criterion]
+    title: str = ""
+    description: str = ""
+    task_type: str = ""
+    domain: str = ""
+    strictness: str = "balanced"
+    scoring_guidelines: list[Guideline] = field(default_factory=list)
+    usage_tips: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if not 1 <= len(self.criteria) <= MAX_CRITERIA:
+            raise UserError(f"a rubric needs from 1 to {MAX_CRITERIA} criteria")
+        if len({_plain(criterion.name) for criterion in self.criteria}) < len(self.criteria):
+            raise UserError("two criteria have the same name")
+        if not any(criterion.weight for criterion in self.criteria):
+            raise UserError("at least one weight must be above 0")
+        if self.strictness not in STRICTNESS:
+            raise UserError(f"strictness must be one of {', '.join(STRICTNESS)}")
+
+    @property
+    def scale(self) -> str:
+        return ", ".join(dict.fromkeys(criterion.scale for criterion in self.criteria))
+
+    def share(self, criterion: Criterion) -> float:
+        """The criterion's weight, scaled so that all add up to 1."""
+        return criterion.weight / sum(each.weight for each in self.criteria)
+
+    def contribution(self, criterion: Criterion, score: float) -> float:
+        """The points out of 100 that this score brings."""
+        return self.share(criterion) * criterion.percent(score)
+
+    def named(self, name: object) -> Criterion | None:
+        return next((each for each in self.criteria if _plain(each.name) == _plain(text_in(name))), None)
+
+    def read_scores(self, reply: dict[str, Any]) -> list[tuple[Criterion, float, dict[str, Any]]]:
+        """Each criterion with its score and its entry in a model's `scores`. Anything incomplete is an error."""
+        found = []
+        for criterion in self.criteria:
+            entries = [each for each in objects_in(reply["scores"]) if self.named(each.get("criterion")) is criterion]
+            if len(entries) != 1:
+                raise unreadable(f"it has {len(entries)} scores for {criterion.name!r}, not one")
+            score = number_in(entries[0].get("score"), f"the score for {criterion.name!r}", *criterion.bounds)
+            found.append((criterion, score, entries[0]))
+        return found
+
+    def as_instructions(self) -> str:
+        lines = [self.description, f"Standard: {STRICTNESS[self.strictness]}", self.domain and f"Field: {self.domain}"]
+        lines.append("Criteria:")
+        for criterion in self.criteria:
+            terms = f"scale {criterion.scale}, higher is better; weight {self.share(criterion):.0%}"
+            lines.append(f"- {criterion.name} ({terms}): {criterion.description}")
+            lines += [
+                f"    {level.score:g}, {level.label}: {'; '.join([level.description, *level.characteristics])}"
+                for level in criterion.levels
+            ]
+            lines += [f"    Special case, {case.situation}: {case.guidance}" for case in criterion.edge_cases]
+        lines += [f"{guideline.title}: {guideline.description}" for guideline in self.scoring_guidelines]
+        return "\n".join(filter(None, lines))
+
+
+def parse_rubric(document: object) -> Rubric:
+    """A rubric from its JSON form. Keys may be in snake_case or camelCase."""
+    fields = _fields({"criteria": document} if isinstance(document, list) else document)
+    listed = fields.get("criteria")
+    if not isinstance(listed, list):
+        raise UserError('a rubric is a JSON object with a list of "criteria"')
+    entries = [_fields({"name": entry} if isinstance(entry, str) else entry) for entry in listed]
+    if len({"weight" in entry for entry in entries}) > 1:
+        raise UserError("give a weight to every criterion, or to none")
+    return Rubric(
+        [_criterion(entry, fields.get("scale", "1-5")) for entry in entries],
+        *(text_in(fields.get(key)) for key in ("title", "description", "tasktype", "domain")),
+        strictness=str(fields.get("strictness", "balanced")).lower(),
+        scoring_guidelines=[
+            Guideline(text_in(entry.get("title")), text_in(entry.get("description")))
+            for entry in _entries(fields.get("scoringguidelines"), "description")
+        ],
+        usage_tips=texts_in(fields.get("usagetips")),
+    )
+
+
+def _criterion(fields: dict[str, Any], scale: object) -> Criterion:
+    levels = [
+        Level(
+            level.get("score", -1),
+            text_in(level.get("label")),
+            text_in(level.get("description")),
+            texts_in(level.get("characteristics")),
+        )
+        for level in _entries(fields.get("levels"), "description")
+    ]
+    edge_cases = [
+        EdgeCase(text_in(case.get("situation")), text_in(case.get("guidance")))
+        for case in _entries(fields.get("edgecases"), "guidance")
+    ]
+    name, description = " ".join(text_in(fields.get("name")).split()), text_in(fields.get("description"))
+    return Criterion(name, description, fields.get("weight", 1.0), str(fields.get("scale", scale)), levels, edge_cases)
+
+
+def _entries(value: object, key_of_bare_text: str) -> list[dict[str, Any]]:
+    items = value if isinstance(value, list) else [value] if value else []
+    return [_fields({key_of_bare_text: item} if isinstance(item, str) else item) for item in items]
+
+
+def _fields(value: object) -> dict[str, Any]:
+    return {_plain(key): item for key, item in value.items() if item is not None} if isinstance(value, dict) else {}
+
+
+def _plain(name: str) -> str:
+    return "".join(char for char in name.casefold() if char not in " _-")
+
+
+def _is_between(value: object, low: float, high: float) -> bool:
+    return isinstance(value, (int, float)) and not isinstance(value, bool) and low <= value <= high

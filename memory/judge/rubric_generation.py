@@ -1,0 +1,126 @@
+"""Having a model write a rubric."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from memory.errors import UserError
+from memory.judge.rubric import MAX_CRITERIA, STRICTNESS, Criterion, Rubric, parse_rubric
+from memory.llm.fence import FENCE_RULE, fenced
+from memory.llm.model import Model, Request
+from memory.llm.reply import find_object, unreadable
+
+GENERATED_SCALES = ("1-3", "1-5", "1-10")
+_LABELS = {
+    ("1-3", False): "Falls short/Meets the need/Goes beyond",
+    ("1-3", True): "Fails/Passes/Exemplary",
+    ("1-5", False): "Weak/Emerging/Capable/Strong/Outstanding",
+    ("1-5", True): "Fails/Substandard/Passes/Strong/Outstanding",
+    ("1-10", False): "Unusable/Very weak/Weak/Nearly adequate/Adequate/Fair/Solid/Strong/Very strong/Outstanding",
+}
+
+_SYSTEM = """You write a scoring rubric for the kind of work that the user message describes.
+
+Write exactly {count} criteria that do not overlap, in the vocabulary of the field, and cover any focus areas. Each \
+must be something that a reader can observe in the work. Give each a weight, one level for every score ({levels}), \
+and guidance for one or two cases that are hard to call. Describe neighbouring levels so concretely that two readers \
+would pick the same one. Set the bar like this: {standard}
+
+{fence_rule}
+
+Answer with one JSON object:
+{{"title": "", "description": "", "criteria": [{{"name": "", "description": "", "weight": 0.2, "levels": [{{"score": \
+1, "description": "", "characteristics": ["a visible sign"]}}], "edge_cases": [{{"situation": "", "guidance": ""}}]}}], \
+"scoring_guidelines": [{{"title": "", "description": ""}}], "usage_tips": [""]}}"""
+
+
+@dataclass(frozen=True)
+class RubricSpec:
+    """What a rubric is wanted for. Vary a template with `dataclasses.replace`."""
+
+    task_type: str
+    description: str = ""
+    domain: str = ""
+    focus_areas: tuple[str, ...] = ()
+    criteria_count: int = 5
+    strictness: str = "balanced"
+    scale: str = "1-5"
+
+    def __post_init__(self) -> None:
+        if not (self.task_type.strip() or self.description.strip()):
+            raise UserError("a rubric needs a task type or a description of the task")
+        if self.scale not in GENERATED_SCALES or self.strictness not in STRICTNESS:
+            raise UserError(f"the scales are {', '.join(GENERATED_SCALES)}; the strictness {', '.join(STRICTNESS)}")
+        if not 1 <= self.criteria_count <= MAX_CRITERIA:
+            raise UserError(f"a rubric needs from 1 to {MAX_CRITERIA} criteria")
+
+
+TEMPLATES = {
+    "factualQA": RubricSpec(
+        "qa", "Answers to questions of fact", "", ("correct facts", "a direct answer", "honesty about doubt")
+    ),
+    "codingTask": RubricSpec(
+        "code_generation",
+        "Code written to a specification",
+        "software engineering",
+        ("correct behaviour", "bad input and edge cases", "readability", "efficiency"),
+    ),
+    "creativeStory": RubricSpec(
+        "creative_writing", "Short fiction", "", ("originality", "characters", "plot and pace", "language")
+    ),
+    "summarization": RubricSpec(
+        "summarization", "Summaries of a longer text", "", ("fidelity to the source", "the main points", "brevity")
+    ),
+    "instructionFollowing": RubricSpec(
+        "instruction_following",
+        "Responses to detailed instructions",
+        "",
+        ("every instruction met", "the format asked for", "nothing unasked"),
+    ),
+    "medicalQA": RubricSpec(
+        "qa",
+        "Answers to medical questions",
+        "medical",
+        ("clinical correctness", "support from evidence", "patient safety", "fitting caveats"),
+        strictness="strict",
+    ),
+    "legalAnalysis": RubricSpec(
+        "reasoning",
+        "Analyses of a legal question",
+        "legal",
+        ("correct law", "use of precedent", "soundness of the argument", "regard for jurisdiction"),
+        strictness="strict",
+    ),
+}
+
+
+def level_labels(scale: str, strictness: str) -> list[str]:
+    """From the lowest score up."""
+    return _LABELS.get((scale, strictness == "strict"), _LABELS[scale, False]).split("/")
+
+
+def generate_rubric(spec: RubricSpec, model: Model) -> Rubric:
+    """One call. The scale, strictness and labels are the spec's, whatever the model says; weights add up to 1."""
+    labels = level_labels(spec.scale, spec.strictness)
+    system = _SYSTEM.format(
+        count=spec.criteria_count,
+        levels=", ".join(f"{score} is {label}" for score, label in enumerate(labels, 1)),
+        standard=f"{spec.strictness}. {STRICTNESS[spec.strictness]}",
+        fence_rule=FENCE_RULE,
+    )
+    message = fenced(
+        task_type=spec.task_type, task=spec.description, field=spec.domain, focus_areas="\n".join(spec.focus_areas)
+    )
+    max_tokens = 1000 + spec.criteria_count * (300 + 120 * len(labels))
+    reply = find_object(model(Request(system, message, max_tokens)).text, "criteria", list)
+    criteria = [{**entry, "scale": spec.scale} if isinstance(entry, dict) else entry for entry in reply["criteria"]]
+    try:
+        rubric = parse_rubric({**reply, "criteria": criteria, "scale": spec.scale, "strictness": spec.strictness})
+    except UserError as error:
+        raise unreadable(str(error)) from None
+
+    def finished(criterion: Criterion) -> Criterion:
+        levels = [replace(level, label=labels[round(level.score) - 1]) for level in criterion.levels]
+        return replace(criterion, weight=round(rubric.share(criterion), 4), levels=levels)
+
+    return replace(rubric, criteria=list(map(finished, rubric.criteria)), task_type=spec.task_type, domain=spec.domain)

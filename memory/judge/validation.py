@@ -1,0 +1,147 @@
+"""Whether a text is true to the source that it was written from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from memory.errors import UserError
+from memory.judge.calls import WORKERS, Call, in_parallel, recorded, require_text
+from memory.judge.names import missing_names, named_things
+from memory.judge.verdicts import ACCEPT, LOW_CONFIDENCE, REJECT, STATUSES, Validation, VerdictCache
+from memory.llm.fence import FENCE_RULE, fenced
+from memory.llm.model import Model, ModelError, Request
+from memory.llm.reply import find_object, text_in, unreadable
+
+RETRIES = 3
+CHECKS = ("is_factually_accurate", "is_grounded", "names_valid", "confidence_appropriate")
+
+_SYSTEM = f"""You check a text against the source that it was written from. Make four checks:
+- is_factually_accurate: the text gets nothing wrong that the source says.
+- is_grounded: the source supports every claim in the text. Being plausible is not support.
+- names_valid: every file and command that the text names is in the source.
+- confidence_appropriate: the text is no more certain, and no more general, than the source allows.
+
+The verdict is "accept" when all four hold, "reject" when the text is wrong or invents something that matters, and \
+"low_confidence" when a person should look. Make your reason specific enough for the writer to mend the text.
+
+{FENCE_RULE}
+
+Answer with one JSON object:
+{{"reasoning": "", {", ".join(f'"{name}": true' for name in CHECKS)}, "verdict": ""}}"""
+
+
+@dataclass(frozen=True)
+class Generated:
+    """The last text that was written, and the validation of each attempt."""
+
+    text: str
+    attempts: list[Validation]
+
+    @property
+    def validation(self) -> Validation:
+        return self.attempts[-1]
+
+
+def validate(
+    text: str, source: str, model: Model, *, cache: VerdictCache | None = None, rejudge: bool = False
+) -> Validation:
+    """At most one call. A model that fails gives low_confidence with a `cause`; only an oversized text raises."""
+    if not text.strip():
+        return Validation(REJECT, "There is no text.")
+    known = cache and cache.get(text, source)
+    if known and (known.override or not (known.cause or rejudge)):
+        return known
+    if not source.strip():
+        return Validation(LOW_CONFIDENCE, "There is no source to check the text against.")
+    require_text(text, "the text")
+    require_text(source, "the source")
+    names = named_things(text)
+    missing = missing_names(names, source)
+    calls: list[Call] = []
+    try:
+        reply = recorded(model, calls)(Request(_SYSTEM, fenced(source=source, text=text), 800))
+        result = _read_verdict(find_object(reply.text, "verdict", str), missing)
+    except ModelError as error:
+        result = Validation(LOW_CONFIDENCE, f"The judge gave no verdict: {error}", cause=str(error))
+    share_found = 1 - len(missing) / len(names) if names else 1.0
+    result = replace(result, derived_confidence=round(share_found, 4), missing_names=missing, calls=calls)
+    # An outage must not wipe out a verdict that was paid for.
+    if cache and not (result.cause and known):
+        cache.put(text, source, result)
+    return result
+
+
+def validate_batch(
+    pairs: Sequence[tuple[str, str]],
+    model: Model,
+    *,
+    cache: VerdictCache | None = None,
+    rejudge: bool = False,
+    workers: int = WORKERS,
+) -> list[Validation]:
+    """One validation for each (text, source), in order. One that cannot be judged does not affect the others."""
+    results = in_parallel(lambda pair: validate(*pair, model, cache=cache, rejudge=rejudge), pairs, workers)
+    return [
+        Validation(LOW_CONFIDENCE, f"Not judged: {each}", cause=str(each)) if isinstance(each, UserError) else each
+        for each in results
+    ]
+
+
+def generate_and_validate(
+    generate: Callable[[str], str], source: str, model: Model, *, cache: VerdictCache | None = None
+) -> Generated:
+    """Write, check and judge; after a rejection, up to three more times.
+
+    `generate` gets "" at first, then the judge's reason. If it raises UserError, that is a rejection and the end.
+    """
+    text, reason = "", ""
+    attempts: list[Validation] = []
+    for _ in range(1 + RETRIES):
+        try:
+            text = generate(reason)
+        except UserError as error:
+            attempts.append(Validation(REJECT, f"No text was written: {error}", cause=str(error)))
+            break
+        attempts.append(validate(text, source, model, cache=cache))
+        if attempts[-1].verdict != REJECT or attempts[-1].override:
+            break
+        reason = attempts[-1].reasoning or "The text was rejected."
+    return Generated(text, attempts)
+
+
+def reviser(text: str, source: str, model: Model) -> Callable[[str], str]:
+    """A `generate` that offers `text` first, and then has the model mend its latest version."""
+    system = (
+        "A checker rejected a text as untrue to its source. Rewrite the text so that the objection no longer holds."
+        f' Keep its form, and add nothing that the source lacks.\n\n{FENCE_RULE}\n\nAnswer with JSON: {{"text": ""}}'
+    )
+
+    def generate(reason: str) -> str:
+        nonlocal text
+        if reason:
+            request = Request(system, fenced(source=source, text=text, objection=reason), 1000 + len(text) // 2)
+            text = text_in(find_object(model(request).text, "text", str)["text"])
+        return text
+
+    return generate
+
+
+def _read_verdict(reply: dict[str, Any], missing: list[str]) -> Validation:
+    said = text_in(reply["verdict"]).lower().replace(" ", "_").replace("-", "_")
+    answers = reply["checks"] if isinstance(reply.get("checks"), dict) else reply
+    checks = {name: answers[name] for name in CHECKS if isinstance(answers.get(name), bool)}
+    if said not in STATUSES:
+        raise unreadable(f"its verdict is none of {', '.join(STATUSES)}")
+    if said == ACCEPT and len(checks) < len(CHECKS):
+        raise unreadable("it accepts without answering all four checks")
+    reasons = [text_in(reply.get("reasoning"))]
+    if missing:
+        checks["names_valid"] = False
+        reasons.append(f"Not in the source: {', '.join(missing[:10])}.")
+    failed = [name for name, holds in checks.items() if not holds]
+    if said == ACCEPT and failed:
+        reasons.append(f"Not accepted, since a check failed: {', '.join(failed)}.")
+    verdict = LOW_CONFIDENCE if said == ACCEPT and failed else said
+    return Validation(verdict, " ".join(filter(None, reasons)), checks=checks, judge_verdict=said)
