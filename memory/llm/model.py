@@ -34,3 +34,8 @@ class ModelError(UserError):
         self.retry_after = retry_after
         # A refused or cut-off reply is billed all the same.
         self.paid = paid
+
+    @property
+    def is_about_the_reply(self) -> bool:
+        """The model was reached, so a different request may well succeed."""
+        return self.kind in ("unreadable", "refusal", "cut off")

@@ -1,0 +1,1 @@
+"""Keeping the notes worth recalling."""

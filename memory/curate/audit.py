@@ -1,0 +1,106 @@
+"""Finding notes that are not worth recalling."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from memory.errors import UserError
+from memory.home import state_path
+from memory.judge import Criterion, Entry, Judge, Model, Rubric, load_rubric, panel, score
+from memory.judge.calls import WORKERS, in_parallel
+from memory.redaction import redact
+from memory.store import index as store
+from memory.store.annotations import Annotations
+from memory.store.note import Note
+from memory.text.clipping import head_and_tail
+from memory.text.tokens import tokenize
+
+RETIRE_BELOW = 40.0
+JUDGED_CHARS = 8000
+NOTE_PURPOSE = "Write a note that a coding assistant will be shown in later conversations, when it is relevant."
+GOOD_MEMORY = Rubric(
+    title="A good memory",
+    criteria=[
+        Criterion("durable", "It will still be true and useful in months. A progress report will not.", 0.3),
+        Criterion("actionable", "Knowing it changes what the assistant does.", 0.3),
+        Criterion("specific", "It is particular to this project or person, and not plain from the code.", 0.2),
+        Criterion("self_contained", "It states one thing, and why, with no need of the conversation behind it.", 0.2),
+    ],
+)
+PERSPECTIVES = {
+    "maintainer": "Read it as the project's maintainer, who would have to rediscover whatever is lost.",
+    "newcomer": "Read it as someone in their first week on the project.",
+    "assistant": "Read it as the coding assistant that is shown it in the middle of a task.",
+}
+_LONG_NOTE_CHARS = 10_000
+_FEWEST_TERMS = 3
+
+
+@dataclass
+class Finding:
+    id: str
+    path: str
+    # What plain code can find.
+    flaws: list[str]
+    score: float | None = None
+    summary: str = ""
+    panel_score: float | None = None
+    retire: bool = False
+    errors: list[str] = field(default_factory=list)
+
+
+def own_rubric_path() -> str:
+    return state_path("audit-rubric.json")
+
+
+def memory_rubric() -> Rubric:
+    return load_rubric(own_rubric_path()) if os.path.exists(own_rubric_path()) else GOOD_MEMORY
+
+
+def one_model_panel(model: Model) -> list[Judge]:
+    return [Judge(name, model, perspective) for name, perspective in PERSPECTIVES.items()]
+
+
+def judged_text(note: Note) -> str:
+    return head_and_tail(redact(note.text or note.name), JUDGED_CHARS)
+
+
+def audit(
+    index: store.Index,
+    notes: Sequence[tuple[store.Entry, Note]],
+    rubric: Rubric,
+    model: Model | None,
+    judges: Sequence[Judge],
+) -> list[Finding]:
+    """Changes nothing. Retiring is proposed only when the score and then the panel are both low."""
+    findings = [Finding(entry.id, entry.path, _flaws(note, index.project.root)) for entry, note in notes]
+    if model is None:
+        return findings
+    texts = [judged_text(note) for _, note in notes]
+    scores = in_parallel(lambda text: score(text, NOTE_PURPOSE, model, rubric=rubric), texts, WORKERS)
+    annotations = Annotations(index.project)
+    for (entry, _), text, finding, result in zip(notes, texts, findings, scores):
+        if isinstance(result, UserError):
+            finding.errors.append(str(result))
+            continue
+        finding.score, finding.summary = result.overall_score, result.summary
+        if finding.score < RETIRE_BELOW and annotations.of(entry.path).get("approved") != entry.version:
+            [vote] = panel([Entry(text)], judges, rubric=rubric, prompt=NOTE_PURPOSE).results
+            finding.errors += [f"{ballot.judge}: {ballot.error}" for ballot in vote.ballots if ballot.error]
+            finding.panel_score = vote.overall_score
+            finding.retire = vote.overall_score is not None and vote.overall_score < RETIRE_BELOW
+    return findings
+
+
+def _flaws(note: Note, root: str) -> list[str]:
+    missing = note.missing_files(root)
+    flaws = {
+        "it seems to hold a secret": redact(note.text) != note.text,
+        f"it names files that no longer exist: {', '.join(missing)}": bool(missing),
+        "it has no description": not note.description,
+        "it has too few words to be found by": len(set(tokenize(note.text))) < _FEWEST_TERMS,
+        f"at {len(note.text):,} characters it is only ever shown in part": len(note.text) > _LONG_NOTE_CHARS,
+    }
+    return [flaw for flaw, is_present in flaws.items() if is_present]

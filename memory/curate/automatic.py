@@ -1,0 +1,84 @@
+"""Capture and enrichment after a conversation: one run at a time, within the daily limit, and always ending."""
+
+from __future__ import annotations
+
+import json
+import os
+import threading
+import time
+from collections import Counter
+from typing import Any
+
+from memory.atomic import exclusively, write_atomically
+from memory.curate.capture import Capturer
+from memory.curate.cues import BATCH_SIZE, enrich, needing_cues
+from memory.errors import UserError
+from memory.home import state_path
+from memory.judge.calls import TIMEOUT_SECONDS
+from memory.llm.client import http_model
+from memory.llm.endpoint import find_endpoint
+from memory.llm.model import Model, Reply, Request
+from memory.llm.retry import with_retries
+from memory.reading import read_json_object
+from memory.recall.activity import Activity
+from memory.recall.allowance import Allowance
+from memory.recall.judging import route_of
+from memory.workspace import Workspace
+
+QUEUE_SECONDS = 600
+WORK_SECONDS = 600
+ENRICH_CALLS = 25
+
+
+def handle(event: dict[str, Any], registration: str) -> None:
+    # Every write is atomic and every step resumable, so being cut off loses nothing.
+    watchdog = threading.Timer(QUEUE_SECONDS + WORK_SECONDS, os._exit, [0])
+    watchdog.daemon = True
+    watchdog.start()
+    results: Counter[str] = Counter()
+    failure = ""
+    try:
+        with exclusively("capture", QUEUE_SECONDS):
+            workspace = Workspace(event["cwd"], os.environ.get("CLAUDE_PROJECT_DIR", ""))
+            _curate(workspace, str(event.get("transcript_path")), results)
+    except (UserError, OSError) as error:
+        failure = str(error)
+    summary = {"at": time.strftime("%Y-%m-%d %H:%M"), "results": results, "failure": failure}
+    write_atomically(_last_run_path(), json.dumps(summary), private=True)
+
+
+def last_run() -> dict[str, Any]:
+    """Nobody watches these runs, so `doctor` tells how the last one went."""
+    try:
+        return read_json_object(_last_run_path())
+    except UserError:
+        return {}
+
+
+def _curate(workspace: Workspace, transcript: str, results: Counter[str]) -> None:
+    index, model = workspace.index, _allowed_model(workspace)
+    if workspace.config["curation.auto_capture"]:
+        capturer = Capturer(index, model)
+        for outcome in capturer.judge_again():
+            results[outcome.result] += 1
+        for outcome in capturer.capture(transcript, capturer.unread(transcript) if os.path.isfile(transcript) else []):
+            results[outcome.result] += 1
+    if workspace.config["curation.auto_enrich"]:
+        for _, failure in enrich(index, needing_cues(index)[: ENRICH_CALLS * BATCH_SIZE], model):
+            results["left without cues" if failure else "given cues"] += 1
+
+
+def _allowed_model(workspace: Workspace) -> Model:
+    config = workspace.config
+    model = http_model(find_endpoint(config), TIMEOUT_SECONDS)
+    allowance = Allowance(Activity(wait=30), route_of(config), config["retrieval.judge.daily_call_limit"])
+
+    def call(request: Request) -> Reply:
+        allowance.require()
+        return model(request)
+
+    return with_retries(call)
+
+
+def _last_run_path() -> str:
+    return state_path("last-automatic-run.json")

@@ -1,0 +1,95 @@
+"""Having a model draft notes from a stretch of conversation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from memory import transcript
+from memory.curate.adding import without_secrets
+from memory.llm.fence import FENCE_RULE, fenced
+from memory.llm.model import Model, Request
+from memory.llm.reply import find_object, objects_in, text_in, texts_in, unreadable
+from memory.redaction import redact
+from memory.store.index import Entry
+from memory.store.note import Note
+from memory.text.clipping import head_and_tail, one_line
+
+EXCERPT_CHARS = 16_000
+TURN_CHARS = 6000
+MAX_DRAFTS = 5
+
+_SYSTEM = f"""You read part of a conversation between a developer and a coding assistant, and write down what the \
+assistant should still know in a month. Most conversations hold nothing of the kind, and an empty list is then the \
+right answer.
+
+Worth a note: a decision and its reason; a correction that the developer made; the cause and cure of a problem that \
+will come back; a constraint of the project. Not worth one: progress on the task, plans, guesses, general knowledge, \
+what the code plainly shows, any credential, and anything that the saved notes already say.
+
+A note holds one fact, makes sense without the conversation, and claims no more than was said. Copy commands and paths \
+exactly, in backticks. Give it five cues: short lines that the developer might type when the note would help, in \
+other words than the note's. If it makes a saved note untrue, list that note's id under "supersedes". If you are shown \
+a rejected draft, answer with that one note mended, or with none.
+
+{FENCE_RULE}
+
+Answer with one JSON object, with at most {MAX_DRAFTS} notes:
+{{"notes": [{{"name": "a few words", "description": "the fact in one line", "type": "decision, correction, fix or \
+constraint", "body": "the fact, why, and when it applies", "cues": [""], "files": [], "supersedes": []}}]}}"""
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    text: str
+    # The offset in the transcript at which the next excerpt starts.
+    end: int
+
+
+def excerpts_of(path: str, offset: int) -> Iterator[Excerpt]:
+    """The conversation after `offset`, without secrets. A prompt is kept with its answer where both fit."""
+    lines: list[str] = []
+    size = 0
+    for record, end in transcript.records_from(path, offset):
+        turn = transcript.turn_in(record)
+        if turn:
+            if size > (EXCERPT_CHARS if turn.role == "user" else 2 * EXCERPT_CHARS):
+                yield Excerpt("\n\n".join(lines), offset)
+                lines, size = [], 0
+            # Indented, so that no line of a turn can pass for the start of another.
+            text = head_and_tail(redact(turn.text), TURN_CHARS).replace("\n", "\n  ")
+            lines.append(f"{turn.role}: {text}")
+            size += len(text)
+        offset = end
+    if lines:
+        yield Excerpt("\n\n".join(lines), offset)
+
+
+def draft_notes(
+    excerpt: str, known: list[tuple[Entry, Note]], model: Model, rejected: str = "", objection: str = ""
+) -> list[Note]:
+    """One call. A draft may supersede only the notes in `known`, which the model is shown."""
+    saved = "\n".join(f"{entry.id}: {one_line(redact(note.text), 400)}" for entry, note in known)
+    message = fenced(saved_notes=saved, conversation=excerpt, rejected_draft=rejected, objection=objection)
+    listed = find_object(model(Request(_SYSTEM, message, 3000)).text, "notes", list)["notes"]
+    ids = {entry.id for entry, _ in known}
+    drafts = [draft for item in objects_in(listed)[:MAX_DRAFTS] if (draft := _draft(item, ids)).body]
+    if listed and not drafts:
+        raise unreadable("none of its notes has any text")
+    return drafts
+
+
+def claim_of(note: Note) -> str:
+    """What the judge has to find supported."""
+    return note.text + ("\n\nFiles: " + ", ".join(f"`{name}`" for name in note.files) if note.files else "")
+
+
+def _draft(item: dict[str, Any], known_ids: set[str]) -> Note:
+    note = Note("", text_in(item.get("body")) or text_in(item.get("description")))
+    note.name, note.description, note.type = (text_in(item.get(key)) for key in ("name", "description", "type"))
+    note.cues, note.files = texts_in(item.get("cues"))[:10], texts_in(item.get("files"))[:10]
+    note.supersedes = [name for name in texts_in(item.get("supersedes")) if name in known_ids]
+    note = without_secrets(note)
+    note.cues_for = note.digest if note.cues and note.description else ""
+    return note
