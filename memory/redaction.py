@@ -16,9 +16,7 @@ _TOKEN_PREFIXES = tuple(
 )
 _QUOTED = r""""[^"\n$<\[][^"\n]{2,200}"|'[^'\n$<\[][^'\n]{2,200}'"""
 # Not a variable, a placeholder, a type or an expression, all of which a note may need.
-_BARE = (
-    r"""(?![$<{%*=\[(]|(?:true|false|null|none|str|string)\b|[\w.]{1,80}[(\[])[^\s"'`,;][^\s"'`]{2,}[^\s"'`,;.)]"""
-)
+_BARE = r"""(?![$<{%*=\[(]|(?:true|false|null|none|str|string)\b|[\w.]{1,80}[(\[])[^\s"'`,;][^\s"'`]{2,}[^\s"'`,;.)]"""
 _NOT_A_WORD = r"(?=\S{0,80}[0-9!@#$%^&*+]\S{0,80})"
 _PASSWORD = r"(?:password|passwd|passphrase|_pass|_pwd)"
 _SECRET = r"(?:secret|token|credentials?|(?:api|access|secret|private|account)[ _-]?key)"

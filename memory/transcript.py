@@ -47,12 +47,16 @@ def recent_turns(path: str, count: int) -> list[Turn]:
     for line in lines_from_end(path):
         turn = turn_in(parse_record(line))
         if turn and turns and turn.role == turns[-1].role == "assistant":
-            turns[-1].text = head_and_tail(turn.text + "\n" + turns[-1].text, MAX_TURN_CHARS)
+            turns[-1] = joined(turn, turns[-1])
         elif turn:
             turns.append(turn)
         if len(turns) > count or (len(turns) == count and turn and turn.role == "user"):
             break
     return turns[:count][::-1]
+
+
+def joined(earlier: Turn, later: Turn) -> Turn:
+    return Turn(earlier.role, head_and_tail(earlier.text + "\n" + later.text, MAX_TURN_CHARS))
 
 
 def lines_from_end(path: str, start: int = 0, end: int | None = None) -> Iterator[bytes]:

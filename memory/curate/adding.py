@@ -85,5 +85,7 @@ def _may_name(store: Store, other: Store) -> bool:
 
 def _create(index: Index, store: Store, title: str, text: str) -> Entry:
     path = create_note(store, title, text, {stem_of(entry.path).lower() for entry in index.entries()})
+    # A file of this name may have been annotated, and then deleted.
+    Annotations(index.project).clear(os.path.realpath(path))
     index.refresh()
     return find_entry(index, os.path.realpath(path))

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from memory.errors import UserError
+from memory.reading import read_text
 from memory.store.annotations import Annotations
 from memory.store.catalog import find_entry
-from memory.store.front_matter import FrontMatter
-from memory.reading import read_text
 from memory.store.freshness import today
+from memory.store.front_matter import FrontMatter
 from memory.store.index import Entry, Index
 from memory.store.note import HIDDEN_STATUSES, first_word
 from memory.store.visibility import SHADOWED

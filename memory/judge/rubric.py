@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from memory.errors import UserError
@@ -91,6 +91,11 @@ class Rubric:
     def scale(self) -> str:
         return ", ".join(dict.fromkeys(criterion.scale for criterion in self.criteria))
 
+    def on_scale(self, scale: str) -> Rubric:
+        """A criterion that moves loses its levels, which describe the scores of its old scale."""
+        moved = [each if each.scale == scale else replace(each, scale=scale, levels=[]) for each in self.criteria]
+        return replace(self, criteria=moved)
+
     def share(self, criterion: Criterion) -> float:
         """The criterion's weight, scaled so that all add up to 1."""
         return criterion.weight / sum(each.weight for each in self.criteria)
@@ -139,7 +144,10 @@ def parse_rubric(document: object) -> Rubric:
         raise UserError("give a weight to every criterion, or to none")
     return Rubric(
         [_criterion(entry, fields.get("scale", "1-5")) for entry in entries],
-        *(text_in(fields.get(key)) for key in ("title", "description", "tasktype", "domain")),
+        title=text_in(fields.get("title")),
+        description=text_in(fields.get("description")),
+        task_type=text_in(fields.get("tasktype")),
+        domain=text_in(fields.get("domain")),
         strictness=str(fields.get("strictness", "balanced")).lower(),
         scoring_guidelines=[
             Guideline(text_in(entry.get("title")), text_in(entry.get("description")))

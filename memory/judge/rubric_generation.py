@@ -30,8 +30,8 @@ would pick the same one. Set the bar like this: {standard}
 
 Answer with one JSON object:
 {{"title": "", "description": "", "criteria": [{{"name": "", "description": "", "weight": 0.2, "levels": [{{"score": \
-1, "description": "", "characteristics": ["a visible sign"]}}], "edge_cases": [{{"situation": "", "guidance": ""}}]}}], \
-"scoring_guidelines": [{{"title": "", "description": ""}}], "usage_tips": [""]}}"""
+1, "description": "", "characteristics": ["a visible sign"]}}], "edge_cases": [{{"situation": "", \
+"guidance": ""}}]}}], "scoring_guidelines": [{{"title": "", "description": ""}}], "usage_tips": [""]}}"""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,9 @@ def rubric_to_markdown(rubric: Rubric) -> str:
     facts = {"Task type": rubric.task_type, "Domain": rubric.domain, "Strictness": rubric.strictness}
     blocks = [
         f"# {_inline(rubric.title) or 'Rubric'}",
-        " | ".join(f"**{name}:** {_inline(value)}" for name, value in {**facts, "Scale": rubric.scale}.items() if value),
+        " | ".join(
+            f"**{name}:** {_inline(value)}" for name, value in {**facts, "Scale": rubric.scale}.items() if value
+        ),
         _inline(rubric.description),
         "## Criteria",
     ]

@@ -76,7 +76,9 @@ class VerdictCache:
             row = db.execute("SELECT verdict, person, at FROM overrides WHERE key = ?", (key,)).fetchone()
             if row is None:
                 return judged
-            return replace(judged or Validation(row[0], "Decided by a person."), verdict=row[0], override=Override(*row))
+            return replace(
+                judged or Validation(row[0], "Decided by a person."), verdict=row[0], override=Override(*row)
+            )
 
         with self._lock:
             return self._database.run(read)

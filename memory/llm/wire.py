@@ -80,7 +80,9 @@ def _headers(endpoint: Endpoint) -> dict[str, str]:
         headers["x-api-key"] = endpoint.key
     # These belong to Claude Code's own route, and may hold its secrets.
     if endpoint.key_variable.startswith("ANTHROPIC_"):
-        for name, colon, value in (line.partition(":") for line in os.getenv("ANTHROPIC_CUSTOM_HEADERS", "").split("\n")):
+        for name, colon, value in (
+            line.partition(":") for line in os.getenv("ANTHROPIC_CUSTOM_HEADERS", "").split("\n")
+        ):
             if colon and name.strip():
                 headers[name.strip().lower()] = value.strip()
     return headers

@@ -44,10 +44,14 @@ class History:
         )
         return [{"at": at, **json.loads(document)} for at, document in rows]
 
+    def last_run(self) -> float:
+        """When the hook last took a prompt, in any project; 0 if never."""
+        return float(self._database.rows("SELECT ifnull(max(claimed_at), 0) FROM conversations")[0][0])
+
     def calls_today(self) -> int:
         return self._database.run(calls_today)
 
-    def unmended_failures(self, since: float) -> list[tuple[int, str, float]]:
-        """For each route whose last call failed: how many in a row, the last cause, and when its pause ends."""
-        statement = "SELECT count, cause, paused_until FROM failures WHERE paused_until > ? ORDER BY paused_until DESC"
+    def unmended_failures(self, since: float) -> list[tuple[int, str]]:
+        """For each route whose last call failed: how many failed in a row, and the last cause."""
+        statement = "SELECT count, cause FROM failures WHERE paused_until > ? ORDER BY paused_until DESC"
         return self._database.rows(statement, since)

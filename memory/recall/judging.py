@@ -20,6 +20,8 @@ from memory.store.freshness import today
 if TYPE_CHECKING:
     from memory.recall.pipeline import Judge
 
+PLAN_NOTICE = "the judge asks Haiku through Claude Code, so its calls (one per prompt at most) draw on your plan"
+
 
 def judge_with(model: Model, config: Config) -> Judge:
     turn_count = config["retrieval.judge.context_turns"] * config["retrieval.judge.include_conversation_context"]
@@ -68,6 +70,8 @@ def hook_judge(config: Config, activity: Activity) -> Judge:
         kind, cause = verdict.failure_kind, verdict.failure
         if not kind:
             allowance.succeeded()
+            if config["retrieval.judge.transport"] == "client" and is_news(PLAN_NOTICE):
+                verdict.notice = PLAN_NOTICE
             return verdict
         warn(f"the judge gave no verdict, so BM25 answers: {cause}")
         if kind in ("no key", "config", "daily limit"):

@@ -54,6 +54,10 @@ class Annotations:
 
         self._database.write(merge)
 
+    def clear(self, path: str) -> None:
+        if self.of(path):
+            self._database.rows("DELETE FROM annotations WHERE path = ?", self.key(path))
+
     def capture_cursor(self, transcript: str) -> int:
         rows = self._database.rows("SELECT position FROM capture_cursors WHERE transcript = ?", transcript)
         return int(rows[0][0]) if rows else 0

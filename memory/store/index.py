@@ -63,6 +63,10 @@ class Index:
         self._database = self._open(self.path)
         self._refreshed: sqlite3.Connection | None = None
 
+    @property
+    def is_in_memory(self) -> bool:
+        return self._database.path == IN_MEMORY
+
     def search(
         self, query: Query, limit: int, not_counting: Collection[str] = ()
     ) -> tuple[Ranking, list[tuple[Entry, Match]]]:
@@ -122,7 +126,7 @@ class Index:
             self._apply(db, freshness.Changes())
             db.execute("INSERT INTO search (search) VALUES ('optimize')")
 
-        _require_fts5()
+        require_fts5()
         self._database.write(clear)
 
     def _open(self, path: str) -> Database:
@@ -144,12 +148,12 @@ class Index:
                 # SQLite keeps no checksums, so damage inside a row shows up as a value that makes no sense.
                 raise sqlite3.DatabaseError(f"it holds nonsense: {type(error).__name__}") from error
 
-        if not self._refreshed and self.path != IN_MEMORY and not os.path.exists(self.path):
+        if not self._refreshed and not self.is_in_memory and not os.path.exists(self.path):
             _clear_unused_caches()
         try:
             return self._database.run(on_fresh_index)
         except (sqlite3.Error, OSError, UserError) as error:
-            _require_fts5()
+            require_fts5()
             warn(f"{self.path} cannot be used ({error}); indexing in memory")
             self._database = self._open(IN_MEMORY)
             return self._database.run(on_fresh_index)
@@ -186,7 +190,7 @@ def _looks_live(entry: Entry) -> bool:
     return note.status not in HIDDEN_STATUSES and not "" < note.expires < freshness.today()
 
 
-def _require_fts5() -> None:
+def require_fts5() -> None:
     probe = sqlite3.connect(IN_MEMORY)
     try:
         probe.execute("CREATE VIRTUAL TABLE probe USING fts5 (text)")

@@ -160,7 +160,8 @@ class Indexer:
         db.execute(
             "UPDATE progress SET annotations = ?, next_expiry = ?, problems = ?,"
             " (files, unread) = (SELECT count(*), count(*) - count(signature) FROM files),"
-            " (searchable, mean_length) = (SELECT count(*), max(1, ifnull(avg(length), 1)) FROM notes WHERE hidden = '')",
+            " (searchable, mean_length) ="
+            " (SELECT count(*), max(1, ifnull(avg(length), 1)) FROM notes WHERE hidden = '')",
             (self._annotations_signature, min(expiries, default="never"), "\0".join(problems)),
         )
 

@@ -37,7 +37,9 @@ def create_note(store: Store, title: str, text: str, taken: Collection[str]) -> 
     if len(text.encode("utf-8", "replace")) > MAX_FILE_BYTES:
         raise UserError(f"the note is larger than the limit of {MAX_FILE_BYTES:,} bytes")
     words = re.sub(r"[^\w-]+", " ", title.lower().replace("'", "")).strip(" -")
-    stem = "-".join((words if len(words) <= _LONGEST_STEM else words[:_LONGEST_STEM].rsplit(" ", 1)[0]).split()) or "note"
+    stem = (
+        "-".join((words if len(words) <= _LONGEST_STEM else words[:_LONGEST_STEM].rsplit(" ", 1)[0]).split()) or "note"
+    )
     if store.scope == "project":
         # Two people who save different notes under one title must not meet in a merge conflict.
         stem += "-" + checksum(text)[:6]

@@ -6,9 +6,7 @@ import unicodedata
 from itertools import groupby
 
 # Letters that Unicode does not decompose, but that people type as ASCII.
-_PLAIN_LETTERS = str.maketrans(
-    dict(zip("đĐłŁøØı", "dDlLoOi"), ß="ss", æ="ae", Æ="Ae", œ="oe", Œ="Oe")  # noqa: RUF001
-)
+_PLAIN_LETTERS = str.maketrans(dict(zip("đĐłŁøØı", "dDlLoOi"), ß="ss", æ="ae", Æ="Ae", œ="oe", Œ="Oe"))
 _UNSPACED_RANGES = (
     ("\u0e00", "\u0eff"),  # Thai, Lao
     ("\u3005", "\u30ff"),  # kana

@@ -1,0 +1,50 @@
+"""The parser, and the commands' one error boundary."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import os
+import sqlite3
+import sys
+from collections.abc import Sequence
+
+from memory import __version__
+from memory.cli import curating, finding, judging, keeping, setting_up, understanding
+from memory.cli.output import tell
+from memory.errors import UserError
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="memory", description="Gives Claude Code the few saved notes that matter on each prompt, or nothing."
+    )
+    parser.add_argument("--version", action="version", version=f"memory-recall {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for group in (setting_up, finding, understanding, keeping, curating, judging):
+        group.register(commands)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    parser = build_parser()
+    args = parser.parse_args(argv)
+    if "run" not in args:
+        parser.print_help()
+        return 0
+    try:
+        status = args.run(args) or 0
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (UserError, OSError, sqlite3.OperationalError) as error:
+        tell(str(error))
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return status

@@ -1,0 +1,64 @@
+"""Printing. Results go to stdout; everything about the run goes to stderr."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from memory.store.index import Entry
+from memory.store.note import Note
+from memory.text.clipping import one_line
+
+_CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def emit(as_json: bool, data: object, lines: Iterable[str]) -> None:
+    if as_json:
+        print(json.dumps(data, indent=2, default=as_dict, allow_nan=False))
+    else:
+        for line in lines:
+            print(_harmless(line))
+
+
+def tell(message: str) -> None:
+    print(_harmless(f"memory: {message}"), file=sys.stderr)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:
+    """On a terminal the last column is cut to fit."""
+    cells = [[" ".join(_cell(value).split()) for value in row] for row in (header, *rows)]
+    widths = [max(len(row[column]) for row in cells) for column in range(len(header) - 1)]
+    room = shutil.get_terminal_size().columns - sum(widths) - 2 * len(widths) if sys.stdout.isatty() else 300
+    return ["  ".join([*map(str.ljust, row, widths), one_line(row[-1], max(30, room))]).rstrip() for row in cells]
+
+
+def indented(text: str, margin: str = "    ") -> str:
+    return "\n".join(margin + line for line in text.split("\n"))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def as_dict(value: Any) -> dict[str, Any]:
+    return dataclasses.asdict(value)
+
+
+def note_json(entry: Entry, note: Note) -> dict[str, object]:
+    place = {"id": entry.id, "path": entry.path, "scope": entry.store.scope, "hidden": entry.hidden or None}
+    fields = ("name", "type", "date", "tags", "cues", "files", "expires", "supersedes")
+    return {**place, "description": note.summary, **{name: getattr(note, name) for name in fields}}
+
+
+def _cell(value: object) -> str:
+    return "-" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)
+
+
+def _harmless(text: str) -> str:
+    """A note must not be able to send commands to the terminal."""
+    return _CONTROL_CHARACTERS.sub("\ufffd", text)

@@ -1,0 +1,121 @@
+"""Scoring a store against labelled prompts."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from memory.errors import UserError
+from memory.reading import parse_json
+from memory.recall.conversation import Conversation
+from memory.recall.pipeline import recall
+from memory.recall.trace import Candidate
+from memory.store.catalog import stem_of
+from memory.transcript import Turn
+from memory.workspace import Workspace
+
+if TYPE_CHECKING:
+    from memory.recall.pipeline import Judge
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    kind: str
+    prompt: str
+    history: list[Turn]
+    relevant: set[str]
+    # These count neither for nor against.
+    acceptable: set[str]
+
+
+@dataclass(frozen=True)
+class Result:
+    case: Case
+    injected: list[str]
+    pool: list[str]
+    judge_failure: str
+
+    @property
+    def right(self) -> set[str]:
+        return self.case.relevant.intersection(self.injected)
+
+    @property
+    def wrong(self) -> set[str]:
+        return set(self.injected) - self.case.relevant - self.case.acceptable
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.right) if self.case.relevant else not self.wrong
+
+
+def parse_cases(text: str) -> list[Case]:
+    cases = []
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            cases += [_case(parse_json(line), number)] if line.strip() else []
+        except UserError as error:
+            raise UserError(f"line {number}: {error}") from None
+    if not cases:
+        raise UserError("it holds no cases")
+    return cases
+
+
+def run_case(case: Case, workspace: Workspace, judge: Judge | None) -> Result:
+    def label(candidate: Candidate) -> str:
+        entry = candidate.entry
+        return entry.id if entry.id in case.relevant | case.acceptable else stem_of(entry.path)
+
+    trace = recall(case.prompt, Conversation(turns=case.history), workspace, judge)
+    failure = trace.verdict.failure if trace.verdict else ""
+    return Result(case, list(map(label, trace.injected)), list(map(label, trace.pool)), failure)
+
+
+def unknown_labels(cases: list[Case], workspace: Workspace) -> list[str]:
+    known = {name for entry in workspace.index.entries() for name in (entry.id, stem_of(entry.path))}
+    return sorted({name for case in cases for name in case.relevant} - known)
+
+
+def summarise(results: list[Result]) -> dict[str, Any]:
+    needy = [result for result in results if result.case.relevant]
+    by_kind = defaultdict(list)
+    for result in results:
+        by_kind[result.case.kind].append(result.passed)
+    return {
+        "cases": len(results),
+        "hit": _share([result.passed for result in needy]),
+        "silence": _share([result.passed for result in results if not result.case.relevant]),
+        "precision": _share([name in result.right for result in results for name in result.right | result.wrong]),
+        "pool": _share([not result.case.relevant.isdisjoint(result.pool) for result in needy]),
+        "kinds": {kind: _share(passes) for kind, passes in sorted(by_kind.items()) if kind},
+        "judge_failures": sum(bool(result.judge_failure) for result in results),
+        "misses": [
+            {"id": each.case.id, "wanted": sorted(each.case.relevant), "injected": each.injected}
+            for each in results
+            if not each.passed
+        ],
+    }
+
+
+def _share(outcomes: list[bool]) -> float | None:
+    return round(sum(outcomes) / len(outcomes), 3) if outcomes else None
+
+
+def _case(document: Any, number: int) -> Case:
+    fields = {key.lower(): value for key, value in document.items()} if isinstance(document, dict) else {}
+    if not isinstance(fields.get("prompt"), str) or "relevant" not in fields:
+        raise UserError('a case is an object with a "prompt" and a list of "relevant" ids')
+    try:
+        history = [Turn(turn["role"].lower(), turn["text"].strip()) for turn in fields.get("history") or []]
+    except (TypeError, KeyError, AttributeError):
+        raise UserError('each turn of "history" needs a "role" and a "text"') from None
+    labels = (_labels(fields, key) for key in ("relevant", "acceptable"))
+    return Case(str(fields.get("id") or number), str(fields.get("kind") or ""), fields["prompt"], history, *labels)
+
+
+def _labels(fields: dict[str, Any], key: str) -> set[str]:
+    labels = fields.get(key) or []
+    if not isinstance(labels, list) or not all(isinstance(label, str) for label in labels):
+        raise UserError(f'"{key}" must be a list of ids')
+    return {label.strip().removesuffix(".md") for label in labels}

@@ -1,0 +1,1 @@
+"""One self-contained HTML page on what the hook has been doing."""

@@ -1,0 +1,91 @@
+"""The figures that the report shows."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Any
+
+from memory.curate.review import Waiting, awaiting_review
+from memory.judge import VerdictCache
+from memory.judge.verdicts import ACCEPT
+from memory.recall.history import History, PromptRecord
+from memory.store.annotations import Annotations
+from memory.workspace import Workspace
+
+DAYS_SHOWN = 30
+TRACES_SHOWN = 15
+# Dollars per million tokens in and out, from Anthropic's price list of December 2026.
+PRICES = {"claude-haiku-5-5": (0.10, 0.50), "claude-haiku-4-5": (1.0, 5.0)}
+LATENCY_STEPS = (5, 10, 20, 50, 100, 250, 1000, 3000)
+
+
+@dataclass(frozen=True)
+class Facts:
+    project: str
+    prompts: int
+    recalls: int
+    # (day, recalls, silences)
+    days: list[tuple[str, int, int]]
+    median_ms: float | None
+    p95_ms: float | None
+    latency: dict[str, int]
+    judge_outcomes: dict[str, int]
+    dollars: float
+    # Answered on the user's plan, or by a model whose price is not known.
+    unpriced_calls: int
+    most_used: dict[str, int]
+    never_used: list[str]
+    traces: list[dict[str, Any]]
+    waiting: list[Waiting]
+    reviewed: int
+    agreed: int
+
+
+def gather_facts(workspace: Workspace) -> Facts:
+    history, key_of = History(workspace.project), Annotations(workspace.project).key
+    prompts = history.prompts()
+    live = {key_of(entry.path): entry.id for entry in workspace.index.entries() if not entry.hidden}
+    uses = Counter(key_of(path) for prompt in prompts for path in prompt.injected_paths)
+    times = sorted(prompt.milliseconds for prompt in prompts)
+    costs = [_dollars(prompt) for prompt in prompts if prompt.model]
+    opinions = VerdictCache().second_opinions()
+    return Facts(
+        project=workspace.project.main_root,
+        prompts=len(prompts),
+        recalls=sum(bool(prompt.injected_paths) for prompt in prompts),
+        days=_by_day(prompts),
+        median_ms=times[len(times) // 2] if times else None,
+        p95_ms=times[int(len(times) * 0.95)] if times else None,
+        latency=_latency(times),
+        judge_outcomes=dict(Counter(prompt.judge for prompt in prompts if prompt.judge).most_common()),
+        dollars=sum(filter(None, costs)),
+        unpriced_calls=costs.count(None),
+        most_used=dict([(live[key], count) for key, count in uses.most_common() if key in live][:10]),
+        never_used=[name for key, name in live.items() if key not in uses],
+        traces=history.traces(TRACES_SHOWN),
+        waiting=awaiting_review(workspace.index),
+        reviewed=len(opinions),
+        agreed=sum((judge == ACCEPT) == (person == ACCEPT) for judge, person in opinions),
+    )
+
+
+def _by_day(prompts: list[PromptRecord]) -> list[tuple[str, int, int]]:
+    counts = Counter((date.fromtimestamp(prompt.at), bool(prompt.injected_paths)) for prompt in prompts)
+    last = max((day for day, _ in counts), default=date.today())
+    days = (last - timedelta(back) for back in reversed(range(DAYS_SHOWN)))
+    return [(day.isoformat(), counts[day, True], counts[day, False]) for day in days]
+
+
+def _latency(times: list[float]) -> dict[str, int]:
+    labels = [*(f"under {step:,} ms" for step in LATENCY_STEPS), "longer"]
+    counts = Counter(sum(taken >= step for step in LATENCY_STEPS) for taken in times)
+    return {labels[step]: counts[step] for step in range(max(counts, default=-1) + 1)}
+
+
+def _dollars(prompt: PromptRecord) -> float | None:
+    price = next((price for model, price in PRICES.items() if prompt.model.startswith(model)), None)
+    if price is None or prompt.model.endswith("(client)"):
+        return None
+    return (prompt.input_tokens * price[0] + prompt.output_tokens * price[1]) / 1e6

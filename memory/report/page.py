@@ -1,0 +1,119 @@
+"""The report's HTML. Every text that comes from a note or a prompt is escaped."""
+
+from __future__ import annotations
+
+import os
+import time
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from memory.curate.review import Waiting
+from memory.recall.explanation import explain
+from memory.report.charts import bars, daily_columns
+from memory.report.facts import DAYS_SHOWN, Facts
+from memory.text.clipping import one_line
+
+_MOST_LISTED = 300
+
+
+def render_page(facts: Facts) -> str:
+    style = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
+    name = escape(os.path.basename(facts.project))
+    return f"""<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>memory-recall: {name}</title>
+<style>{style}</style>
+<main>
+<header><h1>What was recalled in {name}</h1><p>{escape(facts.project)} · {_moment(time.time())}</p></header>
+{_headlines(facts)}
+{_section("Recalls and silences", _over_time(facts), "wide")}
+{_section("Latency", _latency(facts))}
+{_section("The judge", _judge(facts))}
+{_section("Used most", bars("Times recalled", facts.most_used, 230) if facts.most_used else _aside("None yet."))}
+{_section(f"Never used ({len(facts.never_used):,})", _never_used(facts.never_used))}
+{_section(f"Awaiting review ({len(facts.waiting):,})", _review(facts), "wide")}
+{_section("Recent prompts", "".join(map(_trace, facts.traces)) or _aside("None yet."), "wide")}
+</main>
+</html>
+"""
+
+
+def _headlines(facts: Facts) -> str:
+    figures = {
+        "prompts": f"{facts.prompts:,}",
+        "got a note": f"{facts.recalls / facts.prompts:.0%}" if facts.prompts else "none",
+        "median latency": "none" if facts.median_ms is None else f"{facts.median_ms:,.0f} ms",
+        "estimated judge cost": f"${facts.dollars:.{4 if 0 < facts.dollars < 0.1 else 2}f}",
+    }
+    tiles = "".join(f"<div><dt>{name}</dt><dd>{value}</dd></div>" for name, value in figures.items())
+    return f'<dl class="wide">{tiles}</dl>'
+
+
+def _over_time(facts: Facts) -> str:
+    if not facts.prompts:
+        return _aside("No prompts yet. This fills in as you use Claude Code in this project.")
+    legend = f'<p><i class="recall"></i> recalls <i class="silence"></i> silences · the last {DAYS_SHOWN} days</p>'
+    return legend + daily_columns(facts.days)
+
+
+def _latency(facts: Facts) -> str:
+    if not facts.prompts:
+        return _aside("Nothing measured yet.")
+    aside = f"95% took {facts.p95_ms:,.0f} ms or less. The judge is included; starting Python is not."
+    return bars("Prompts by latency", facts.latency) + _aside(aside)
+
+
+def _judge(facts: Facts) -> str:
+    if not facts.judge_outcomes:
+        return _aside("It has not been asked.")
+    aside = "After any outcome but “kept” or “none kept”, BM25 answered. The cost is the hook's, at list prices."
+    if facts.unpriced_calls:
+        aside += f" It leaves out {facts.unpriced_calls:,} calls on your plan or to a model of unknown price."
+    return bars("Judge outcomes", facts.judge_outcomes) + _aside(aside)
+
+
+def _never_used(names: list[str]) -> str:
+    more = [f"and {len(names) - _MOST_LISTED:,} more"] if len(names) > _MOST_LISTED else []
+    items = "".join(f"<li>{escape(name)}</li>" for name in names[:_MOST_LISTED] + more)
+    return f'<ul tabindex="0">{items}</ul>' if names else _aside("None.")
+
+
+def _review(facts: Facts) -> str:
+    agreement = "You have not yet reviewed any verdict of the judge's."
+    if facts.reviewed:
+        agreement = (
+            f"You agreed with the judge on {facts.agreed} of {facts.reviewed} ({facts.agreed / facts.reviewed:.0%}),"
+            " in all projects: you approved what it accepted, or rejected what it doubted."
+        )
+    return _aside(agreement) + "".join(map(_waiting, facts.waiting[:_MOST_LISTED]))
+
+
+def _waiting(note: Waiting) -> str:
+    detail = f"{note.text}\n\nWhy it waits: {note.reason}\n\n{note.evidence}".strip()
+    return _details(one_line(note.text, 120), f"{note.kind}: {note.id}", detail)
+
+
+def _trace(trace: dict[str, Any]) -> str:
+    outcome = ", ".join(trace["injected"]) or "silence"
+    return _details(one_line(trace["prompt"], 120), f"{outcome} · {_moment(trace['at'])}", "\n".join(explain(trace)))
+
+
+def _details(title: str, label: str, detail: str) -> str:
+    summary = f"<summary>{escape(title)} <small>{escape(label)}</small></summary>"
+    return f"<details>{summary}<pre>{escape(detail)}</pre></details>"
+
+
+def _section(title: str, body: str, layout: str = "") -> str:
+    return f'<section class="{layout}"><h2>{title}</h2>{body}</section>'
+
+
+def _aside(text: str) -> str:
+    return f"<p>{escape(text)}</p>"
+
+
+def _moment(at: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(at))

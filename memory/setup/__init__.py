@@ -1,0 +1,1 @@
+"""Trying, installing and checking the product."""

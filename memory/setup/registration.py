@@ -1,0 +1,99 @@
+"""Our hooks in Claude Code's settings.json, for people who installed the package and not the plugin."""
+
+from __future__ import annotations
+
+import copy
+import json
+import os
+from collections.abc import Callable
+from typing import Any
+
+from memory.atomic import exclusively, write_atomically
+from memory.errors import UserError
+from memory.home import claude_dir
+from memory.launching import hook_command
+from memory.reading import read_json_object
+
+# Event: (handler, timeout in seconds). Registered commands name these modules, so they must keep their names.
+HOOKS = {"UserPromptSubmit": ("memory.recall.hook", 15), "SessionEnd": ("memory.curate.session_end", 5)}
+
+Settings = dict[str, Any]
+
+
+def settings_path() -> str:
+    return os.path.join(claude_dir(), "settings.json")
+
+
+def install() -> bool:
+    """Returns whether the file had to change."""
+
+    def add(settings: Settings) -> None:
+        for event, (handler, timeout) in HOOKS.items():
+            command, *args = hook_command(handler)
+            hook = {"type": "command", "command": command, "args": args, "timeout": timeout}
+            if registered_hooks(settings, event) != [hook]:
+                _remove(settings, event)
+                settings["hooks"] = settings.get("hooks") or {}
+                settings["hooks"][event] = [*(settings["hooks"].get(event) or []), {"hooks": [hook]}]
+
+    return _edit(add)
+
+
+def uninstall() -> bool:
+    """Returns whether there was anything to remove."""
+
+    def remove(settings: Settings) -> None:
+        for event in HOOKS:
+            _remove(settings, event)
+
+    return _edit(remove)
+
+
+def registered_hooks(settings: Settings, event: str) -> list[dict[str, Any]]:
+    return [hook for group in _groups(settings, event) for hook in group.get("hooks", []) if _is_ours(hook)]
+
+
+def _edit(change: Callable[[Settings], None]) -> bool:
+    path = settings_path()
+    with exclusively("settings"):
+        try:
+            before = read_json_object(path)
+            after = copy.deepcopy(before)
+            change(after)
+        except UserError as error:
+            raise UserError(f"{path} was left alone: {error}") from None
+        if after != before:
+            write_atomically(path, json.dumps(after, indent=2, ensure_ascii=False) + "\n")
+    return after != before
+
+
+def _remove(settings: Settings, event: str) -> None:
+    """Also removes whatever held nothing but our hook."""
+    if not registered_hooks(settings, event):
+        return
+    groups = []
+    for group in _groups(settings, event):
+        others = [hook for hook in group.get("hooks", []) if not _is_ours(hook)]
+        if others == group.get("hooks", []):
+            groups.append(group)
+        elif others:
+            groups.append({**group, "hooks": others})
+    settings["hooks"][event] = groups
+    if not groups:
+        del settings["hooks"][event]
+    if not settings["hooks"]:
+        del settings["hooks"]
+
+
+def _groups(settings: Settings, event: str) -> list[dict[str, Any]]:
+    hooks = settings.get("hooks") or {}
+    groups = hooks.get(event) or [] if isinstance(hooks, dict) else None
+    if not isinstance(groups, list) or not all(
+        isinstance(group, dict) and isinstance(group.get("hooks", []), list) for group in groups
+    ):
+        raise UserError(f"its hooks for {event} are not in the form that Claude Code reads")
+    return groups
+
+
+def _is_ours(hook: object) -> bool:
+    return isinstance(hook, dict) and "from memory.entry import serve" in str(hook.get("args"))
