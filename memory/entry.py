@@ -1,6 +1,6 @@
 """The hooks' error boundary: whatever happens, exit 0 with JSON or nothing on stdout. Runs on Python 3.6 and up."""
 
-import json
+import gc
 import os
 import sys
 
@@ -17,6 +17,10 @@ OLDEST_PYTHON = (3, 9)
 def serve(handler: str, registration: str = "plugin") -> "NoReturn":
     """Pass the event on stdin to `handle` in the named module, and print what it returns."""
     try:
+        # Loading modules makes many objects and no garbage, and looking for some would cost about 5% of a prompt.
+        gc.set_threshold(100_000)
+        import json
+
         output = _handle(handler, registration)
         if output:
             sys.stdout.write(json.dumps(output))
@@ -52,6 +56,8 @@ class _BadEvent(Exception):
 
 
 def _read_event() -> "dict[str, Any]":
+    import json
+
     data = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
     if len(data) > MAX_INPUT_BYTES:
         raise _BadEvent(f"skipped a prompt of more than {MAX_INPUT_BYTES:,} bytes")

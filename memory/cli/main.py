@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import importlib
 import io
 import os
 import sqlite3
@@ -10,19 +11,22 @@ import sys
 from collections.abc import Sequence
 
 from memory import __version__
-from memory.cli import curating, finding, judging, keeping, setting_up, understanding
 from memory.cli.output import tell
 from memory.errors import UserError
 
+_GROUPS = ("finding", "keeping", "understanding", "curating", "judging", "setting_up")
 
-def build_parser() -> argparse.ArgumentParser:
+
+def build_parser(command: str = "") -> argparse.ArgumentParser:
+    """Stops at the group that has `command`, so that a search does not load the network code."""
     parser = argparse.ArgumentParser(
         prog="memory", description="Gives Claude Code the few saved notes that matter on each prompt, or nothing."
     )
     parser.add_argument("--version", action="version", version=f"memory-recall {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for group in (setting_up, finding, understanding, keeping, curating, judging):
-        group.register(commands)
+    for group in _GROUPS:
+        if command not in commands.choices:
+            importlib.import_module(f"memory.cli.{group}").register(commands)
     return parser
 
 
@@ -30,7 +34,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    parser = build_parser()
+    argv = sys.argv[1:] if argv is None else argv
+    parser = build_parser(argv[0] if argv else "")
     args = parser.parse_args(argv)
     if "run" not in args:
         parser.print_help()

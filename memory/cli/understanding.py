@@ -25,7 +25,7 @@ from memory.report.page import render_page
 from memory.store.catalog import find_entry
 from memory.store.index import Index
 from memory.store.locations import Store
-from memory.store.query import Query
+from memory.store.ranking import Query
 from memory.text.clipping import one_line
 
 if TYPE_CHECKING:

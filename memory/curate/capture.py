@@ -17,7 +17,7 @@ from memory.store.annotations import Annotations
 from memory.store.catalog import near_duplicates, read_all
 from memory.store.index import Entry, Index
 from memory.store.note import Note
-from memory.store.query import Query
+from memory.store.ranking import Query
 
 _KNOWN_NOTES_SHOWN = 10
 

@@ -10,7 +10,7 @@ from memory.judge.verdicts import ACCEPT, REJECT
 from memory.store.annotations import Annotations
 from memory.store.catalog import read_all
 from memory.store.index import Entry, Index
-from memory.store.query import Query
+from memory.store.ranking import Query
 from memory.text.passages import best_passages
 
 _EVIDENCE_CHARS = 1000

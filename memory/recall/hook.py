@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from memory.errors import warn
-from memory.notices import is_news
 from memory.recall.activity import Activity
 from memory.recall.conversation import Conversation
 from memory.recall.pipeline import recall
@@ -43,8 +42,8 @@ def handle(event: dict[str, Any], registration: str) -> dict[str, object]:
             warn(line)
 
     messages = _fresh_news(config.problems + trace.problems) + trace.notices
-    if os.environ.get("CLAUDE_PLUGIN_OPTION_API_KEY") and not config["retrieval.judge.enabled"] and is_news(_IDLE_KEY):
-        messages.append(_IDLE_KEY)
+    if os.environ.get("CLAUDE_PLUGIN_OPTION_API_KEY") and not config["retrieval.judge.enabled"]:
+        messages += _untold([_IDLE_KEY])
     if trace.injected and config["retrieval.announce"]:
         messages.insert(0, _announcement(trace))
     return _output(trace.context, messages)
@@ -75,7 +74,13 @@ def _fresh_news(problems: list[str]) -> list[str]:
     """Every problem goes to stderr each time. The user's screen gets it once."""
     for problem in problems:
         warn(problem)
-    return [problem for problem in problems[:10] if is_news(problem)]
+    return _untold(problems[:10]) if problems else []
+
+
+def _untold(messages: list[str]) -> list[str]:
+    from memory.notices import is_news
+
+    return list(filter(is_news, messages))
 
 
 def _announcement(trace: Trace) -> str:

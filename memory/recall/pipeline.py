@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from memory.recall.conversation import Conversation
     from memory.recall.trace import Verdict
     from memory.store.note import Note
-    from memory.store.query import Query
+    from memory.store.ranking import Query
     from memory.store.ranking import Ranking
     from memory.workspace import Workspace
 

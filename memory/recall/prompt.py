@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memory.redaction import redact
-from memory.store.query import Query
+from memory.store.ranking import Query
 from memory.text.clipping import head_and_tail
 from memory.text.stem import stem
 from memory.text.words import COURTESIES, ERROR_MARKS, POINTERS, STEERING_WORDS

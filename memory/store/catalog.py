@@ -10,7 +10,7 @@ from difflib import get_close_matches
 from memory.errors import UserError
 from memory.store.index import Entry, Index
 from memory.store.note import Note
-from memory.store.query import Query
+from memory.store.ranking import Query
 from memory.text.tokens import tokenize
 
 # The share of their terms that two notes must have in common (Dice's coefficient) to be near-duplicates.

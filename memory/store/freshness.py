@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 import time
+from operator import attrgetter
 
 from memory.home import state_path
 
@@ -12,6 +13,8 @@ FILES_CHECKED_PER_PROMPT = 1000
 MISSING = -1
 # Never equal to a real signature, so that the file is looked at again.
 UNSETTLED = 0
+
+_stamp = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size")
 
 
 class Changes:
@@ -39,6 +42,8 @@ def find_changes(db: sqlite3.Connection, *, check_all: bool) -> Changes:
     changes.folders = [path for path, known in folders if signature(path) != known]
 
     in_turns = file_count > FILES_CHECKED_PER_PROMPT and not check_all
+    if not in_turns and _matches_snapshot(db):
+        return changes
     window = (checked_to, FILES_CHECKED_PER_PROMPT) if in_turns else (0, -1)
     files = db.execute("SELECT id, path, signature FROM files WHERE id > ? ORDER BY id LIMIT ?", window).fetchall()
     changes.files = [file for file, path, known in files if known is not None and signature(path) != known]
@@ -47,24 +52,39 @@ def find_changes(db: sqlite3.Connection, *, check_all: bool) -> Changes:
     return changes
 
 
+def take_snapshot(db: sqlite3.Connection) -> None:
+    """A small store's paths and signatures as one row, since checking them is the largest cost of most prompts."""
+    files = db.execute("SELECT path, signature FROM files LIMIT ?", (FILES_CHECKED_PER_PROMPT + 1,)).fetchall()
+    db.execute("DELETE FROM snapshot")
+    if 0 < len(files) <= FILES_CHECKED_PER_PROMPT:
+        paths, signatures = zip(*files)
+        db.execute("INSERT INTO snapshot VALUES (?, ?)", (os.fsencode("\0".join(paths)), hash(signatures)))
+
+
+def _matches_snapshot(db: sqlite3.Connection) -> bool:
+    row = db.execute("SELECT paths, digest FROM snapshot").fetchone()
+    try:
+        return bool(row and row[1] == hash(tuple(map(hash, map(_stamp, map(os.stat, row[0].split(b"\0")))))))
+    except OSError:
+        return False
+
+
 def signature(path: str) -> int:
     try:
-        status = os.stat(path)
+        return hash(_stamp(os.stat(path)))
     except OSError:
         return MISSING
-    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size))
 
 
 def settled_signature(path: str) -> int:
     """The signature to record. A write within the same tick of the file system's clock would not change it."""
-    current = signature(path)
     try:
         status = os.stat(path)
     except OSError:
         return MISSING
     touched = max(status.st_mtime_ns, status.st_ctime_ns)
     tick = 20_000_000 if touched % 1_000_000_000 else 2_000_000_000
-    return UNSETTLED if abs(time.time_ns() - touched) < tick else current
+    return UNSETTLED if abs(time.time_ns() - touched) < tick else hash(_stamp(status))
 
 
 def annotations_path() -> str:

@@ -22,12 +22,13 @@ class FrontMatter:
         start, end = self.span or (0, -1)
         self.body = "\n".join(self.lines[end + 1 :]).strip()
         self._fields = _read_fields(self.lines[start : max(end, 0)])
-        self._fields = {**_read_fields(self._fields.get("metadata", [""])[1:]), **self._fields}
+        if "metadata" in self._fields:
+            self._fields = {**_read_fields(self._fields["metadata"][1:]), **self._fields}
 
     def text(self, *keys: str) -> str:
         """The first of these fields that has a value, on one line."""
-        for key in keys:
-            first, *rest = (line.strip() for line in self._fields.get(key, [""]))
+        for key in filter(self._fields.__contains__, keys):
+            first, *rest = map(str.strip, self._fields[key])
             value = _unquoted(" ".join(filter(None, rest if first in _BLOCK_SCALARS else [first, *rest])))
             if value:
                 return value
@@ -35,7 +36,9 @@ class FrontMatter:
 
     def items(self, key: str) -> list[str]:
         """A block list, `[a, b]`, or values with commas between them."""
-        first, *rest = (line.strip() for line in self._fields.get(key, [""]))
+        if key not in self._fields:
+            return []
+        first, *rest = map(str.strip, self._fields[key])
         rest = [line for line in rest if line and not line.startswith("#")]
         if first in _BLOCK_SCALARS:
             values = rest

@@ -13,7 +13,6 @@ from memory.errors import UserError, warn
 from memory.home import state_path
 from memory.store import freshness
 from memory.store.ranking import Match, Ranking
-from memory.store.schema import SCHEMA
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,10 +22,29 @@ if TYPE_CHECKING:
     from memory.project import Project
     from memory.store.locations import Store
     from memory.store.note import Note
-    from memory.store.query import Query
+    from memory.store.ranking import Query
 
     Result = TypeVar("Result")
 
+# The index is a cache, named after the release, so it has no migrations.
+# `files` stays narrow because every prompt reads it. A NULL signature means "not read yet".
+# `search` holds only the notes that may be recalled. Its text is already tokenised; FTS5 only splits it at spaces.
+_SCHEMA = """
+    CREATE TABLE progress (checked_to, annotations, next_expiry, files, unread, searchable, mean_length, problems);
+    INSERT INTO progress VALUES (0, 0, '', 0, 0, 0, 1, '');
+    CREATE TABLE folders (path TEXT PRIMARY KEY, store, signature, problem) WITHOUT ROWID;
+    CREATE TABLE files (id INTEGER PRIMARY KEY, path, signature);
+    CREATE TABLE snapshot (paths, digest);
+    CREATE TABLE notes (
+        file INTEGER PRIMARY KEY, folder, store, id, hidden, problem, version, length, standing, annotation
+    );
+    CREATE INDEX notes_by_folder ON notes (folder);
+    CREATE TABLE terms (file INTEGER PRIMARY KEY, name, description, tags, cues, body);
+    CREATE VIRTUAL TABLE search USING fts5 (
+        name, description, tags, cues, body,
+        content = terms, content_rowid = file, tokenize = "ascii tokenchars '+#'"
+    )
+"""
 _ENTRIES = (
     "SELECT notes.id, path, store, hidden, version, signature FROM notes JOIN files ON files.id = file"
     " WHERE version != ''"
@@ -58,7 +76,7 @@ class Index:
     ) -> None:
         self.project, self.stores, self._budget = project, stores, budget
         layout = [f"{store.scope} {store.from_repository} {store.path}" for store in stores]
-        name = f"{checksum(project.root)}-{checksum(__version__, SCHEMA, *layout)}.db"
+        name = f"{checksum(project.root)}-{checksum(__version__, _SCHEMA, *layout)}.db"
         self.path = IN_MEMORY if in_memory else state_path("cache", name)
         self._database = self._open(self.path)
         self._refreshed: sqlite3.Connection | None = None
@@ -130,7 +148,7 @@ class Index:
         self._database.write(clear)
 
     def _open(self, path: str) -> Database:
-        return Database(path, [SCHEMA], wait=0.3 if self._budget else 10, synced=False, disposable=True)
+        return Database(path, [_SCHEMA], wait=0.3 if self._budget else 10, synced=False, disposable=True)
 
     def _entry(self, id: str, path: str, store: int, hidden: str, version: str) -> Entry:
         return Entry(id, path, self.stores[store], hidden, version)

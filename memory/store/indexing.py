@@ -13,7 +13,6 @@ from memory.store import freshness
 from memory.store.annotations import Annotations
 from memory.store.listing import Listing
 from memory.store.note import Note, read_note
-from memory.store.schema import COLUMNS
 from memory.store.visibility import Standing, resolve_visibility, standing_of
 from memory.text.tokens import token_line, tokenize
 
@@ -27,6 +26,7 @@ MAX_NOTES = 200_000
 _PROBLEMS_KEPT = 5
 _INDEXED_FIELDS = ("cues", "status", "replaced_by", "waived")
 _NOT_READ = "not indexed yet"
+_MAKE_SEARCHABLE = "INSERT INTO search (rowid, name, description, tags, cues, body) VALUES (?, ?, ?, ?, ?, ?)"
 
 
 class Indexer:
@@ -59,6 +59,7 @@ class Indexer:
             if time.monotonic() > self._deadline:
                 break
         self._settle()
+        freshness.take_snapshot(db)
 
     def _list(self, folder: str) -> list[str]:
         """Record what came and went in this folder, and return its new sub-folders."""
@@ -152,7 +153,7 @@ class Indexer:
                 db.execute("DELETE FROM search WHERE rowid = ?", (file,))
             elif was_hidden and not note.hidden:
                 terms = db.execute("SELECT * FROM terms WHERE file = ?", (file,)).fetchone()
-                db.execute(f"INSERT INTO search (rowid, {COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)", terms)
+                db.execute(_MAKE_SEARCHABLE, terms)
         expiries = (note.expires for note in standings if note.expires >= freshness.today())
         problems = [f"{path} is skipped: {problem}" for path, problem in list_problems(db)]
         if len(problems) > _PROBLEMS_KEPT:

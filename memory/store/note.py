@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from datetime import date
 
 from memory.checksum import checksum
 from memory.errors import UserError
@@ -78,7 +79,8 @@ def parse_markdown(path: str, text: str) -> Note:
     note.date = iso_date(fields.text("updated", "modified", "date", "created"))
     note.expires = parse_expiry(fields.text("expires"))
     note.status = first_word(fields.text("status"))
-    if note.status not in HIDDEN_STATUSES and "status" in note.body[:3000].lower():
+    opening = "\n" + note.body[:3000].lower()
+    if note.status not in HIDDEN_STATUSES and any(mark + "status" in opening for mark in ("\n", "# ", "- ", "* ", "**", "| ")):
         from memory.store.decision_records import decision_status
 
         note.status = decision_status(path, note.body) or note.status
@@ -86,16 +88,16 @@ def parse_markdown(path: str, text: str) -> Note:
 
 
 def parse_expiry(value: str) -> str:
-    date = iso_date(value)
-    if not date and first_word(value) not in ("never", "none", "no", "false") and value[:1] not in ("", "#"):
+    day = iso_date(value)
+    if not day and value[:1] not in ("", "#") and first_word(value) not in ("never", "none", "no", "false"):
         raise UserError(f"its expiry, {value[:40]!r}, is not a date; write it as YYYY-MM-DD")
-    return date
+    return day
 
 
 def iso_date(value: str) -> str:
     """The date at the start of `value`, or "". Only year-first dates count, since the others are ambiguous."""
-    from datetime import date
-
+    if not value:
+        return ""
     digits = value.strip("\"' ").replace("T", " ").partition(" ")[0].rstrip("\"'")
     parts = digits.replace("/", "-").replace(".", "-").split("-")
     try:

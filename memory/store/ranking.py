@@ -9,18 +9,16 @@ from __future__ import annotations
 import sqlite3
 from math import log
 
-from memory.store.schema import COLUMNS
+from memory.text.tokens import tokenize
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memory.store.query import Query
-
+# Each term considered costs a look-up in the index.
+MAX_TERMS_CONSIDERED = 400
 MAX_TERMS = 48
-SHORTLIST = 40
+SHORTLIST = 30
 # FTS5 scores every note that has any term, so in a large store only the rarer terms pick the shortlist.
-POSTINGS_BUDGET = 3000
+POSTINGS_BUDGET = 1500
 
-NAME_WEIGHT, DESCRIPTION_WEIGHT, TAGS_WEIGHT, CUES_WEIGHT = 2.0, 3.0, 3.0, 4.0
+NAME_WEIGHT, DESCRIPTION_WEIGHT, TAGS_WEIGHT, CUES_WEIGHT = 2.0, 2.0, 2.0, 4.0
 SATURATION = 4.0
 LENGTH_NORMALISATION = 0.9
 PAIR_BONUS = 0.25
@@ -33,6 +31,25 @@ _FIRST_STAGE = (
     "SELECT rowid FROM search WHERE search MATCH ?"
     f" ORDER BY bm25(search, {NAME_WEIGHT}, {DESCRIPTION_WEIGHT}, {TAGS_WEIGHT}, {CUES_WEIGHT}, 1) LIMIT ?"
 )
+
+
+class Query:
+    """Terms and pairs of adjacent terms, each with a weight from 0 to 1."""
+
+    def __init__(self, text: str = "") -> None:
+        self.weights: dict[str, float] = {}
+        self.pairs: dict[tuple[str, str], float] = {}
+        self.add(text, 1.0)
+
+    def add(self, text: str, weight: float) -> None:
+        """Add the most important text first: terms past the limit are dropped."""
+        terms = tokenize(text)
+        for term in terms:
+            if term in self.weights or len(self.weights) < MAX_TERMS_CONSIDERED:
+                self.weights[term] = max(weight, self.weights.get(term, 0))
+        for pair in zip(terms, terms[1:]):
+            if pair[0] != pair[1] and pair[0] in self.weights and pair[1] in self.weights:
+                self.pairs[pair] = max(weight, self.pairs.get(pair, 0))
 
 
 class Match:
@@ -62,8 +79,8 @@ class Ranking:
             for (first, second), weight in query.pairs.items()
             if first in self.terms and second in self.terms
         ]
-        files = _shortlist(db, {term: frequencies[term] for term in self.terms}, max(SHORTLIST, limit + SHORTLIST // 2))
-        rows = db.execute(f"SELECT file, {COLUMNS} FROM terms WHERE file IN ({','.join(map(str, files))})")
+        files = _shortlist(db, {term: frequencies[term] for term in self.terms}, max(SHORTLIST, limit + SHORTLIST // 3))
+        rows = db.execute(f"SELECT * FROM terms WHERE file IN ({','.join(map(str, files))})")
         self.matches = sorted((self._match(*row) for row in rows), key=lambda match: (-match.score, -match.file))
 
     def _match(self, file: int, name: str, description: str, tags: str, cues: str, body: str) -> Match:

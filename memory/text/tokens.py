@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 
 from memory.text.stem import stem
 from memory.text.words import STOP_WORDS
 
 MAX_TERM_LENGTH = 48
-
-_IDENTIFIER = re.compile(r"[A-Za-z](?:\+\+|#)(?!\w)|[A-Za-z0-9]+(?:[_.-]+[A-Za-z0-9]+)*")
-_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z0-9]+")
+_MOST_CACHED = 80_000
+_PUNCTUATION = "\"`*()[]{}<>.,:;!?"
+_NOT_IN_IDENTIFIERS = "".join(char if char.isalnum() or char in "_.-" else " " for char in map(chr, range(128)))
+_JOINERS = str.maketrans("_.-", "   ")
+# Compiled on first use, since most prompts need neither.
+_LANGUAGE = r"(?<![A-Za-z0-9])[A-Za-z](?:\+\+|#)(?![A-Za-z_])"
+_PART = r"[A-Z]{2,}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z0-9]+"
 
 
 def tokenize(text: str) -> list[str]:
@@ -21,25 +24,46 @@ def tokenize(text: str) -> list[str]:
 
 def token_line(text: str) -> str:
     """The terms of `text`, each after a space."""
-    return "".join(map(_chunk_terms, text.split()))
+    return "".join(map(_TERMS.__getitem__, text.split()))
 
 
-@lru_cache(maxsize=30_000)
+class _TermCache(dict[str, str]):
+    """The terms of each run of text between spaces. Indexing would spend most of its time here without it."""
+
+    def __missing__(self, chunk: str) -> str:
+        if len(self) >= _MOST_CACHED:
+            self.clear()
+        terms = self[chunk] = _chunk_terms(chunk)
+        return terms
+
+
+_TERMS = _TermCache()
+
+
 def _chunk_terms(chunk: str) -> str:
-    chunk = chunk.replace("'", "").replace("\u2019", "")
+    if chunk.isascii() and chunk.isalnum() and (chunk.islower() or chunk.isdigit()):
+        return " " + stem(chunk) if 1 < len(chunk) <= MAX_TERM_LENGTH and chunk not in STOP_WORDS else ""
+    bare = chunk.replace("'", "").replace("\u2019", "").strip(_PUNCTUATION)
+    if bare != chunk and len(bare) < 200:
+        return _TERMS[bare]
+    if bare.isascii() and bare.isalpha() and bare.istitle():
+        return _TERMS[bare.lower()]
     foreign: list[str] = []
-    if not chunk.isascii():
+    if not bare.isascii():
         from memory.text.scripts import split_scripts
 
-        chunk, foreign = split_scripts(chunk)
-    terms = [term for identifier in _IDENTIFIER.findall(chunk) for term in _identifier_terms(identifier)]
-    return "".join(" " + term for term in terms + foreign if len(term) <= MAX_TERM_LENGTH)
+        bare, foreign = split_scripts(bare)
+    spaced = bare.translate(_NOT_IN_IDENTIFIERS)
+    terms = [" " + name.lower() for name in re.findall(_LANGUAGE, bare)] if "++" in bare or "#" in bare else []
+    terms += map(_identifier_terms, spaced.split())
+    return "".join(terms + [" " + term for term in foreign if len(term) <= MAX_TERM_LENGTH])
 
 
-def _identifier_terms(identifier: str) -> list[str]:
-    if identifier[-1] in "+#":
-        return [identifier.lower()]
-    words = [part.lower() for part in _PART.findall(identifier)]
+def _identifier_terms(identifier: str) -> str:
+    words = []
+    for piece in identifier.translate(_JOINERS).split():
+        has_one_case = piece.lower() == piece or (piece.isalpha() and (piece.isupper() or piece.istitle()))
+        words += [piece] if has_one_case else re.findall(_PART, piece)
     if len(words) > 1:
         words.append("".join(words))
-    return [stem(word) for word in words if len(word) > 1 and word not in STOP_WORDS]
+    return "".join(_TERMS[word.lower()] for word in words)
