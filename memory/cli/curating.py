@@ -75,8 +75,11 @@ def _take_cues(index: Index) -> dict[str, str]:
         given = parse_json(text)
     except UserError as error:
         raise UserError(f"standard input: {error}") from None
+    # Claude Code asks for approval of any command with a quote inside braces, so the skill sends pairs.
+    if isinstance(given, list) and all(isinstance(pair, list) and len(pair) == 2 for pair in given):
+        given = {str(name): lines for name, lines in given}
     if not isinstance(given, dict):
-        raise UserError('the cues must be a JSON object: {"id": ["cue", ...]}')
+        raise UserError('the cues must be JSON like {"id": ["cue", ...]} or [["id", ["cue", ...]]]')
     by_id, outcomes = {entry.id: entry for entry in index.entries()}, {}
     for name, lines in given.items():
         try:

@@ -30,12 +30,18 @@ def fault_in(key: str, value: object) -> str:
     if key in _SECTIONS:
         return f"{key} must be an object"
     if key not in DEFAULTS:
-        from difflib import get_close_matches
-
-        guesses = [known for known in DEFAULTS if known.endswith("." + key)] or get_close_matches(key, DEFAULTS, 1)
-        return f"{key[:80]} is not a setting" + (f" (did you mean {guesses[0]}?)" if guesses else "")
+        guess = intended_key(key)
+        return f"{key[:80]} is not a setting" + (guess and f" (did you mean {guess}?)")
     expected = _unmet_expectation(key, value)
     return expected and f"{key} must be {expected}"
+
+
+def intended_key(key: str) -> str:
+    """The setting that was most likely meant, or ""."""
+    from difflib import get_close_matches
+
+    misplaced = [known for known in DEFAULTS if f".{known}".endswith(f".{key}")]
+    return "".join(misplaced[:1] or get_close_matches(key[:80], DEFAULTS, 1))
 
 
 def is_number(value: object) -> bool:

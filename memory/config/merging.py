@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from memory.config.checking import fault_in, flatten, is_number
+from memory.config.checking import fault_in, flatten, intended_key, is_number
 from memory.config.keys import BOUNDS, DEFAULTS, MODEL_SWITCHES, USER_ONLY
 from memory.errors import UserError
 from memory.reading import read_json_object
@@ -34,8 +34,9 @@ def merge_file(config: Config, path: str, author: str, project: Project) -> None
     for key, value in settings:
         fault = fault_in(key, value)
         if fault:
-            config.problems.append(f"{path}: {fault}")
-            is_in_doubt |= key in _GUARDS_CALLS and author == "user"
+            stops_calls = author == "user" and intended_key(key) in _GUARDS_CALLS
+            config.problems.append(f"{path}: {fault}" + ", so no model is called" * stops_calls)
+            is_in_doubt |= stops_calls
             value = _safe_stand_in(key, value)
         if value is not None:
             refusal = _apply(config, key, value, path, None if author == "user" else project)

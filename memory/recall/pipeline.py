@@ -17,8 +17,7 @@ if TYPE_CHECKING:
     from memory.recall.conversation import Conversation
     from memory.recall.trace import Verdict
     from memory.store.note import Note
-    from memory.store.ranking import Query
-    from memory.store.ranking import Ranking
+    from memory.store.ranking import Query, Ranking
     from memory.workspace import Workspace
 
     # Given the prompt as it was typed, the conversation, and the trace with its pool.

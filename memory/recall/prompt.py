@@ -16,6 +16,7 @@ HISTORY_TURNS = 4
 HISTORY_DECAY = 0.7
 TURN_CHARS = 1200
 PASTE_WEIGHT = 0.5
+_SHORT_PASTE_LINES = 30
 _MOST_TYPED_LINES = 4
 _MOST_OWN_TERMS_OF_A_FOLLOW_UP = 2
 _PASTE_OPENS, _PASTE_CLOSES = "<pasted_content", "</pasted_content"
@@ -44,8 +45,10 @@ def weighted_query(text: str) -> Query:
     typed, pasted = _split_paste(_without_image_marks(text))
     query = Query(typed)
     query.add("\n".join([line for line in pasted if any(mark in line.lower() for mark in ERROR_MARKS)][:20]), 1.0)
+    # The longer a paste, the less of it is about the problem.
+    weight = PASTE_WEIGHT * max(0.4, min(1.0, (_SHORT_PASTE_LINES / max(1, len(pasted))) ** 0.5))
     # From both ends inwards, since the limit on terms drops what comes last.
-    query.add("\n".join(pasted[:20] + pasted[20:][-20:] + pasted[20:-20]), PASTE_WEIGHT)
+    query.add("\n".join(pasted[:20] + pasted[20:][-20:] + pasted[20:-20]), weight)
     return query
 
 

@@ -80,7 +80,9 @@ def parse_markdown(path: str, text: str) -> Note:
     note.expires = parse_expiry(fields.text("expires"))
     note.status = first_word(fields.text("status"))
     opening = "\n" + note.body[:3000].lower()
-    if note.status not in HIDDEN_STATUSES and any(mark + "status" in opening for mark in ("\n", "# ", "- ", "* ", "**", "| ")):
+    if note.status not in HIDDEN_STATUSES and any(
+        mark + "status" in opening for mark in ("\n", "# ", "- ", "* ", "**", "| ")
+    ):
         from memory.store.decision_records import decision_status
 
         note.status = decision_status(path, note.body) or note.status

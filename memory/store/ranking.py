@@ -84,7 +84,7 @@ class Ranking:
         self.matches = sorted((self._match(*row) for row in rows), key=lambda match: (-match.score, -match.file))
 
     def _match(self, file: int, name: str, description: str, tags: str, cues: str, body: str) -> Match:
-        """Each field is a line of terms with a space around every one."""
+        """Each field is a line of terms with a space around every one. A term twice in a row counts once."""
         head = name + description + tags + cues
         body_weight = 1 / (1 - LENGTH_NORMALISATION + LENGTH_NORMALISATION * body.count(" ") / self._mean_length)
         score = covered = named = 0.0

@@ -9,7 +9,7 @@ from memory.text.words import STOP_WORDS
 
 MAX_TERM_LENGTH = 48
 _MOST_CACHED = 80_000
-_PUNCTUATION = "\"`*()[]{}<>.,:;!?"
+_PUNCTUATION = '"`*()[]{}<>.,:;!?'
 _NOT_IN_IDENTIFIERS = "".join(char if char.isalnum() or char in "_.-" else " " for char in map(chr, range(128)))
 _JOINERS = str.maketrans("_.-", "   ")
 # Compiled on first use, since most prompts need neither.
@@ -60,7 +60,7 @@ def _chunk_terms(chunk: str) -> str:
 
 
 def _identifier_terms(identifier: str) -> str:
-    words = []
+    words: list[str] = []
     for piece in identifier.translate(_JOINERS).split():
         has_one_case = piece.lower() == piece or (piece.isalpha() and (piece.isupper() or piece.istitle()))
         words += [piece] if has_one_case else re.findall(_PART, piece)

@@ -87,4 +87,6 @@ if __name__ == "__main__":
         for measure, path in ((locomo, args.locomo), (gitbugs, args.gitbugs)):
             for make_search in (our_search, plain_search):
                 outcomes = measure(path, make_search)
-                print(f"{measure.__name__:8} {make_search.__name__:13} {sum(outcomes) / len(outcomes):.3f}", len(outcomes))
+                print(
+                    f"{measure.__name__:8} {make_search.__name__:13} {sum(outcomes) / len(outcomes):.3f}", len(outcomes)
+                )

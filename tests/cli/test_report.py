@@ -1,0 +1,51 @@
+import os
+import re
+import shutil
+
+import pytest
+
+from tests.support.mock_api import Raw, keep
+from tests.support.sandbox import require_program
+
+MARKUP = "<img src=x onerror=\"document.title='owned'\"></pre><script>document.title='owned'</script>"
+
+
+@pytest.fixture
+def page(box, judged):
+    box.note("<b>exporter", f"The quokka exporter is flaky {MARKUP}", title=MARKUP)
+    box.note("<i>unused", "The logo is teal")
+    box.note("draft", MARKUP, status="pending")
+    judged.answer(keep("<b>exporter"), {"keep": []}, Raw(401))
+    for prompt in ("quokka", "quokka", f"quokka {MARKUP}", "hello"):
+        box.ask(prompt)
+    return box.root / "report.html"
+
+
+def test_the_figures(box, page):
+    facts = box.data("report", "--output", page)["facts"]
+    assert (facts["prompts"], facts["recalls"], facts["days"][-1][1:]) == (4, 2, [2, 2])
+    assert facts["judge_outcomes"] == {"kept": 1, "none kept": 1, "HTTP 401": 1}
+    assert facts["dollars"] == pytest.approx(2 * (100 * 0.10 + 10 * 0.50) / 1e6)
+    assert (facts["most_used"], facts["never_used"]) == ({"<b>exporter": 2}, ["<i>unused"])
+    assert (sum(facts["latency"].values()), [note["id"] for note in facts["waiting"]]) == (4, ["draft"])
+    assert not re.search(r"https?:|url\(|@import|<link|<script|<img|<b>", page.read_text("utf-8"))
+
+
+def test_a_report_before_any_prompt(box):
+    assert "No prompts yet" in (box.state / box.data("report")["path"]).read_text("utf-8")
+
+
+@pytest.mark.outside_program
+def test_in_a_browser_markup_stays_text_and_both_colour_schemes_apply(box, page):
+    chromium = require_program(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium")
+    box.data("report", "--output", page)
+    flags = "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update".split()
+    flags += ["--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={box.root / 'browser'}"]
+    flags += ["--no-sandbox"] * (os.geteuid() == 0)
+    document = box.run([chromium, *flags, "--dump-dom", page.as_uri()]).stdout
+    assert "<title>memory-recall: my project</title>" in document
+    assert (document.count("<svg"), "&lt;img src=x" in document, "<img" in document) == (4, True, False)
+    for scheme in (0, 1):
+        shot = f"--screenshot={box.root / f'{scheme}.png'}"
+        box.run([chromium, *flags, f"--blink-settings=preferredColorScheme={scheme}", shot, page.as_uri()])
+    assert (box.root / "0.png").read_bytes() != (box.root / "1.png").read_bytes()

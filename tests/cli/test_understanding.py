@@ -1,0 +1,106 @@
+import json
+import os
+import shutil
+
+import pytest
+
+from tests.support.mock_api import Raw, keep
+from tests.support.sandbox import Chat
+
+PROMPT = "why is the quokka exporter flaky"
+CASES = [
+    {"kind": "direct", "prompt": PROMPT, "relevant": ["exporter"]},
+    {"kind": "followup", "prompt": "do it", "history": [{"role": "user", "text": PROMPT}], "relevant": ["exporter"]},
+    {"id": "missed", "prompt": "the exporter feeds what", "relevant": ["charts"], "acceptable": ["exporter"]},
+    {"prompt": "write a poem", "relevant": []},
+    {"id": "noisy", "prompt": "draw a flaky quokka", "relevant": []},
+]
+
+
+@pytest.fixture(autouse=True)
+def notes(box):
+    box.note("exporter", "The quokka exporter is flaky without a warm cache")
+    box.note("charts", "Charts belong to the data team", "They read from the exporter.")
+    box.note("logo", "The logo is teal")
+    box.note("old", "The quokka exporter is fine", status="retired")
+
+
+def test_why_shows_the_projects_latest_or_a_conversations(box):
+    assert "no prompt has been traced" in box.cli("why").stderr
+    chat = Chat(box)
+    chat.say(PROMPT)
+    chat.say("/memory-recall:why")
+    box.ask("the teal logo")
+    box.ask(PROMPT, cwd=box.home)
+    assert box.data("why")["injected"] == ["logo"]
+    trace = box.data("why", "--session", chat.id)
+    assert (trace["injected"], [each["id"] for each in trace["candidates"]]) == (["exporter"], ["exporter", "charts"])
+
+
+@pytest.mark.parametrize(
+    ("note", "outcome"),
+    [("exporter", "injected"), ("charts", "below the gate"), ("logo", "no search term"), ("old", "hidden, as retired")],
+)
+def test_why_a_note_was_left_out(box, judged, note, outcome):
+    assert outcome in box.cli("why", PROMPT, "--note", note).stdout.splitlines()[-1]
+    assert judged.requests == []
+
+
+def test_why_past_the_pool_and_with_the_judge(box, judged):
+    judged.answer(keep("charts"))
+    assert box.data("why", PROMPT, "--judge", "--note", "exporter")["note"]["outcome"] == "not kept by the judge"
+    box.configure({"retrieval": {"max_inject": 1, "judge": {"candidate_pool_size": 1}}})
+    assert "ranked below" in box.data("why", PROMPT, "--note", "charts")["note"]["outcome"]
+
+
+def test_eval(box):
+    result = box.data("eval", "-", stdin="\ufeff" + "\r\n\r\n".join(map(json.dumps, CASES)))
+    assert [result[name] for name in ("hit", "silence", "precision", "pool")] == [0.667, 0.5, 0.667, 1]
+    assert result["kinds"] == {"direct": 1, "followup": 1}
+    assert [miss["id"] for miss in result["misses"]] == ["missed", "noisy"]
+
+
+def test_eval_with_the_configured_judge_or_without(box, judged):
+    cases = json.dumps(CASES[2])
+    judged.answer(keep("charts"), Raw(401))
+    assert [box.data("eval", "-", *flags, stdin=cases)["hit"] for flags in ([], ["--no-judge"])] == [1, 0]
+    failed = box.cli("eval", "-", stdin=cases)
+    assert (failed.code, "the judge failed on 1 case" in failed.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("line", ["{", "[]", '{"prompt": "x"}', '{"prompt": "x", "relevant": "a"}'])
+def test_a_bad_case_is_named_by_its_line(box, line):
+    assert "line 2" in box.cli("eval", "-", stdin=json.dumps(CASES[0]) + "\n" + line).stderr
+
+
+@pytest.mark.parametrize(("with_cues", "floors"), [(False, (0.58, 0.9, 0.75, 0.88)), (True, (0.7, 0.9, 0.78, 0.95))])
+def test_quality_on_real_stores_does_not_fall(box, data, with_cues, floors):
+    results = []
+    for cases in data.glob("stores/*/cases.jsonl"):
+        shutil.rmtree(box.store)
+        box.store.mkdir()
+        for path in (cases.parent / "memories").iterdir():
+            shutil.copyfile(path, box.store / path.name)
+        if with_cues:
+            box.data("enrich", "--stdin", stdin=(cases.parent / "cues.json").read_text("utf-8"))
+        results.append(box.data("eval", cases))
+    for name, floor in zip(("hit", "silence", "precision", "pool"), floors):
+        assert sum(result[name] for result in results) / 3 >= floor, name
+
+
+def test_replay_follows_the_conversation_with_no_judge_and_changes_nothing(box, judged):
+    chat = Chat(box, box.project / "sub").turn("assistant", "Shall I fix the flaky quokka exporter?")
+    chat.turn("user", "yes").turn("user", PROMPT).compact()
+    chat.turn("user", PROMPT)
+    Chat(box, box.root / "my project 2").turn("user", PROMPT)
+    before = {path: path.stat().st_mtime_ns for path in box.root.rglob("*")}
+    assert [trace["injected"] for trace in box.data("replay")] == [["exporter"], [], ["exporter"]]
+    assert "2 of 3 prompts" in box.cli("replay", chat.transcript).stdout
+    assert ({path: path.stat().st_mtime_ns for path in box.root.rglob("*")}, judged.requests) == (before, [])
+    assert "not the transcript" in box.cli("replay", box.store / "logo.md").stderr
+
+
+def test_a_note_cannot_send_commands_to_the_terminal(box):
+    box.note("loud", "Title \x1b]0;owned\x07", "\x1b[2J")
+    assert "\x1b" not in box.cli("list").stdout + box.cli("show", "loud").stdout
+    assert os.path.basename(box.data("show", "loud")["path"]) == "loud.md"

@@ -1,0 +1,160 @@
+import json
+import os
+import time
+from pathlib import Path
+
+import pytest
+
+from memory.llm import retry
+from tests.support.curator import curator, draft, verdict
+from tests.support.mock_api import STALL, Raw, section
+from tests.support.sandbox import ROOT, Chat, hook_argv, wait_for
+
+PNPM = draft("Use pnpm", "Install dependencies with `pnpm install`")
+
+
+@pytest.fixture
+def chat(box):
+    return Chat(box).turn("user", "No, install dependencies with pnpm install.").turn("assistant", "Understood.")
+
+
+def captured(box):
+    return [note["result"] for note in box.data("capture")["notes"]]
+
+
+def test_an_accepted_draft_goes_live_in_the_private_store_with_its_cues(box, judged, chat):
+    judged.answer(curator([{**PNPM, "cues": ["add lodash"]}]))
+    assert captured(box) == ["saved"]
+    assert [(note["id"], note["scope"]) for note in box.data("list")] == [("use-pnpm", "private")]
+    assert (box.found("lodash"), box.data("enrich", "--list")) == (["use-pnpm"], [])
+
+
+def test_it_resumes_and_never_saves_a_thing_twice_even_once_forgotten(box, judged, chat):
+    judged.answer(curator([PNPM, PNPM]))
+    assert captured(box) == ["saved", "duplicate"]
+    assert (captured(box), len(judged.requests)) == ([], 2)
+    box.data("forget", "use-pnpm")
+    chat.turn("user", "Something new.").append(b'{"type": "user", "message": {"content": "Half')
+    assert captured(box) == ["duplicate", "duplicate"]
+    assert section(judged.requests[-1], "conversation") == "user: Something new."
+    chat.append(b' written."}}\n')
+    captured(box)
+    assert section(judged.requests[-1], "conversation") == "user: Half written."
+
+
+def test_a_draft_much_like_a_live_note_waits_for_a_person(box, judged, chat):
+    box.note("npm", "Install dependencies with `npm install`")
+    judged.answer(curator([PNPM]))
+    assert captured(box) == ["pending"]
+    assert "contradict npm" in box.data("review")[0]["reason"]
+
+
+def test_a_rejected_draft_is_retried_with_the_reason(box, judged, chat):
+    judged.answer({"notes": [draft("Use yarn", "Use yarn")]}, verdict("reject", "It was pnpm."), curator([PNPM]))
+    assert (captured(box), box.listed()) == (["saved"], ["use-pnpm"])
+    assert section(judged.requests[2], "objection") == "It was pnpm."
+
+
+def test_after_three_retries_nothing_is_saved(box, judged, chat):
+    attempts = iter(range(99))
+    judged.answer(curator(lambda request: [draft("x", f"Attempt {next(attempts)}")], lambda request: verdict("reject")))
+    assert (captured(box), len(judged.requests), box.data("list", "--all")) == (["rejected"], 8, [])
+
+
+@pytest.mark.parametrize(("decision", "live", "agreed"), [("approve", ["use-pnpm"], 0), ("reject", ["old"], 1)])
+def test_a_doubtful_draft_waits_with_its_evidence_until_a_person_decides(box, judged, chat, decision, live, agreed):
+    box.note("old", "Dependencies come from yarn")
+    judged.answer(curator([{**PNPM, "supersedes": ["old"]}], lambda request: verdict("low_confidence", "Said once.")))
+    assert (captured(box), box.listed()) == (["pending"], ["old"])
+    listing = box.cli("review").stdout
+    for expected in ("use-pnpm (pending)", "Said once.", "user: No, install", "would supersede: old"):
+        assert expected in listing
+    box.data("review", decision, "use-pnpm", "--by", "maintainer")
+    assert (box.listed(), box.data("review")) == (live, [])
+    facts = box.data("report")["facts"]
+    assert (facts["reviewed"], facts["agreed"]) == (1, agreed)
+
+
+def test_an_outage_loses_nothing(box, judged, chat, monkeypatch):
+    monkeypatch.setattr(retry, "RETRIES", 0)
+    assert box.cli("capture").code == 1
+    judged.answer(curator([PNPM], lambda request: Raw(529)))
+    assert (captured(box), box.listed()) == (["pending"], [])
+    judged.answer(curator([]))
+    assert (captured(box), box.listed(), box.data("review")) == (["saved"], ["use-pnpm"], [])
+
+
+def test_no_secret_or_injection_is_sent_or_saved(box, judged):
+    box.set("retrieval.judge.enabled", "false")
+    box.note("n", "The quokka exporter", "INJECTED TEXT", cues="[x]")
+    chat = Chat(box)
+    assert chat.say("quokka").ids == ["n"]
+    chat.turn("user", "Staging has password=hunter22")
+    judged.answer(curator([draft("password: hunter22", "Staging has password=hunter22", cues=["password=hunter22"])]))
+    assert captured(box) == ["saved"]
+    assert "INJECTED" not in section(judged.requests[0], "conversation")
+    stored = [str(path).encode() + path.read_bytes() for path in box.state.rglob("*") if path.is_file()]
+    assert not any(b"hunter22" in content for content in stored + [each.user.encode() for each in judged.requests])
+
+
+def test_a_long_conversation_is_taken_whole_in_parts(box, judged):
+    chat = Chat(box)
+    for number in range(30):
+        chat.turn("user", f"question {number}.").turn("assistant", "word " * 400)
+    judged.answer(curator([]))
+    assert captured(box) == []
+    parts = [section(request, "conversation") for request in judged.requests]
+    assert len(parts) == 4
+    assert [sum(f"question {number}." in part for part in parts) for number in range(30)] == [1] * 30
+
+
+def end(box, chat):
+    return box.hook(chat.event(reason="other"), hook_argv("SessionEnd"))
+
+
+def last_run(box):
+    path = Path(box.state / "last-automatic-run.json")
+    wait_for(path.exists)
+    return json.loads(path.read_text())
+
+
+def test_nothing_is_automatic_until_the_user_turns_it_on(box, judged, chat):
+    box.write(box.store / "config.json", {"curation": {"auto_capture": True, "auto_enrich": True}})
+    assert end(box, chat).stdout == ""
+    time.sleep(1)
+    assert (judged.requests, os.path.exists(box.state / "locks")) == ([], False)
+
+
+def test_automatic_runs_take_turns_and_do_not_repeat_each_other(box, judged, chat):
+    box.set("curation.auto_capture", "true")
+    box.set("curation.auto_enrich", "true")
+    box.note("plain", "Another fact")
+    judged.answer(curator([PNPM]))
+    for _ in range(3):
+        end(box, chat)
+    wait_for(lambda: len(judged.requests) >= 3 and last_run(box)["results"] == {})
+    assert (box.listed(), box.found("cueforplain"), len(judged.requests)) == (["plain", "use-pnpm"], ["plain"], 3)
+
+
+def test_it_keeps_to_the_daily_limit_and_doctor_says_so(box, judged, chat):
+    box.set("curation.auto_enrich", "true")
+    box.set("retrieval.judge.daily_call_limit", "1")
+    box.fillers(20)
+    judged.answer(curator([]))
+    end(box, chat)
+    assert (last_run(box)["results"], len(judged.requests)) == ({"given cues": 8}, 1)
+    assert "stopped by: the daily call limit" in box.cli("doctor").stdout
+
+
+def test_a_stalled_model_does_not_delay_the_user_and_the_run_ends(box, judged, chat):
+    box.set("curation.auto_capture", "true")
+    judged.answer(STALL)
+    hurried = "import memory.curate.automatic as a, memory.entry as e; a.QUEUE_SECONDS = a.WORK_SECONDS = 1; "
+    argv = [hook_argv()[0], "-c", hurried + "e.serve(a.__name__)"]
+    run = box.run(argv, json.dumps(chat.event()).encode(), env={**os.environ, "PYTHONPATH": str(ROOT)})
+    assert (run.code, run.seconds < 20, len(judged.requests)) == (0, True, 1)
+    assert end(box, chat).seconds < 5
+    wait_for(lambda: len(judged.requests) == 2)
+    judged.answer(curator([]))
+    judged.closing.set()
+    assert last_run(box)["failure"] == ""

@@ -1,0 +1,95 @@
+import pytest
+
+from memory.judge import ModelError, UserError, VerdictCache, generate_and_validate, validate, validate_batch
+from memory.judge.names import missing_names, named_things
+from memory.judge.validation import CHECKS
+from tests.support.curator import verdict
+from tests.support.mock_api import Scripted, section
+
+SOURCE = "We run pnpm install from tools/setup.sh, with --frozen-lockfile."
+TEXT = "Run `pnpm install`, as tools/setup.sh does."
+OUTAGE = ModelError("HTTP 529", "overloaded")
+
+
+@pytest.mark.parametrize(
+    ("said", "status"), [("accept", "validated"), ("low_confidence", "pending"), ("reject", "rejected")]
+)
+def test_verdicts_map_to_statuses(said, status):
+    result = validate(TEXT, SOURCE, Scripted(verdict(said, "Because.")))
+    assert (result.verdict, result.status, result.reasoning, result.derived_confidence) == (said, status, "Because.", 1)
+
+
+@pytest.mark.parametrize("check", CHECKS)
+def test_a_failed_check_lowers_accept_but_does_not_raise_reject(check):
+    lowered = validate(TEXT, SOURCE, Scripted(verdict(**{check: False})))
+    assert (lowered.verdict, lowered.judge_verdict) == ("low_confidence", "accept")
+    assert validate(TEXT, SOURCE, Scripted(verdict("reject", **{check: False}))).verdict == "reject"
+
+
+def test_the_plain_check_of_names_overrules_the_model_and_works_without_it():
+    text = "Run `npm install`, as tools/setup.sh does."
+    for model in (Scripted(verdict()), Scripted(OUTAGE)):
+        result = validate(text, SOURCE, model)
+        assert (result.verdict, result.missing_names, result.derived_confidence) == (
+            "low_confidence",
+            ["npm install"],
+            0.5,
+        )
+
+
+def test_what_counts_as_a_name():
+    text = "See (src/app.ts), /etc/hosts and/or .env, e.g. Node.js v1.2; pass --force.\n```sh\n$ make all\n```\n`a  b`"
+    assert named_things(text) == ["make all", "a  b", "src/app.ts", "/etc/hosts", ".env", "--force"]
+    assert missing_names(["a  b", "./app.ts", "app.t", "x(1)"], "a\nb src/app.ts x(1)") == ["app.t"]
+
+
+def test_no_text_and_no_source_cost_no_call():
+    model = Scripted(verdict())
+    assert (validate(" ", SOURCE, model).verdict, validate(TEXT, "", model).verdict) == ("reject", "low_confidence")
+    assert model.requests == []
+
+
+@pytest.mark.parametrize("failure", [OUTAGE, "prose", {"verdict": "accept"}, verdict("maybe")])
+def test_an_outage_is_low_confidence_and_is_judged_again_and_then_cached(failure):
+    model = Scripted(failure, verdict())
+    first, second, third = (validate(TEXT, SOURCE, model, cache=VerdictCache()) for _ in range(3))
+    assert (first.verdict, bool(first.cause)) == ("low_confidence", True)
+    assert (second.verdict, second.cached, third.cached, third.calls) == ("accept", False, True, [])
+    assert (third.reasoning, third.checks, len(model.requests)) == (second.reasoning, second.checks, 2)
+    validate(TEXT, SOURCE + " More.", model, cache=VerdictCache())
+    assert len(model.requests) == 3
+
+
+def test_no_judge_undoes_an_override():
+    cache, model = VerdictCache(), Scripted(verdict("reject"))
+    validate(TEXT, SOURCE, model, cache=cache)
+    cache.override(TEXT, SOURCE, "accept", "maintainer")
+    result = validate(TEXT, SOURCE, model, cache=cache, rejudge=True)
+    assert (result.status, result.override.by, len(model.requests)) == ("validated", "maintainer", 1)
+    assert result.override.at.endswith("+00:00")
+    assert cache.second_opinions() == [("reject", "accept")]
+    with pytest.raises(UserError):
+        cache.override(TEXT, SOURCE, "perhaps", "maintainer")
+
+
+@pytest.mark.parametrize(("rejections", "attempts", "end"), [(0, 1, "accept"), (2, 3, "accept"), (9, 4, "reject")])
+def test_one_attempt_and_three_retries_each_told_the_reason(rejections, attempts, end):
+    told = []
+    model = Scripted(*(verdict("reject", f"reason {n}") for n in range(rejections)), verdict())
+    result = generate_and_validate(lambda reason: told.append(reason) or f"text {len(told)}", SOURCE, model)
+    assert told == ["", "reason 0", "reason 1", "reason 2"][:attempts]
+    assert (result.text, result.validation.verdict) == (f"text {attempts}", end)
+
+
+def test_a_failed_generation_is_rejected_with_no_call():
+    def generate(reason):
+        raise OUTAGE
+
+    model = Scripted(verdict())
+    assert (generate_and_validate(generate, SOURCE, model).validation.status, model.requests) == ("rejected", [])
+
+
+def test_a_batch_keeps_its_order_and_its_other_results():
+    model = Scripted(lambda request: OUTAGE if section(request, "text") == "b" else verdict())
+    results = validate_batch([(text, SOURCE) for text in ("a", "b", "x" * 200_001, "d")], model, cache=VerdictCache())
+    assert [each.status for each in results] == ["validated", "pending", "pending", "validated"]
