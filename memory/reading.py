@@ -18,11 +18,11 @@ MAX_FILE_BYTES = 2_000_000
 def read_text(path: str, limit: int = MAX_FILE_BYTES) -> str:
     try:
         # A pipe or a device would never end.
-        if not stat.S_ISREG(os.stat(path).st_mode):
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
             raise UserError("it is not a regular file")
         with open(path, "rb") as file:
-            size = os.fstat(file.fileno()).st_size
-            return decode(file.read(min(size, limit) + 1), limit)
+            return decode(file.read(limit + 1 if status.st_size > limit else -1), limit)
     except OSError as error:
         raise UserError(f"it cannot be read ({error.strerror})") from None
 

@@ -12,7 +12,8 @@ BACKGROUND_SHARE = 0.5
 # A long prompt matches more by chance, but a note need not answer all of it.
 MASS_EXPONENT = 0.4
 MASS_FLOOR = 0.3
-COVERAGE_BONUS = 0.2
+# Cubed, so that it helps only a note that has nearly every term, as with a prompt of one word.
+COVERAGE_BONUS = 0.3
 SHARE_OF_BEST = 0.7
 
 
@@ -20,7 +21,7 @@ def confidence(match: Match, ranking: Ranking) -> float:
     """How far the match stands out, for a query of this size. It is no probability: a strong match passes 1."""
     background = ranking.matches[BACKGROUND_RANK - 1].score if len(ranking.matches) >= BACKGROUND_RANK else 0.0
     lead = (match.score - BACKGROUND_SHARE * background) / float((ranking.mass + MASS_FLOOR) ** MASS_EXPONENT)
-    return lead + COVERAGE_BONUS * match.coverage**2
+    return lead + COVERAGE_BONUS * match.coverage**3
 
 
 def objection(match: Match, ranking: Ranking, min_confidence: float) -> str:

@@ -50,12 +50,14 @@ class Indexer:
             db.execute("UPDATE files SET signature = NULL WHERE id = ?", (file,))
         # Edited notes go first, then the newest, in case time runs out.
         unread = db.execute(
-            "SELECT file FROM notes JOIN files ON files.id = file WHERE signature IS NULL"
+            "SELECT file, path, store, hidden FROM notes JOIN files ON files.id = file WHERE signature IS NULL"
             " ORDER BY hidden = ?, file DESC",
             (_NOT_READ,),
         ).fetchall()
-        for (file,) in unread:
-            self._read(file)
+        for file, path, store, hidden in unread:
+            if hidden != _NOT_READ:
+                self._drop_terms(file)
+            self._read(file, path, self._stores[store])
             if time.monotonic() > self._deadline:
                 break
         self._settle()
@@ -100,16 +102,12 @@ class Indexer:
     def _annotation(self, path: str) -> Annotation:
         return self._annotated.get(self._annotations.key(path), {}) if self._annotated else {}
 
-    def _read(self, file: int) -> None:
+    def _read(self, file: int, path: str, store: Store) -> None:
         db = self._db
-        path, store = db.execute(
-            "SELECT path, store FROM notes JOIN files ON files.id = file WHERE file = ?", (file,)
-        ).fetchone()
         db.execute("UPDATE files SET signature = ? WHERE id = ?", (freshness.settled_signature(path), file))
-        self._drop_terms(file)
         annotation = self._annotation(path)
         try:
-            note = read_note(path, self._stores[store].path)
+            note = read_note(path, store.path)
         except (UserError, OSError) as error:
             facts: tuple[object, ...] = ("skipped", str(error), "", 0, "")
         else:
@@ -162,7 +160,7 @@ class Indexer:
             "UPDATE progress SET annotations = ?, next_expiry = ?, problems = ?,"
             " (files, unread) = (SELECT count(*), count(*) - count(signature) FROM files),"
             " (searchable, mean_length) ="
-            " (SELECT count(*), max(1, ifnull(avg(length), 1)) FROM notes WHERE hidden = '')",
+            " (SELECT count(*), ifnull(avg(length), 0) FROM notes WHERE hidden = '')",
             (self._annotations_signature, min(expiries, default="never"), "\0".join(problems)),
         )
 

@@ -21,6 +21,8 @@ POSTINGS_BUDGET = 1500
 NAME_WEIGHT, DESCRIPTION_WEIGHT, TAGS_WEIGHT, CUES_WEIGHT = 2.0, 2.0, 2.0, 4.0
 SATURATION = 4.0
 LENGTH_NORMALISATION = 0.9
+# In a store of one-liners, a word in a body says as much as one in a description.
+SHORTEST_MEAN_LENGTH = 30
 PAIR_BONUS = 0.25
 NAME_BONUS = 0.5
 BODY_COVERAGE = 0.5
@@ -61,7 +63,8 @@ class Match:
 
 class Ranking:
     def __init__(self, db: sqlite3.Connection, query: Query, limit: int) -> None:
-        note_count, self._mean_length = db.execute("SELECT searchable, mean_length FROM progress").fetchone()
+        note_count, mean_length = db.execute("SELECT searchable, mean_length FROM progress").fetchone()
+        self._mean_length = max(mean_length, SHORTEST_MEAN_LENGTH)
         count_notes = "SELECT count(*) FROM search WHERE search MATCH ?"
         frequencies = {term: db.execute(count_notes, (f'"{term}"',)).fetchone()[0] for term in query.weights}
         self._rarity = {term: rarity(count, note_count) for term, count in frequencies.items()}
