@@ -43,14 +43,15 @@ def parse_json(text: str) -> Any:
     except json.JSONDecodeError as error:
         has_trailing_comma = text[: error.pos + 1].rstrip("}] \t\n").endswith(",") and text[error.pos :][:1] in ",}]"
         cause = "a trailing comma" if has_trailing_comma else error.msg
-        raise UserError(f"it is not valid JSON ({cause}: line {error.lineno}, column {error.colno})") from None
+        line = f"line {error.lineno}, " if "\n" in text else ""
+        raise UserError(f"it is not valid JSON ({cause}: {line}column {error.colno})") from None
     except (RecursionError, ValueError):
         raise UserError("its JSON is nested too deeply, or holds too long a number") from None
 
 
 def read_json_object(path: str) -> dict[str, Any]:
     """The object in a settings file. A missing or empty file is an empty object."""
-    document = parse_json(read_text(path).strip() or "{}") if os.path.exists(path) else {}
+    document = parse_json(read_text(path).rstrip() or "{}") if os.path.exists(path) else {}
     if not isinstance(document, dict):
         raise UserError("it must hold a JSON object")
     return document

@@ -17,7 +17,9 @@ MAX_LINE_BYTES = 16_000_000
 MAX_TURN_CHARS = 100_000
 NOTES_TAG = "recalled-notes"
 _BLOCK_BYTES = 1 << 17
-_OWN_SKILLS = "/memory-recall:"
+_OWN_SKILL_PREFIX = "/memory-recall:"
+# Typed without the prefix, a skill reaches the hook without it.
+_OWN_SKILLS = ("/enrich", "/forget", "/remember", "/search", "/setup", "/why")
 _MACHINE_OPENINGS = ("<task-notification>", "<local-command-", "<bash-", "[Request interrupted")
 _ROLES = {"user": "user", "human": "user", "assistant": "assistant"}
 
@@ -32,12 +34,12 @@ def users_words(prompt: str) -> str:
     text = prompt.strip()
     if text.startswith(("<command-name>", "<command-message>")):
         text = f"{_between(text, 'command-name') or '/skill'} {_between(text, 'command-args')}".strip()
-    if text.startswith((*_MACHINE_OPENINGS, _OWN_SKILLS)):
+    if text.startswith((*_MACHINE_OPENINGS, _OWN_SKILL_PREFIX)):
         return ""
     if text.startswith("/"):
         name, *arguments = text.split(None, 1)
         is_path = "/" in name[1:] or "." in name or not name[1:2].isalnum()
-        text = text if is_path else "".join(arguments)
+        text = text if is_path else "" if name in _OWN_SKILLS else "".join(arguments)
     return _tidied(text)
 
 

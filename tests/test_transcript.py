@@ -6,7 +6,7 @@ import pytest
 from memory import transcript
 from memory.transcript import recent_turns, records_from, turn_in, users_words
 from tests.support.noise import noise
-from tests.support.sandbox import Chat
+from tests.support.sandbox import ROOT, Chat
 
 
 def turns_of(path, count=50):
@@ -65,6 +65,11 @@ def test_what_is(box):
 )
 def test_the_users_words(prompt, words):
     assert users_words(prompt) == words
+
+
+def test_our_skills_are_known_by_their_short_names_too():
+    names = [folder.name for folder in (ROOT / "skills").iterdir()]
+    assert [users_words(f"/{name} some words") for name in names] == [""] * 6
 
 
 def test_both_readers_find_exactly_the_turns_among_any_noise(box, monkeypatch):

@@ -64,9 +64,10 @@ def _config(args: Args) -> None:
 def _explain_setting(config: Config, key: str, saved_in: str) -> None:
     if config.sources[key] != saved_in:
         tell(f"saved in {saved_in}, but overruled here by {config.sources[key]}")
-    if key.startswith("retrieval.judge.") and config["retrieval.judge.transport"] == "client":
+    is_switched_on = key == "retrieval.judge.enabled" and config[key]
+    if config["retrieval.judge.transport"] == "client" and (is_switched_on or key == "retrieval.judge.transport"):
         tell(f"while it is on, {PLAN_NOTICE}")
-    elif key == "retrieval.judge.enabled" and config[key]:
+    elif is_switched_on:
         tell("the judge sends each prompt, the recent turns and a line per candidate note to the API, on your key")
     elif key.startswith("curation.auto_") and config[key]:
         tell("when a conversation ends, its text or your notes are sent to the API, on your key")

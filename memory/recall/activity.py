@@ -48,7 +48,8 @@ class Activity:
     def __init__(self, wait: float = 0.7) -> None:
         # Unsynced, since a disk flush would cost more than all the rest. A kill still loses nothing.
         self.database = Database(state_path("activity.db"), _MIGRATIONS, wait=wait, synced=False)
-        self._started = time.perf_counter()
+        # When the user began to wait for this prompt.
+        self.started = time.time()
         self._has_failed = False
 
     def claim(self, conversation: Conversation, prompt_key: str, claimant: str) -> bool:
@@ -73,7 +74,7 @@ class Activity:
         judge = (verdict.failure_kind or ("kept" if verdict.kept else "none kept")) if verdict else ""
         usage = (verdict.model, verdict.input_tokens, verdict.output_tokens) if verdict else ("", 0, 0)
         injected = json.dumps([candidate.entry.path for candidate in trace.injected])
-        milliseconds = round((time.perf_counter() - self._started) * 1000, 1)
+        milliseconds = round((time.time() - self.started) * 1000, 1)
         values = (time.time(), project.main_root, conversation.id, milliseconds, injected, judge, *usage)
 
         def save(db: sqlite3.Connection) -> None:

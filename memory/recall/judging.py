@@ -60,7 +60,7 @@ def hook_judge(config: Config, activity: Activity) -> Judge:
         if config["retrieval.judge.transport"] == "client":
             from memory.recall.relay import relayed_reply
 
-            return relayed_reply(request, allowance)
+            return relayed_reply(request, allowance, activity)
         call = api_model(config)
         allowance.require()
         return call(request)

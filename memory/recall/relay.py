@@ -49,7 +49,7 @@ def handle(event: dict[str, Any], registration: str) -> dict[str, object]:
     except _Handover as handover:
         model = config["retrieval.judge.model"]
         return {
-            "ticket": _ticket(handover.request),
+            "ticket": {"digest": _digest(handover.request), "started": activity.started},
             "request": {
                 # The alias is right on every provider that Claude Code can sign in to.
                 "model": "haiku" if model == DEFAULTS["retrieval.judge.model"] else model,
@@ -62,16 +62,17 @@ def handle(event: dict[str, Any], registration: str) -> dict[str, object]:
     return {}
 
 
-def relayed_reply(request: Request, allowance: Allowance) -> Reply:
+def relayed_reply(request: Request, allowance: Allowance, activity: Activity) -> Reply:
     """The answer that the module left for this very request."""
     try:
         relayed = json.loads(os.environ.get(REPLY_VARIABLE, ""))
-        ticket, result = relayed["ticket"], dict(relayed["result"])
+        digest, result = relayed["ticket"]["digest"], dict(relayed["result"])
+        activity.started = float(relayed["ticket"]["started"])
         usage = dict(result.get("usage") or {})
     except (ValueError, LookupError, TypeError):
         allowance.require(spend=False)
         raise ModelError("no client", _NO_REPLY) from None
-    if ticket != _ticket(request):
+    if digest != _digest(request):
         raise ModelError("outdated", "the notes or the conversation changed while the judge was being asked")
     reason = text_in(result.get("reason"))[:200]
     if reason == "aborted":
@@ -83,5 +84,5 @@ def relayed_reply(request: Request, allowance: Allowance) -> Reply:
     return Reply(text_in(result.get("text")), f"{text_in(result.get('model'))} (client)", *tokens)
 
 
-def _ticket(request: Request) -> str:
+def _digest(request: Request) -> str:
     return checksum(request.system, request.user)

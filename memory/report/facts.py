@@ -79,7 +79,7 @@ def _by_day(prompts: list[PromptRecord]) -> list[tuple[str, int, int]]:
 
 
 def _latency(times: list[float]) -> dict[str, int]:
-    labels = [*(f"under {step:,} ms" for step in LATENCY_STEPS), "longer"]
+    labels = [f"{low}-{high} ms" for low, high in zip((0, *LATENCY_STEPS), LATENCY_STEPS)] + ["longer"]
     counts = Counter(sum(taken >= step for step in LATENCY_STEPS) for taken in times)
     return {labels[step]: counts[step] for step in range(max(counts, default=-1) + 1)}
 

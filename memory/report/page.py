@@ -72,7 +72,7 @@ def _judge(facts: Facts) -> str:
         return _aside("It has not been asked.")
     aside = "After any outcome but “kept” or “none kept”, BM25 answered. The cost is the hook's, at list prices."
     if facts.unpriced_calls:
-        aside += f" It leaves out {facts.unpriced_calls:,} calls on your plan or to a model of unknown price."
+        aside += f" Calls on your plan or to a model of unknown price ({facts.unpriced_calls:,}) are left out."
     return bars("Judge outcomes", facts.judge_outcomes) + _aside(aside)
 
 

@@ -163,7 +163,7 @@ def _judge(workspace: Workspace, call_judge: bool) -> Iterator[Check]:
     elif config["retrieval.judge.transport"] == "client":
         yield Check("judge", OK, f"on, through Claude Code and on your plan; {calls}")
     else:
-        yield _key_check(workspace, calls)
+        yield _key_check(workspace, history, calls)
     for count, cause in history.unmended_failures(time.time() - 86400) if config["retrieval.judge.enabled"] else []:
         fix = "mend that cause, or run `memory config set retrieval.judge.enabled false`"
         yield Check("judge", WARN, f"{count} failed in a row, the last with: {cause}", fix)
@@ -176,12 +176,17 @@ def _judge(workspace: Workspace, call_judge: bool) -> Iterator[Check]:
         yield Check("automatic", WARN if run["failure"] else OK, detail, run["failure"] and "then run `memory capture`")
 
 
-def _key_check(workspace: Workspace, calls: str) -> Check:
+def _key_check(workspace: Workspace, history: History, calls: str) -> Check:
     try:
         endpoint = find_endpoint(workspace.config)
     except ModelError as error:
-        fix = "if you gave the plugin its api_key, the hook has it; else do that, or use the client transport"
-        return Check("judge", WARN, f"on, but here there is {error}" if error.kind == "no key" else str(error), fix)
+        if error.kind != "no key":
+            return Check("judge", WARN, str(error), "see the config's problems above")
+        outcomes = [prompt.judge for prompt in history.prompts() if prompt.judge]
+        if outcomes and outcomes[-1] != "no key":
+            return Check("judge", OK, f"on, with a key that only the hook sees, such as the plugin's option; {calls}")
+        fix = "set the plugin's api_key option or MEMORY_RECALL_API_KEY, or use the client transport"
+        return Check("judge", WARN, "on, but no key is in sight (the plugin's shows once the hook has used it)", fix)
     key = f"the key in {endpoint.key_variable}" if endpoint.key_variable else "no key"
     return Check("judge", OK, f"on: {endpoint.model} at {endpoint.host}, with {key}; {calls}")
 

@@ -46,7 +46,7 @@ class Note:
         return self.body if is_repeated else f"{self.description}\n\n{self.body}".strip()
 
     def missing_files(self, root: str) -> list[str]:
-        return [name for name in self.files if not _exists(os.path.expanduser(name), root)]
+        return [name for name in self.files if not _exists(name, root)]
 
 
 def read_note(path: str, store_path: str) -> Note:
@@ -79,10 +79,7 @@ def parse_markdown(path: str, text: str) -> Note:
     note.date = iso_date(fields.text("updated", "modified", "date", "created"))
     note.expires = parse_expiry(fields.text("expires"))
     note.status = first_word(fields.text("status"))
-    opening = "\n" + note.body[:3000].lower()
-    if note.status not in HIDDEN_STATUSES and any(
-        mark + "status" in opening for mark in ("\n", "# ", "- ", "* ", "**", "| ")
-    ):
+    if note.status not in HIDDEN_STATUSES and _may_state_a_status(note.body):
         from memory.store.decision_records import decision_status
 
         note.status = decision_status(path, note.body) or note.status
@@ -113,6 +110,12 @@ def first_word(value: str) -> str:
     return "".join(letters.lower().split()[:1])
 
 
+def _may_state_a_status(body: str) -> bool:
+    """Spares most notes the patterns of a decision record."""
+    opening = "\n" + body[:3000].lower()
+    return "status" in opening and any(mark + "status" in opening for mark in ("\n", "#", "# ", "- ", "*", "* ", "| "))
+
+
 def _opening_paragraph(body: str) -> str:
     lines: list[str] = []
     is_status = False
@@ -129,6 +132,7 @@ def _opening_paragraph(body: str) -> str:
 
 def _exists(name: str, root: str) -> bool:
     """`name` may be a pattern, or end in a line number or anchor."""
+    name = os.path.expanduser(name) if name.startswith("~/") else name
     if any(os.path.exists(os.path.join(root, path)) for path in (name, name.partition("#")[0].partition(":")[0])):
         return True
     # Walking a tree to match a pattern could take any time, so only its fixed folder is checked.

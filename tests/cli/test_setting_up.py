@@ -81,6 +81,17 @@ def test_doctor_gives_each_problem_a_fix_and_calls_only_on_request(box, judged, 
     assert "trial call was answered" in box.cli("doctor", "--call").stdout
 
 
+def test_doctor_learns_of_the_plugins_key_from_the_hooks_record(box, judged):
+    box.note("exporter", "The quokka exporter")
+    judged.answer({"keep": []})
+    del os.environ["MEMORY_RECALL_API_KEY"]
+    box.ask("quokka", env={**os.environ, "CLAUDE_PLUGIN_OPTION_API_KEY": "made-up-key"})
+    box.set("retrieval.judge.base_url", "https://judge.invalid")
+    assert "a key that only the hook sees" in box.cli("doctor").stdout
+    box.ask("quokka")
+    assert "no key is in sight" in box.cli("doctor").stdout
+
+
 @pytest.mark.parametrize(
     ("file", "content"),
     [("settings.json", {"disableAllHooks": True}), ("memory-recall/config.json", {"retrieval": {"enabled": False}})],

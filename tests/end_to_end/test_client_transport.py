@@ -45,6 +45,7 @@ def test_bm25_answers_when_it_fails(box, client, two_notes, answer, cause):
     script(client, lambda request: answer)
     assert client.recalled(two_notes) == ["exporter"]
     assert cause in last_verdict(box)["failure"]
+    assert box.data("report")["facts"]["median_ms"] > (1900 if answer is STALL else 0)
 
 
 def test_bm25_answers_in_a_client_too_old_for_modules(box, api, two_notes):
