@@ -51,7 +51,7 @@ def test_the_manifests_are_valid(client):
 
 
 def test_the_debug_file_shows_the_hooks_stderr(box, client, two_notes):
-    box.configure({"debug": True})
+    client.environment["MEMORY_RECALL_DEBUG"] = "1"
     client.ask(two_notes, "--debug-file", str(box.root / "debug.log"))
     assert "memory-recall: terms:" in (box.root / "debug.log").read_text()
 
