@@ -15,6 +15,8 @@ from memory.home import make_private_folder, state_path
 
 def write_atomically(path: str, text: str, *, private: bool = False, keep_date: bool = False) -> None:
     """Readers see the old file or the new one, whole. A link stays a link, and a file keeps its permissions."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise UserError(f"{path} is not a regular file")
     path = os.path.realpath(path)
     folder = os.path.dirname(path)
     os.makedirs(folder, exist_ok=True)

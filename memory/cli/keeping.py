@@ -48,14 +48,18 @@ def _add(args: Args) -> None:
     entry = add_note(index, draft, args.scope)
     note = entry.read()
     similar = [other.id for other, _ in near_duplicates(index, note)]
-    if read_text(entry.path).count(REDACTED) > draft.body.count(REDACTED):
-        tell(f"something that looked like a secret was replaced with {REDACTED}")
+    _tell_of_redaction(draft.body, entry)
     if similar:
         tell(f"near-duplicate of {', '.join(similar)}; if this note replaces one, run `memory forget` on that")
     if entry.hidden:
         tell(f"the note is hidden, as {entry.hidden}")
     replaced = f", superseding {', '.join(draft.supersedes)}" if draft.supersedes else ""
     emit(args.json, {**note_json(entry, note), "similar": similar}, [f"Saved {entry.id}{replaced}: {entry.path}"])
+
+
+def _tell_of_redaction(given: str, saved: Entry) -> None:
+    if read_text(saved.path).count(REDACTED) > given.count(REDACTED):
+        tell(f"something that looked like a secret was replaced with {REDACTED}")
 
 
 def _draft(args: Args) -> Note:
@@ -95,7 +99,9 @@ def _restore(args: Args) -> None:
 def _share(args: Args) -> None:
     """Copy a note of your own into .memory/, for the team to review in a pull request."""
     index = open_workspace().index
-    entry = share(index, find_entry(index, args.id))
+    original = find_entry(index, args.id)
+    entry = share(index, original)
+    _tell_of_redaction(read_text(original.path), entry)
     _report(args, entry, f"Shared as {entry.path}. Read it over, then commit it.")
 
 

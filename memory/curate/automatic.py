@@ -35,16 +35,16 @@ def handle(event: dict[str, Any], registration: str) -> None:
     watchdog = threading.Timer(QUEUE_SECONDS + WORK_SECONDS, os._exit, [0])
     watchdog.daemon = True
     watchdog.start()
-    results: Counter[str] = Counter()
-    failure = ""
-    try:
-        with exclusively("capture", QUEUE_SECONDS):
+    with exclusively("capture", QUEUE_SECONDS):
+        results: Counter[str] = Counter()
+        failure = ""
+        try:
             workspace = Workspace(event["cwd"], os.environ.get("CLAUDE_PROJECT_DIR", ""))
             _curate(workspace, str(event.get("transcript_path")), results)
-    except (UserError, OSError) as error:
-        failure = str(error)
-    summary = {"at": time.strftime("%Y-%m-%d %H:%M"), "results": results, "failure": failure}
-    write_atomically(_last_run_path(), json.dumps(summary), private=True)
+        except (UserError, OSError) as error:
+            failure = str(error)
+        summary = {"at": time.strftime("%Y-%m-%d %H:%M"), "results": results, "failure": failure}
+        write_atomically(_last_run_path(), json.dumps(summary), private=True)
 
 
 def last_run() -> dict[str, Any]:

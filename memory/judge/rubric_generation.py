@@ -11,12 +11,15 @@ from memory.llm.model import Model, Request
 from memory.llm.reply import find_object, unreadable
 
 GENERATED_SCALES = ("1-3", "1-5", "1-10")
+# By scale, and by whether the rubric is strict.
 _LABELS = {
-    ("1-3", False): "Falls short/Meets the need/Goes beyond",
-    ("1-3", True): "Fails/Passes/Exemplary",
-    ("1-5", False): "Weak/Emerging/Capable/Strong/Outstanding",
-    ("1-5", True): "Fails/Substandard/Passes/Strong/Outstanding",
-    ("1-10", False): "Unusable/Very weak/Weak/Nearly adequate/Adequate/Fair/Solid/Strong/Very strong/Outstanding",
+    ("1-3", False): "Below Expectations/Meets Expectations/Exceeds Expectations",
+    ("1-3", True): "Unacceptable/Acceptable/Excellent",
+    ("1-5", False): "Poor/Developing/Proficient/Good/Excellent",
+    ("1-5", True): "Poor/Below Average/Acceptable/Good/Excellent",
+    ("1-10", False): (
+        "Very Poor/Poor/Below Average/Slightly Below/Average/Slightly Above/Above Average/Good/Very Good/Excellent"
+    ),
 }
 
 _SYSTEM = """You write a scoring rubric for the kind of work that the user message describes.

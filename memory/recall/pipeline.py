@@ -69,10 +69,9 @@ def _gather(trace: Trace, workspace: Workspace, query: Query, conversation: Conv
 def _choose(trace: Trace, ranking: Ranking, config: Config) -> list[Candidate]:
     limit = config["retrieval.max_inject"]
     if trace.verdict and trace.verdict.kept is not None:
-        kept = [trace.pool[position] for position in trace.verdict.kept]
+        passed = [trace.pool[position] for position in trace.verdict.kept]
         for candidate in trace.candidates:
-            candidate.outcome = candidate.outcome or ("" if candidate in kept else "not kept by the judge")
-        passed = kept
+            candidate.outcome = candidate.outcome or ("" if candidate in passed else "not kept by the judge")
     else:
         if trace.verdict:
             limit = min(limit, config["retrieval.judge.fallback_top_k"])

@@ -12,7 +12,7 @@ from memory.database import IN_MEMORY, Database, begin, is_damage
 from memory.errors import UserError, warn
 from memory.home import state_path
 from memory.store import freshness
-from memory.store.ranking import Match, Ranking
+from memory.store.ranking import Match, Query, Ranking
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from memory.project import Project
     from memory.store.locations import Store
     from memory.store.note import Note
-    from memory.store.ranking import Query
 
     Result = TypeVar("Result")
 

@@ -21,8 +21,9 @@ POSTINGS_BUDGET = 1500
 NAME_WEIGHT, DESCRIPTION_WEIGHT, TAGS_WEIGHT, CUES_WEIGHT = 2.0, 2.0, 2.0, 4.0
 SATURATION = 4.0
 LENGTH_NORMALISATION = 0.9
-# In a store of one-liners, a word in a body says as much as one in a description.
-SHORTEST_MEAN_LENGTH = 30
+# In a store of one-liners, a word in a body says nearly as much as one in a description.
+ONE_LINER_TERMS = 30
+ONE_LINER_BODY_WEIGHT = 1.9
 PAIR_BONUS = 0.25
 NAME_BONUS = 0.5
 BODY_COVERAGE = 0.5
@@ -64,7 +65,8 @@ class Match:
 class Ranking:
     def __init__(self, db: sqlite3.Connection, query: Query, limit: int) -> None:
         note_count, mean_length = db.execute("SELECT searchable, mean_length FROM progress").fetchone()
-        self._mean_length = max(mean_length, SHORTEST_MEAN_LENGTH)
+        self._mean_length = max(mean_length, ONE_LINER_TERMS)
+        self._max_body_weight = ONE_LINER_BODY_WEIGHT if mean_length < ONE_LINER_TERMS else float("inf")
         count_notes = "SELECT count(*) FROM search WHERE search MATCH ?"
         frequencies = {term: db.execute(count_notes, (f'"{term}"',)).fetchone()[0] for term in query.weights}
         self._rarity = {term: rarity(count, note_count) for term, count in frequencies.items()}
@@ -89,7 +91,8 @@ class Ranking:
     def _match(self, file: int, name: str, description: str, tags: str, cues: str, body: str) -> Match:
         """Each field is a line of terms with a space around every one. A term twice in a row counts once."""
         head = name + description + tags + cues
-        body_weight = 1 / (1 - LENGTH_NORMALISATION + LENGTH_NORMALISATION * body.count(" ") / self._mean_length)
+        length = 1 - LENGTH_NORMALISATION + LENGTH_NORMALISATION * body.count(" ") / self._mean_length
+        body_weight = min(1 / length, self._max_body_weight)
         score = covered = named = 0.0
         found = []
         for term, strength in self.terms.items():

@@ -31,6 +31,12 @@ def test_the_figures(box, page):
     assert not re.search(r"https?:|url\(|@import|<link|<script|<img|<b>", page.read_text("utf-8"))
 
 
+def test_the_report_never_replaces_what_is_not_a_file(box):
+    os.mkfifo(box.root / "pipe")
+    assert "not a regular file" in box.cli("report", "--output", box.root / "pipe").stderr
+    assert (box.root / "pipe").is_fifo()
+
+
 def test_a_report_before_any_prompt(box):
     assert "No prompts yet" in (box.state / box.data("report")["path"]).read_text("utf-8")
 

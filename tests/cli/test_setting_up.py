@@ -2,13 +2,14 @@ import json
 import os
 import re
 import sys
+import sysconfig
 
 import pytest
 
 from memory import judge
 from memory.cli.main import build_parser
 from tests.support.client import copy_of_plugin
-from tests.support.sandbox import OUTER_ENVIRONMENT, ROOT
+from tests.support.sandbox import ROOT
 
 THEIRS = {
     "model": "é",
@@ -128,11 +129,9 @@ def test_every_command_option_and_public_name_is_documented(box):
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_installed_outside_the_checkout(box, settings, source):
     clone, venv = copy_of_plugin(box.root / "clone"), box.root / "a venv"
-    pip_settings = {
-        name: value for name, value in OUTER_ENVIRONMENT.items() if re.match("(?i)pip_|.*_proxy|ssl_", name)
-    }
-    # pip alone keeps its user's settings, since it has to fetch setuptools.
-    building = {**os.environ, **pip_settings, "HOME": OUTER_ENVIRONMENT.get("HOME", str(box.home))}
+    # Offline, with the setuptools of the tests' own environment.
+    building = {**os.environ, "PYTHONPATH": sysconfig.get_path("purelib")}
+    offline = ("--no-index", "--no-build-isolation")
 
     def pip(*args):
         run = box.run([sys.executable, "-m", "pip", "--disable-pip-version-check", *map(str, args)], env=building)
@@ -140,13 +139,13 @@ def test_installed_outside_the_checkout(box, settings, source):
 
     box.run([sys.executable, "-m", "venv", "--without-pip", str(venv)])
     if source == "wheel":
-        pip("wheel", "--no-cache-dir", "--wheel-dir", box.root / "dist", clone)
+        pip("wheel", *offline, "--wheel-dir", box.root / "dist", clone)
         [requirement] = (box.root / "dist").iterdir()
     else:
         for args in (["init"], ["add", "."], ["commit", "-m", "all"]):
             box.git(*args, cwd=clone)
         requirement = f"git+{clone.as_uri()}"
-    pip("--python", venv / "bin/python", "install", "--no-cache-dir", requirement)
+    pip("--python", venv / "bin/python", "install", *offline, requirement)
 
     def memory(*args):
         return box.run([str(venv / "bin/memory"), *args])

@@ -45,9 +45,9 @@ def test_a_generated_rubric_follows_the_spec_and_survives_json():
     assert "exactly 2 criteria" in model.requests[0].system
     assert (rubric.domain, rubric.strictness, rubric.scale) == ("medical", "strict", "1-3")
     assert [criterion.weight for criterion in rubric.criteria] == [0.75, 0.25]
-    assert [level.label for level in rubric.criteria[0].levels] == ["Fails", "Passes", "Exemplary"]
+    assert [level.label for level in rubric.criteria[0].levels] == ["Unacceptable", "Acceptable", "Excellent"]
     assert parse_rubric(asdict(rubric)) == rubric
-    for expected in ("No dose: Fail", "Doubt: Round down.", "3, Exemplary: Level 3", "Let no flaw pass"):
+    for expected in ("No dose: Fail", "Doubt: Round down.", "3, Excellent: Level 3", "Let no flaw pass"):
         assert expected in rubric.as_instructions()
 
 
@@ -57,7 +57,7 @@ def test_markdown():
         "# Advice",
         "**Task type:** qa | **Domain:** medical | **Strictness:** strict | **Scale:** 1-3",
         "### Safety (weight 75%)",
-        "| 3 | Exemplary | Level 3 \\| &lt;b&gt; | x; y |",
+        "| 3 | Excellent | Level 3 \\| &lt;b&gt; | x; y |",
         "- **No dose**: Fail",
         "### Doubt",
         "- Read twice.",

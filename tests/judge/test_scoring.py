@@ -1,8 +1,12 @@
+import re
+import sys
+
 import pytest
 
 from memory.judge import Criterion, ModelError, Rubric, UserError, score
 from tests.support.curator import scores
 from tests.support.mock_api import Scripted, section
+from tests.support.sandbox import ROOT
 
 TEXT = "Water boils at 100 °C.\nIt’s lower   at altitude."
 ONE = Rubric([Criterion("truth")])
@@ -11,6 +15,12 @@ ONE = Rubric([Criterion("truth")])
 def reply(value=5, *quotes):
     evidence = [{"quote": quote, "sentiment": sentiment} for quote, sentiment in quotes]
     return {"scores": [{"criterion": "Truth", "evidence": evidence, "score": value, "improvement": "Cite."}]}
+
+
+def test_the_toolkit_knows_nothing_of_notes(box):
+    run = box.run([sys.executable, "-c", "import sys, memory.judge; print(*sys.modules)"], cwd=ROOT)
+    assert "memory.judge.panel" in run.stdout
+    assert not re.search(r"memory\.(store|recall|curate)", run.stdout)
 
 
 def test_weights_are_normalised_and_each_scale_runs_from_0_to_100():
