@@ -34,6 +34,9 @@ def judge_with(model: Model, config: Config) -> Judge:
             verdict.kept = kept_positions(reply.text, verdict.order)
         except ModelError as error:
             verdict.failure_kind, verdict.failure, reply = error.kind, str(error), reply or error.paid
+        except Exception as error:
+            # Its message is left out: it may quote a key.
+            verdict.failure_kind, verdict.failure = "bug", f"asking the judge failed with {type(error).__name__}"
         if reply:
             _, verdict.model, verdict.input_tokens, verdict.output_tokens = reply
         return verdict
@@ -44,6 +47,7 @@ def judge_with(model: Model, config: Config) -> Judge:
 def api_model(config: Config) -> Model:
     """The judge's model as the hook calls it: once, and under its deadline."""
     endpoint = find_endpoint(config)
+    # Imported late: the client transport has no use for urllib, and a Python without ssl must still fall back.
     try:
         from memory.llm.client import http_model
     except ImportError as error:

@@ -25,7 +25,9 @@ REPLY_VARIABLE = "MEMORY_RECALL_CLIENT_REPLY"
 _NO_REPLY = "Claude Code passed on no reply; the client transport needs the plugin, in Claude Code 2.1.287 or later"
 
 
-class _Handover(Exception):
+class _Handover(BaseException):
+    """Stops the pipeline at the judge's request. It is no Exception, which would count as a failed judge."""
+
     def __init__(self, request: Request) -> None:
         self.request = request
 

@@ -83,6 +83,18 @@ def test_a_broken_dependency_or_a_bug_gets_one_notice(box, sabotage, cause):
     assert cause in second.stderr
 
 
+@pytest.mark.parametrize(
+    ("sabotage", "cause"),
+    [
+        ("import sys; sys.modules['ssl'] = None", "cannot make HTTPS"),
+        ("import threading; del threading.Thread", "Error"),
+    ],
+)
+def test_a_broken_dependency_of_the_judge_leaves_bm25_working(box, judged, sabotage, cause):
+    run = box.ask(PROMPT, argv=after(sabotage))
+    assert (run.ids, cause in run.stderr, judged.requests) == (["exporter"], True, [])
+
+
 @pytest.mark.outside_program
 def test_a_really_old_python(box):
     python = OUTER_ENVIRONMENT.get("MEMORY_TEST_OLD_PYTHON") or pytest.skip("no Python older than 3.9 was found")
