@@ -16,7 +16,8 @@ MAX_TERMS_CONSIDERED = 400
 MAX_TERMS = 48
 SHORTLIST = 30
 # FTS5 scores every note that has any term, so in a large store only the rarer terms pick the shortlist.
-POSTINGS_BUDGET = 1500
+# Their matches may add up to half the number of notes, within these bounds.
+POSTINGS_BUDGET = (1500, 10_000)
 
 NAME_WEIGHT, DESCRIPTION_WEIGHT, TAGS_WEIGHT, CUES_WEIGHT = 2.0, 2.0, 2.0, 4.0
 SATURATION = 4.0
@@ -84,7 +85,8 @@ class Ranking:
             for (first, second), weight in query.pairs.items()
             if first in self.terms and second in self.terms
         ]
-        files = _shortlist(db, {term: frequencies[term] for term in self.terms}, max(SHORTLIST, limit + SHORTLIST // 3))
+        searched = {term: frequencies[term] for term in self.terms}
+        files = _shortlist(db, searched, note_count, max(SHORTLIST, limit + SHORTLIST // 3))
         rows = db.execute(f"SELECT * FROM terms WHERE file IN ({','.join(map(str, files))})")
         self.matches = sorted((self._match(*row) for row in rows), key=lambda match: (-match.score, -match.file))
 
@@ -122,11 +124,12 @@ def rarity(frequency: int, note_count: int) -> float:
     return log(size / (max(frequency, 1) + 0.5)) / log(size / 1.5)
 
 
-def _shortlist(db: sqlite3.Connection, frequencies: dict[str, int], limit: int) -> list[int]:
+def _shortlist(db: sqlite3.Connection, frequencies: dict[str, int], note_count: int, limit: int) -> list[int]:
+    budget = min(max(note_count // 2, POSTINGS_BUDGET[0]), POSTINGS_BUDGET[1])
     chosen: list[str] = []
     postings = 0
     for term, frequency in frequencies.items():
-        if not chosen or postings + frequency <= POSTINGS_BUDGET:
+        if not chosen or postings + frequency <= budget:
             chosen.append(f'"{term}"')
             postings += frequency
     return [file for (file,) in db.execute(_FIRST_STAGE, (" OR ".join(chosen), limit))] if chosen else []
