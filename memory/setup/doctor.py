@@ -159,7 +159,7 @@ def _judge(workspace: Workspace, call_judge: bool) -> Iterator[Check]:
     config, history = workspace.config, History(workspace.project)
     calls = f"{history.calls_today()} of {config['retrieval.judge.daily_call_limit']} calls today"
     if not config["retrieval.judge.enabled"]:
-        yield Check("judge", OK, "off, so BM25 and the gate decide")
+        yield Check("judge", OK, f"off ({config.sources['retrieval.judge.enabled']}), so BM25 and the gate decide")
     elif config["retrieval.judge.transport"] == "client":
         yield Check("judge", OK, f"on, through Claude Code and on your plan; {calls}")
     else:

@@ -82,6 +82,11 @@ def test_doctor_gives_each_problem_a_fix_and_calls_only_on_request(box, judged, 
     assert "trial call was answered" in box.cli("doctor", "--call").stdout
 
 
+def test_doctor_names_the_file_that_switched_the_judge_off(box, judged):
+    path = box.write(box.project / ".claude/memory/memory-config.json", {"retrieval": {"judge": {"enabled": False}}})
+    assert f"off ({path})" in box.cli("doctor").stdout
+
+
 def test_doctor_learns_of_the_plugins_key_from_the_hooks_record(box, judged):
     box.note("exporter", "The quokka exporter")
     judged.answer({"keep": []})
