@@ -55,3 +55,8 @@ def read_json_object(path: str) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise UserError("it must hold a JSON object")
     return document
+
+
+def is_number(value: object) -> bool:
+    """Whether a value from JSON is a number. Python would also count true, false and NaN."""
+    return isinstance(value, (int, float)) and not isinstance(value, bool) and value == value

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memory.config.keys import BOUNDS, DEFAULTS, MODEL_APIS, TRANSPORTS
+from memory.reading import is_number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,10 +43,6 @@ def intended_key(key: str) -> str:
 
     misplaced = [known for known in DEFAULTS if f".{known}".endswith(f".{key}")]
     return "".join(misplaced[:1] or get_close_matches(key[:80], DEFAULTS, 1))
-
-
-def is_number(value: object) -> bool:
-    return isinstance(value, (int, float)) and not isinstance(value, bool) and value == value
 
 
 def _unmet_expectation(key: str, value: Any) -> str:

@@ -9,11 +9,11 @@ from memory.errors import UserError
 from memory.reading import read_text
 from memory.redaction import redact
 from memory.store.annotations import Annotations
-from memory.store.catalog import find_entry, stem_of
+from memory.store.catalog import find_entry
 from memory.store.freshness import today
 from memory.store.index import Entry, Index
 from memory.store.locations import Store
-from memory.store.note import Note
+from memory.store.note import Note, stem_of
 from memory.store.writing import compose, create_note, with_fields
 from memory.text.clipping import one_line
 
@@ -77,10 +77,10 @@ def writable_store(index: Index, scope: str) -> Store:
 
 
 def _may_name(store: Store, other: Store) -> bool:
-    """A repository's note cannot supersede the user's, and a global note's ids would reach into every project."""
+    """A global note names only other global notes, since its ids would reach into every project."""
     if store.scope == "global":
         return other.scope == "global"
-    return other.from_repository or not store.from_repository
+    return store.may_supersede(other)
 
 
 def _create(index: Index, store: Store, title: str, text: str) -> Entry:

@@ -8,6 +8,7 @@ from statistics import fmean
 
 from memory.errors import UserError
 from memory.judge.calls import WORKERS, Call, in_parallel, recorded, require_text
+from memory.judge.placing import places
 from memory.judge.rubric import Rubric
 from memory.judge.rubric_presets import DEFAULT
 from memory.llm.fence import FENCE_RULE, fenced
@@ -120,11 +121,8 @@ def panel(
             outcome = Ballot(judge.name, judge.name == entries[index].author, error=str(outcome))
         ballots[index].append(outcome)
     results = [_tally(index, cast, rubric, quorum or len(cast) // 2 + 1) for index, cast in enumerate(ballots)]
-    totals = [result.overall_score for result in results if result.overall_score is not None]
-    results = [
-        each if each.overall_score is None else replace(each, rank=1 + sum(t > each.overall_score for t in totals))
-        for each in results
-    ]
+    ranks = places([result.overall_score for result in results])
+    results = [replace(result, rank=place) for result, place in zip(results, ranks)]
     return PanelResult(results, [result.index for result in results if result.rank == 1], calls)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from memory.errors import UserError
 from memory.llm.reply import number_in, objects_in, text_in, texts_in, unreadable
+from memory.reading import is_number
 
 SCALES = ("1-3", "1-5", "1-10", "0-100")
 STRICTNESS = {
@@ -188,5 +189,5 @@ def _plain(name: str) -> str:
     return "".join(char for char in name.casefold() if char not in " _-")
 
 
-def _is_between(value: object, low: float, high: float) -> bool:
-    return isinstance(value, (int, float)) and not isinstance(value, bool) and low <= value <= high
+def _is_between(value: float, low: float, high: float) -> bool:
+    return is_number(value) and low <= value <= high

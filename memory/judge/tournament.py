@@ -9,6 +9,7 @@ from itertools import combinations
 from memory.errors import UserError
 from memory.judge.calls import WORKERS, Call, in_parallel, recorded, require_text
 from memory.judge.comparison import TIE, Comparison, compare
+from memory.judge.placing import places
 from memory.judge.rubric import Rubric
 from memory.judge.rubric_presets import DEFAULT
 from memory.llm.model import Model
@@ -69,11 +70,8 @@ def rank(
         for (a, b), result in zip(pairs, in_parallel(play, pairs, workers))
     ]
     standings = [_standing(index, matches) for index in range(len(texts))]
-    rates = [standing.win_rate for standing in standings if standing.win_rate is not None]
-    ranked = [
-        each if each.win_rate is None else replace(each, rank=1 + sum(rate > each.win_rate for rate in rates))
-        for each in standings
-    ]
+    ranks = places([standing.win_rate for standing in standings])
+    ranked = [replace(standing, rank=place) for standing, place in zip(standings, ranks)]
     return Tournament(sorted(ranked, key=lambda each: each.rank or len(texts) + 1), matches, calls)
 
 

@@ -6,9 +6,10 @@ import json
 import math
 import re
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 
 from memory.llm.model import ModelError
+from memory.reading import is_number
 from memory.text.clipping import well_formed
 
 # Each failed attempt costs time in proportion to the text, so a reply of braces must not get one per brace.
@@ -38,12 +39,12 @@ def unreadable(why: str) -> ModelError:
     return ModelError("unreadable", f"the model's reply is unreadable: {why}")
 
 
-def number_in(value: object, what: str, low: float, high: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, (int, float)):
+def number_in(value: Any, what: str, low: float, high: float) -> float:
+    if not is_number(value):
         raise unreadable(f"{what} is not a number")
     if not low <= value <= high:
         raise unreadable(f"{what} is outside {low:g} to {high:g}")
-    return value
+    return cast(float, value)
 
 
 def text_in(value: object) -> str:

@@ -11,7 +11,7 @@ from memory.reading import parse_json
 from memory.recall.conversation import Conversation
 from memory.recall.pipeline import recall
 from memory.recall.trace import Candidate
-from memory.store.catalog import stem_of
+from memory.store.note import stem_of
 from memory.transcript import Turn
 from memory.workspace import Workspace
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import random
+from typing import Any
 
 from memory.errors import UserError
 from memory.llm.fence import FENCE_RULE, fenced
 from memory.llm.model import Request
 from memory.llm.reply import find_object, unreadable
+from memory.reading import is_number
 from memory.recall.trace import Trace
 from memory.redaction import redact
 from memory.store.index import Entry
@@ -92,7 +94,7 @@ def _candidate_line(number: int, entry: Entry, terms: dict[str, float], limit: i
 
 def _candidate_number(item: object) -> int:
     """-1 for anything but a whole number, a string of digits, or an object with one as its id."""
-    value = item.get("id") if isinstance(item, dict) else item
+    value: Any = item.get("id") if isinstance(item, dict) else item
     if isinstance(value, str) and value.isascii() and value.isdigit() and len(value) < 10:
         return int(value)
-    return int(value) if isinstance(value, (int, float)) and not isinstance(value, bool) and value % 1 == 0 else -1
+    return int(value) if is_number(value) and value % 1 == 0 else -1

@@ -9,7 +9,7 @@ from difflib import get_close_matches
 
 from memory.errors import UserError
 from memory.store.index import Entry, Index
-from memory.store.note import Note
+from memory.store.note import Note, stem_of
 from memory.store.ranking import Query
 from memory.text.tokens import tokenize
 
@@ -58,10 +58,6 @@ def near_duplicates(index: Index, note: Note) -> list[tuple[Entry, float]]:
     neighbours = read_all(entry for entry, _ in found if entry.path != note.path)
     scored = [(entry, _resemblance(note, other)) for entry, other in neighbours]
     return sorted((pair for pair in scored if pair[1] >= NEAR_DUPLICATE), key=lambda pair: -pair[1])
-
-
-def stem_of(path: str) -> str:
-    return os.path.splitext(os.path.basename(path))[0]
 
 
 def _resemblance(one: Note, other: Note) -> float:

@@ -12,7 +12,7 @@ from memory.errors import UserError
 from memory.store import freshness
 from memory.store.annotations import Annotations
 from memory.store.listing import Listing
-from memory.store.note import Note, read_note
+from memory.store.note import Note, read_note, stem_of
 from memory.store.visibility import Standing, resolve_visibility, standing_of
 from memory.text.tokens import token_line, tokenize
 
@@ -175,8 +175,7 @@ def list_problems(db: sqlite3.Connection) -> list[tuple[str, str]]:
 
 def _field_terms(note: Note, learnt_cues: list[str]) -> list[str]:
     # The file's name and the note's usually say the same, which must not count twice.
-    stem = os.path.splitext(os.path.basename(note.path))[0]
-    name = "".join(" " + term for term in dict.fromkeys(tokenize(f"{note.name} {stem}")))
+    name = "".join(" " + term for term in dict.fromkeys(tokenize(f"{note.name} {stem_of(note.path)}")))
     texts = (note.summary, " ".join(note.tags + note.files), " ".join(note.cues + learnt_cues), note.body)
     return [line + " " for line in (name, *map(token_line, texts))]
 

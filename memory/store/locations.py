@@ -22,6 +22,10 @@ class Store:
     def __init__(self, scope: str, path: str, *, writable: bool = False, from_repository: bool = False) -> None:
         self.scope, self.path, self.writable, self.from_repository = scope, path, writable, from_repository
 
+    def may_supersede(self, other: Store) -> bool:
+        """A repository's note cannot supersede the user's own."""
+        return other.from_repository or not self.from_repository
+
 
 def find_stores(project: Project, config: Config) -> list[Store]:
     """In order of precedence, whether or not they exist yet. Refusals join the config's problems."""

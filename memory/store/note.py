@@ -105,6 +105,10 @@ def iso_date(value: str) -> str:
         return ""
 
 
+def stem_of(path: str) -> str:
+    return os.path.splitext(os.path.basename(path))[0]
+
+
 def first_word(value: str) -> str:
     letters = "".join(char if char.isalpha() else " " for char in value[:80].partition(" #")[0])
     return "".join(letters.lower().split()[:1])

@@ -104,7 +104,7 @@ def _named(reference: str, source: Standing, namesakes: dict[str, list[Standing]
     found = [
         note
         for note in namesakes.get(name.rpartition("/")[2], ())
-        if note is not source and (note.store.from_repository or not source.store.from_repository)
+        if note is not source and source.store.may_supersede(note.store)
     ]
     exact = [note for note in found if note.qualified_id().lower() == name]
     if exact or name.partition("/")[0] in ("project", "private", "global", "auto"):
