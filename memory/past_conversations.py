@@ -12,14 +12,14 @@ from memory.store.locations import client_folder
 from memory.transcript import records_from
 
 
-def choose_transcripts(project: Project, paths: list[str], last: int | None) -> list[str]:
-    """The given files; else the project's `last` newest, or all of them. Oldest first."""
+def choose_transcripts(project: Project, paths: list[str], last: int) -> list[str]:
+    """The given files; else the project's `last` newest. Oldest first."""
     for path in paths:
         if not os.path.isfile(path):
             raise UserError(f"{path} is not a file")
         if os.path.getsize(path) and not any("type" in record for record, _ in islice(records_from(path), 100)):
             raise UserError(f"{path} is not the transcript of a conversation in Claude Code")
-    found = paths or sorted(_transcripts_of(project), key=os.path.getmtime)[-last if last else 0 :]
+    found = paths or sorted(_transcripts_of(project), key=os.path.getmtime)[-last:]
     if not found:
         raise UserError(f"this project has no transcripts in {client_folder(project.launch_folder)}; name a file")
     return found

@@ -57,7 +57,7 @@ class ModelRun:
         self._planned, cap = calls, self.meter.max_calls
         if calls > cap and not resumable:
             raise UserError(f"this needs {calls:,} calls, and the cap is {cap:,}; raise it with --max-calls")
-        if calls > 2 or (calls and (more or resumable)):
+        if calls > 2 or (calls and more):
             tell(f"about to make {counted(calls, 'call')}{more and ', ' + more} (the cap is {cap:,})")
 
     def _show_progress(self, calls: int) -> None:

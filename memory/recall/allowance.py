@@ -29,10 +29,11 @@ class Allowance:
             _, cause, paused_until = self._failures(db)
             if 0 < paused_until - time.time() <= LONGEST_PAUSE_SECONDS:
                 return ModelError("paused", f"calls are paused until {_clock(paused_until)} after: {cause}")
-            if calls_today(db) >= self._daily_limit:
+            calls = calls_today(db)
+            if calls >= self._daily_limit:
                 return ModelError("daily limit", f"the daily call limit of {self._daily_limit} is reached")
             if spend:
-                db.execute("REPLACE INTO calls VALUES (?, ?)", (today(), calls_today(db) + 1))
+                db.execute("REPLACE INTO calls VALUES (?, ?)", (today(), calls + 1))
             return True
 
         outcome = self._activity.try_to_write(check)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from memory.recall.trace import Candidate
     from memory.store.ranking import Match, Ranking
 
 # What any note scores by chance is read from the fifth best.
@@ -24,8 +25,8 @@ def confidence(match: Match, ranking: Ranking) -> float:
     return lead + COVERAGE_BONUS * match.coverage**3
 
 
-def objection(match: Match, ranking: Ranking, min_confidence: float) -> str:
+def objection(candidate: Candidate, ranking: Ranking, min_confidence: float) -> str:
     """Why the gate stays shut, or ""."""
-    if confidence(match, ranking) < min_confidence:
+    if candidate.confidence < min_confidence:
         return f"below the gate's confidence of {min_confidence:g}"
-    return "far behind the best match" if match.score < SHARE_OF_BEST * ranking.matches[0].score else ""
+    return "far behind the best match" if candidate.match.score < SHARE_OF_BEST * ranking.matches[0].score else ""

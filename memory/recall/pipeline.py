@@ -76,7 +76,7 @@ def _choose(trace: Trace, ranking: Ranking, config: Config) -> list[Candidate]:
         if trace.verdict:
             limit = min(limit, config["retrieval.judge.fallback_top_k"])
         for candidate in trace.candidates:
-            objection = gate.objection(candidate.match, ranking, config["retrieval.min_confidence"])
+            objection = gate.objection(candidate, ranking, config["retrieval.min_confidence"])
             candidate.outcome = candidate.outcome or objection
         # A note that Claude has keeps its place, or a repeated prompt would work its way down the ranking.
         passed = [candidate for candidate in trace.candidates if candidate.outcome in ("", ALREADY_INJECTED)]

@@ -53,7 +53,7 @@ def handle(event: dict[str, Any], registration: str) -> dict[str, object]:
         return {
             "ticket": {"digest": _digest(handover.request), "started": activity.started},
             "request": {
-                # The alias is right on every provider that Claude Code can sign in to.
+                # The alias leaves it to Claude Code to pick the id for the user's provider.
                 "model": "haiku" if model == DEFAULTS["retrieval.judge.model"] else model,
                 "system": handover.request.system,
                 "prompt": handover.request.user,

@@ -134,7 +134,7 @@ class Indexer:
 
     def _settle(self) -> None:
         """Give each note its id, and make exactly the visible ones searchable."""
-        db = self._db
+        db, today = self._db, freshness.today()
         rows = db.execute(
             "SELECT file, path, store, standing, notes.id, hidden FROM notes JOIN files ON files.id = file"
             " WHERE version != '' ORDER BY file"
@@ -143,7 +143,7 @@ class Indexer:
             Standing(path, self._stores[store], json.loads(facts) if facts else None)
             for _, path, store, facts, _, _ in rows
         ]
-        resolve_visibility(standings, freshness.today(), self._annotations.key)
+        resolve_visibility(standings, today, self._annotations.key)
         for (file, _, _, _, old_id, was_hidden), note in zip(rows, standings):
             if (old_id, was_hidden) != (note.id, note.hidden):
                 db.execute("UPDATE notes SET id = ?, hidden = ? WHERE file = ?", (note.id, note.hidden, file))
@@ -152,7 +152,7 @@ class Indexer:
             elif was_hidden and not note.hidden:
                 terms = db.execute("SELECT * FROM terms WHERE file = ?", (file,)).fetchone()
                 db.execute(_MAKE_SEARCHABLE, terms)
-        expiries = (note.expires for note in standings if note.expires >= freshness.today())
+        expiries = (note.expires for note in standings if note.expires >= today)
         problems = [f"{path} is skipped: {problem}" for path, problem in list_problems(db)]
         if len(problems) > _PROBLEMS_KEPT:
             problems[_PROBLEMS_KEPT:] = [f"{len(problems) - _PROBLEMS_KEPT} more are skipped; see `memory doctor`"]

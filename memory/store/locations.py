@@ -80,7 +80,7 @@ def _auto_memory_folder(project: Project) -> str:
             text = read_text(path)
             settings = parse_json(text) if "autoMemoryDirectory" in text else None
         except UserError:
-            # Claude Code ignores such a file too, and says so.
+            # It is Claude Code's file, not ours; `memory doctor` reports it.
             continue
         folder = settings.get("autoMemoryDirectory") if isinstance(settings, dict) else None
         if isinstance(folder, str) and folder and folder.isprintable():
