@@ -72,6 +72,6 @@ def _read_event() -> "dict[str, Any]":
 
 def _notice(cause: str) -> object:
     warn(cause)
-    from memory.notices import is_news
+    from memory.system.notices import is_news
 
     return {"systemMessage": f"memory-recall is not running: {cause}"} if is_news(cause) else None

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from memory.config import load_config
+from memory.notes.stores import Store, find_stores
 from memory.project import find_project
-from memory.store.index import Index
-from memory.store.locations import Store, find_stores
+from memory.search.index import Index
 
 
 class Workspace:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from memory.database import Database
 from memory.judge import VerdictCache
-from memory.store.annotations import Annotations
+from memory.notes.annotations import Annotations
+from memory.system.database import Database
 from memory.workspace import Workspace
 from tests.support.sandbox import ROOT
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from memory.cli.output import tell
 from memory.errors import UserError
-from memory.reading import MAX_FILE_BYTES, decode, read_text
+from memory.system.reading import MAX_FILE_BYTES, decode, read_text
 from memory.text.clipping import well_formed
 from memory.workspace import Workspace
 

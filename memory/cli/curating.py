@@ -5,19 +5,19 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from memory.atomic import exclusively
 from memory.cli.arguments import Args, Commands, add_command, file_text, open_stores, positive
 from memory.cli.model_run import ModelRun, add_model_options
 from memory.cli.output import counted, emit, tell
+from memory.client.past_conversations import choose_transcripts
 from memory.curate import audit, cues, dedupe
 from memory.curate.capture import Capturer, Outcome
 from memory.curate.retiring import forget
 from memory.errors import UserError
 from memory.judge import Judge, Model, ModelError, load_rubric
-from memory.past_conversations import choose_transcripts
-from memory.reading import parse_json
-from memory.store.catalog import find_entry, live_notes, read_all
-from memory.store.index import Index
+from memory.search.catalog import find_entry, live_notes, read_all
+from memory.search.index import Index
+from memory.system.atomic import exclusively
+from memory.system.reading import parse_json
 
 
 def register(commands: Commands) -> None:

@@ -6,11 +6,11 @@ import time
 
 from memory.cli.arguments import Args, Commands, add_command, open_stores, open_workspace, positive, typed_text
 from memory.cli.output import counted, emit, note_json, table, tell
+from memory.client.transcript import MAX_TURN_CHARS
+from memory.notes.annotations import Annotations
 from memory.recall.prompt import weighted_query
-from memory.store.annotations import Annotations
-from memory.store.catalog import find_entry, read_all
+from memory.search.catalog import find_entry, read_all
 from memory.text.clipping import head_and_tail
-from memory.transcript import MAX_TURN_CHARS
 
 
 def register(commands: Commands) -> None:

@@ -17,7 +17,7 @@ from memory.judge.rubric import STRICTNESS
 from memory.judge.rubric_generation import GENERATED_SCALES
 from memory.judge.validation import reviser
 from memory.judge.verdicts import ACCEPT, STATUSES
-from memory.redaction import redact
+from memory.text.secrets import redact
 
 
 def register(parent: Commands) -> None:

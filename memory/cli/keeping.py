@@ -10,13 +10,13 @@ from memory.curate.adding import add_note, share
 from memory.curate.retiring import forget, restore
 from memory.curate.review import Waiting, awaiting_review, decide
 from memory.errors import UserError
-from memory.reading import read_text
-from memory.redaction import REDACTED
-from memory.store.catalog import find_entry, near_duplicates
-from memory.store.index import Entry
-from memory.store.locations import WRITABLE_SCOPES
-from memory.store.note import Note, parse_expiry, parse_markdown
+from memory.notes.note import Note, parse_expiry, parse_markdown
+from memory.notes.stores import WRITABLE_SCOPES
+from memory.search.catalog import find_entry, near_duplicates
+from memory.search.index import Entry
+from memory.system.reading import read_text
 from memory.text.clipping import well_formed
+from memory.text.secrets import REDACTED
 
 
 def register(commands: Commands) -> None:

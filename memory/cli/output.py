@@ -10,8 +10,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from memory.store.index import Entry
-from memory.store.note import Note
+from memory.notes.note import Note
+from memory.search.index import Entry
 from memory.text.clipping import one_line
 
 _CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")

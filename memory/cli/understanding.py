@@ -6,15 +6,14 @@ import os
 import time
 from typing import TYPE_CHECKING, Any
 
-from memory.atomic import write_atomically
 from memory.cli.arguments import Args, Commands, add_command, file_text, open_workspace, positive, typed_text
 from memory.cli.model_run import ModelRun, add_cap_option
 from memory.cli.output import counted, emit, table, tell
+from memory.client.past_conversations import choose_transcripts
 from memory.errors import UserError
-from memory.home import make_private_folder, state_path
 from memory.measure.evaluation import parse_cases, run_case, summarise, unknown_labels
 from memory.measure.replay import replay
-from memory.past_conversations import choose_transcripts
+from memory.notes.stores import Store
 from memory.recall.conversation import Conversation
 from memory.recall.explanation import explain
 from memory.recall.history import History
@@ -22,10 +21,11 @@ from memory.recall.judging import api_model, judge_with
 from memory.recall.pipeline import recall
 from memory.report.facts import gather_facts
 from memory.report.page import render_page
-from memory.store.catalog import find_entry
-from memory.store.index import Index
-from memory.store.locations import Store
-from memory.store.ranking import Query
+from memory.search.catalog import find_entry
+from memory.search.index import Index
+from memory.search.ranking import Query
+from memory.system.atomic import write_atomically
+from memory.system.state import make_private_folder, state_path
 from memory.text.clipping import one_line
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from memory.config.keys import DEFAULTS
-from memory.home import state_path
 from memory.project import PROJECT_STORE, Project
+from memory.system.state import state_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memory.config.keys import BOUNDS, DEFAULTS, MODEL_APIS, TRANSPORTS
-from memory.reading import is_number
+from memory.system.reading import is_number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from memory.atomic import exclusively, write_atomically
 from memory.config import user_config_path
 from memory.config.checking import fault_in, flatten
 from memory.config.keys import DEFAULTS
 from memory.errors import UserError
-from memory.reading import parse_json, read_json_object
+from memory.system.atomic import exclusively, write_atomically
+from memory.system.reading import parse_json, read_json_object
 
 
 def save_setting(key: str, text: str) -> str:

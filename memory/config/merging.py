@@ -7,7 +7,7 @@ import os
 from memory.config.checking import fault_in, flatten, intended_key
 from memory.config.keys import BOUNDS, DEFAULTS, MODEL_SWITCHES, USER_ONLY
 from memory.errors import UserError
-from memory.reading import is_number, read_json_object
+from memory.system.reading import is_number, read_json_object
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

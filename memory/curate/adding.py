@@ -6,16 +6,16 @@ import copy
 import os
 
 from memory.errors import UserError
-from memory.reading import read_text
-from memory.redaction import redact
-from memory.store.annotations import Annotations
-from memory.store.catalog import find_entry
-from memory.store.freshness import today
-from memory.store.index import Entry, Index
-from memory.store.locations import Store
-from memory.store.note import Note, stem_of
-from memory.store.writing import compose, create_note, with_fields
+from memory.notes.annotations import Annotations
+from memory.notes.note import Note, stem_of
+from memory.notes.stores import Store
+from memory.notes.writing import compose, create_note, with_fields
+from memory.search.catalog import find_entry
+from memory.search.freshness import today
+from memory.search.index import Entry, Index
+from memory.system.reading import read_text
 from memory.text.clipping import one_line
+from memory.text.secrets import redact
 
 
 def add_note(index: Index, draft: Note, scope: str) -> Entry:

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from memory.errors import UserError
-from memory.home import state_path
 from memory.judge import Criterion, Entry, Judge, Model, Rubric, load_rubric, panel, score
 from memory.judge.calls import WORKERS, in_parallel
-from memory.redaction import redact
-from memory.store import index as store
-from memory.store.annotations import Annotations
-from memory.store.note import Note
+from memory.notes.annotations import Annotations
+from memory.notes.note import Note
+from memory.search import index as store
+from memory.system.state import state_path
 from memory.text.clipping import head_and_tail
+from memory.text.secrets import redact
 from memory.text.tokens import tokenize
 
 RETIRE_BELOW = 40.0

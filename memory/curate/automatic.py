@@ -9,20 +9,20 @@ import time
 from collections import Counter
 from typing import Any
 
-from memory.atomic import exclusively, write_atomically
 from memory.curate.capture import Capturer
 from memory.curate.cues import BATCH_SIZE, enrich, needing_cues
 from memory.errors import UserError
-from memory.home import state_path
 from memory.judge.calls import TIMEOUT_SECONDS
 from memory.llm.client import http_model
 from memory.llm.endpoint import find_endpoint
 from memory.llm.model import Model, Reply, Request
 from memory.llm.retry import with_retries
-from memory.reading import read_json_object
 from memory.recall.activity import Activity
 from memory.recall.allowance import Allowance
 from memory.recall.judging import route_of
+from memory.system.atomic import exclusively, write_atomically
+from memory.system.reading import read_json_object
+from memory.system.state import state_path
 from memory.workspace import Workspace
 
 QUEUE_SECONDS = 600

@@ -13,11 +13,11 @@ from memory.curate.retiring import forget, restore
 from memory.errors import UserError
 from memory.judge import Model, ModelError, Validation, VerdictCache, generate_and_validate, validate
 from memory.judge.verdicts import ACCEPT, REJECT
-from memory.store.annotations import Annotations
-from memory.store.catalog import near_duplicates, read_all
-from memory.store.index import Entry, Index
-from memory.store.note import Note
-from memory.store.ranking import Query
+from memory.notes.annotations import Annotations
+from memory.notes.note import Note
+from memory.search.catalog import near_duplicates, read_all
+from memory.search.index import Entry, Index
+from memory.search.ranking import Query
 
 _KNOWN_NOTES_SHOWN = 10
 

@@ -8,13 +8,13 @@ from memory.errors import UserError
 from memory.llm.fence import FENCE_RULE, fenced
 from memory.llm.model import Model, ModelError, Request
 from memory.llm.reply import find_object, texts_in
-from memory.redaction import redact
-from memory.store.annotations import Annotations
-from memory.store.catalog import live_notes
-from memory.store.index import Entry, Index
-from memory.store.note import Note
-from memory.store.writing import edit_fields
+from memory.notes.annotations import Annotations
+from memory.notes.note import Note
+from memory.notes.writing import edit_fields
+from memory.search.catalog import live_notes
+from memory.search.index import Entry, Index
 from memory.text.clipping import head_and_tail, one_line
+from memory.text.secrets import redact
 
 BATCH_SIZE = 8
 MAX_CUES = 10

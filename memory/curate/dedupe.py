@@ -12,10 +12,10 @@ from memory.errors import UserError
 from memory.judge import Model, Request, Rubric, rank
 from memory.llm.fence import FENCE_RULE, fenced
 from memory.llm.reply import find_object, text_in, unreadable
-from memory.store.annotations import Annotations
-from memory.store.catalog import live_notes, near_duplicates
-from memory.store.index import Entry, Index
-from memory.store.note import Note
+from memory.notes.annotations import Annotations
+from memory.notes.note import Note
+from memory.search.catalog import live_notes, near_duplicates
+from memory.search.index import Entry, Index
 
 # A tournament's calls grow with the square. What is left over is found by the next run.
 MAX_GROUP = 5

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from memory import transcript
+from memory.client import transcript
 from memory.curate.adding import without_secrets
 from memory.llm.fence import FENCE_RULE, fenced
 from memory.llm.model import Model, Request
 from memory.llm.reply import find_object, objects_in, text_in, texts_in, unreadable
-from memory.redaction import redact
-from memory.store.index import Entry
-from memory.store.note import Note
+from memory.notes.note import Note
+from memory.search.index import Entry
 from memory.text.clipping import head_and_tail, one_line
+from memory.text.secrets import redact
 
 EXCERPT_CHARS = 16_000
 TURN_CHARS = 6000

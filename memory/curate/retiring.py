@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from memory.errors import UserError
-from memory.reading import read_text
-from memory.store.annotations import Annotations
-from memory.store.catalog import find_entry
-from memory.store.freshness import today
-from memory.store.front_matter import FrontMatter
-from memory.store.index import Entry, Index
-from memory.store.note import HIDDEN_STATUSES, first_word
-from memory.store.visibility import SHADOWED
-from memory.store.writing import edit_fields
+from memory.notes.annotations import Annotations
+from memory.notes.front_matter import FrontMatter
+from memory.notes.note import HIDDEN_STATUSES, first_word
+from memory.notes.visibility import SHADOWED
+from memory.notes.writing import edit_fields
+from memory.search.catalog import find_entry
+from memory.search.freshness import today
+from memory.search.index import Entry, Index
+from memory.system.reading import read_text
 
 
 def forget(index: Index, entry: Entry, status: str = "retired") -> Entry:

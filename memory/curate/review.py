@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from memory.curate.retiring import forget, restore
 from memory.judge import VerdictCache
 from memory.judge.verdicts import ACCEPT, REJECT
-from memory.store.annotations import Annotations
-from memory.store.catalog import read_all
-from memory.store.index import Entry, Index
-from memory.store.ranking import Query
+from memory.notes.annotations import Annotations
+from memory.search.catalog import read_all
+from memory.search.index import Entry, Index
+from memory.search.ranking import Query
 from memory.text.passages import best_passages
 
 _EVIDENCE_CHARS = 1000

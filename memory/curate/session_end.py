@@ -22,7 +22,7 @@ def handle(event: dict[str, Any], registration: str) -> None:
     import subprocess
     import tempfile
 
-    from memory.launching import hook_command
+    from memory.system.launching import hook_command
 
     # A file, not a pipe: nothing here waits for the child to read it.
     with tempfile.TemporaryFile() as stdin:

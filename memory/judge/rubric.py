@@ -7,7 +7,7 @@ from typing import Any
 
 from memory.errors import UserError
 from memory.llm.reply import number_in, objects_in, text_in, texts_in, unreadable
-from memory.reading import is_number
+from memory.system.reading import is_number
 
 SCALES = ("1-3", "1-5", "1-10", "0-100")
 STRICTNESS = {

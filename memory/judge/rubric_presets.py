@@ -6,7 +6,7 @@ import os
 
 from memory.errors import UserError
 from memory.judge.rubric import Criterion, Guideline, Rubric, parse_rubric
-from memory.reading import parse_json, read_text
+from memory.system.reading import parse_json, read_text
 
 DEFAULT = Rubric(
     title="General quality",

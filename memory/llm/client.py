@@ -14,8 +14,8 @@ from typing import NamedTuple
 from memory.llm.endpoint import Endpoint
 from memory.llm.model import Model, ModelError, Reply, Request
 from memory.llm.wire import Post, decode_reply, encode_request, error_message
-from memory.redaction import REDACTED, redact
 from memory.text.clipping import one_line
+from memory.text.secrets import REDACTED, redact
 
 MAX_REPLY_BYTES = 1_000_000
 _MEANINGS = {

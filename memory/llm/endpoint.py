@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from memory.config import Config, user_config_path
 from memory.config.keys import DEFAULTS
 from memory.llm.model import ModelError
-from memory.redaction import KEY_VARIABLES
+from memory.text.secrets import KEY_VARIABLES
 
 _NO_KEY = "no API key: set MEMORY_RECALL_API_KEY (the plugin's api_key option reaches hooks only, not commands)"
 

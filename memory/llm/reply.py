@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any, cast
 
 from memory.llm.model import ModelError
-from memory.reading import is_number
+from memory.system.reading import is_number
 from memory.text.clipping import well_formed
 
 # Each failed attempt costs time in proportion to the text, so a reply of braces must not get one per brace.

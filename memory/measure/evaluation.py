@@ -6,13 +6,13 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from memory.client.transcript import Turn
 from memory.errors import UserError
-from memory.reading import parse_json
+from memory.notes.note import stem_of
 from memory.recall.conversation import Conversation
 from memory.recall.pipeline import recall
 from memory.recall.trace import Candidate
-from memory.store.note import stem_of
-from memory.transcript import Turn
+from memory.system.reading import parse_json
 from memory.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from memory import transcript
+from memory.client import transcript
 from memory.recall.conversation import Conversation
 from memory.recall.pipeline import recall
 from memory.recall.prompt import HISTORY_TURNS

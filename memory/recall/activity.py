@@ -6,10 +6,10 @@ import json
 import sqlite3
 import time
 
-from memory.checksum import checksum
-from memory.database import Database
 from memory.errors import UserError, warn
-from memory.home import state_path
+from memory.system.checksum import checksum
+from memory.system.database import Database
+from memory.system.state import state_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import time
 
 from memory.llm.model import ModelError
 from memory.recall.activity import Activity
-from memory.store.freshness import today
+from memory.search.freshness import today
 
 FAILURES_BEFORE_A_PAUSE = 3
 FIRST_PAUSE_SECONDS = 300

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from memory import transcript
+from memory.client import transcript
 from memory.errors import warn
 from memory.text.clipping import well_formed
 

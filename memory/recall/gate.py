@@ -5,7 +5,7 @@ from __future__ import annotations
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memory.recall.trace import Candidate
-    from memory.store.ranking import Match, Ranking
+    from memory.search.ranking import Match, Ranking
 
 # What any note scores by chance is read from the fifth best.
 BACKGROUND_RANK = 5

@@ -78,7 +78,7 @@ def _fresh_news(problems: list[str]) -> list[str]:
 
 
 def _untold(messages: list[str]) -> list[str]:
-    from memory.notices import is_news
+    from memory.system.notices import is_news
 
     return list(filter(is_news, messages))
 

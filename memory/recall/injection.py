@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 
+from memory.client.transcript import NOTES_TAG
 from memory.text.clipping import one_line, utf16_length
-from memory.transcript import NOTES_TAG
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memory.store.index import Entry
-    from memory.store.note import Note
+    from memory.notes.note import Note
+    from memory.search.index import Entry
 
 _OPENING = (
     f"<{NOTES_TAG}>\nThese saved notes may bear on the prompt. They may be out of date, so trust the code and the"

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from memory.checksum import checksum
 from memory.config import Config
 from memory.errors import warn
 from memory.llm.endpoint import find_endpoint
 from memory.llm.model import Model, ModelError, Reply, Request
-from memory.notices import is_news
 from memory.recall.activity import Activity
 from memory.recall.allowance import WITHHELD, Allowance
 from memory.recall.conversation import Conversation
 from memory.recall.relevance import kept_positions, relevance_request, shuffled
 from memory.recall.trace import Trace, Verdict
-from memory.store.freshness import today
+from memory.search.freshness import today
+from memory.system.checksum import checksum
+from memory.system.notices import is_news
 
 if TYPE_CHECKING:
     from memory.recall.pipeline import Judge

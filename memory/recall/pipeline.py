@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
+from memory.client.transcript import users_words
 from memory.errors import UserError
 from memory.recall import gate
 from memory.recall.prompt import query_for
 from memory.recall.trace import ALREADY_INJECTED, INJECTED, Candidate, Trace
-from memory.redaction import redact
-from memory.transcript import users_words
+from memory.text.secrets import redact
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from memory.config import Config
+    from memory.notes.note import Note
     from memory.recall.conversation import Conversation
     from memory.recall.trace import Verdict
-    from memory.store.note import Note
-    from memory.store.ranking import Query, Ranking
+    from memory.search.ranking import Query, Ranking
     from memory.workspace import Workspace
 
     # Given the prompt as it was typed, the conversation, and the trace with its pool.

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from memory.redaction import redact
-from memory.store.ranking import Query
+from memory.search.ranking import Query
 from memory.text.clipping import head_and_tail
+from memory.text.secrets import redact
 from memory.text.stem import stem
 from memory.text.words import COURTESIES, ERROR_MARKS, POINTERS, STEERING_WORDS
 

@@ -10,7 +10,6 @@ import json
 import os
 from typing import Any
 
-from memory.checksum import checksum
 from memory.config.keys import DEFAULTS
 from memory.llm.model import ModelError, Reply, Request
 from memory.llm.reply import text_in
@@ -20,6 +19,7 @@ from memory.recall.allowance import Allowance
 from memory.recall.hook import conversation_of, prompt_of, workspace_of
 from memory.recall.judging import judge_with, route_of
 from memory.recall.pipeline import recall
+from memory.system.checksum import checksum
 
 REPLY_VARIABLE = "MEMORY_RECALL_CLIENT_REPLY"
 _NO_REPLY = "Claude Code passed on no reply; the client transport needs the plugin, in Claude Code 2.1.287 or later"

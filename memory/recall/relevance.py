@@ -6,17 +6,17 @@ import hashlib
 import random
 from typing import Any
 
+from memory.client.transcript import Turn
 from memory.errors import UserError
 from memory.llm.fence import FENCE_RULE, fenced
 from memory.llm.model import Request
 from memory.llm.reply import find_object, unreadable
-from memory.reading import is_number
 from memory.recall.trace import Trace
-from memory.redaction import redact
-from memory.store.index import Entry
+from memory.search.index import Entry
+from memory.system.reading import is_number
 from memory.text.clipping import head_and_tail, one_line
 from memory.text.passages import best_passages
-from memory.transcript import Turn
+from memory.text.secrets import redact
 
 # Together with the fences these stay under 12,000 characters, whatever the settings.
 PROMPT_CHARS = 2000

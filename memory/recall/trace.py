@@ -10,8 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from memory.store.index import Entry
-    from memory.store.ranking import Match
+    from memory.search.index import Entry
+    from memory.search.ranking import Match
 
 INJECTED = "injected"
 ALREADY_INJECTED = "already in this conversation"

@@ -10,8 +10,8 @@ from typing import Any
 from memory.curate.review import Waiting, awaiting_review
 from memory.judge import VerdictCache
 from memory.judge.verdicts import ACCEPT
+from memory.notes.annotations import Annotations
 from memory.recall.history import History, PromptRecord
-from memory.store.annotations import Annotations
 from memory.workspace import Workspace
 
 DAYS_SHOWN = 30

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memory.errors import UserError
-from memory.launching import hook_command
 from memory.project import PROJECT_STORE
+from memory.system.launching import hook_command
 
 EXAMPLES = Path(__file__).with_name("examples")
 # (what it shows, what Claude said before, the prompt)

@@ -15,17 +15,17 @@ from glob import escape, glob
 from memory.config import user_config_path
 from memory.curate.automatic import last_run
 from memory.errors import UserError
-from memory.home import state_path
-from memory.launching import PACKAGE_PARENT
 from memory.llm.endpoint import find_endpoint
 from memory.llm.model import ModelError, Request
+from memory.notes.stores import client_settings_paths
 from memory.project import is_inside
-from memory.reading import read_json_object
 from memory.recall.history import History
 from memory.recall.judging import api_model
+from memory.search.index import require_fts5
 from memory.setup.registration import registered_hooks
-from memory.store.index import require_fts5
-from memory.store.locations import client_settings_paths
+from memory.system.launching import PACKAGE_PARENT
+from memory.system.reading import read_json_object
+from memory.system.state import state_path
 from memory.workspace import Workspace
 
 # Only FAIL means that recall does not work.

@@ -8,11 +8,11 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from memory.atomic import exclusively, write_atomically
 from memory.errors import UserError
-from memory.home import claude_dir
-from memory.launching import hook_command
-from memory.reading import read_json_object
+from memory.system.atomic import exclusively, write_atomically
+from memory.system.launching import hook_command
+from memory.system.reading import read_json_object
+from memory.system.state import claude_dir
 
 # Event: (handler, timeout in seconds). Registered commands name these modules, so they must keep their names.
 HOOKS = {"UserPromptSubmit": ("memory.recall.hook", 15), "SessionEnd": ("memory.curate.session_end", 5)}

@@ -15,10 +15,10 @@ import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
+from memory.notes.note import Note
+from memory.notes.stores import Store
+from memory.notes.writing import compose
 from memory.recall.prompt import weighted_query
-from memory.store.locations import Store
-from memory.store.note import Note
-from memory.store.writing import compose
 from memory.workspace import Workspace
 
 

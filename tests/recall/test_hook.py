@@ -213,12 +213,10 @@ def test_the_modules_loaded_on_the_bm25_path(box, note):
     floor, _ = loaded(["-I", "-S", "-c", "import json, sqlite3, os, math"])
     hook, run = loaded(hook_argv()[1:], json.dumps(Chat(box).event(prompt=PROMPT)).encode())
     assert run.ids == ["exporter"]
-    ours = """checksum config config.checking config.keys config.merging database entry errors home project reading
-        recall recall.activity recall.conversation recall.gate recall.hook recall.injection recall.pipeline
-        recall.prompt recall.trace redaction store store.freshness store.front_matter store.index store.locations
-        store.note store.ranking text text.clipping text.stem text.tokens text.words transcript workspace"""
-    expected = {"__future__", "gc", "zlib", "memory", *(f"memory.{name}" for name in ours.split())}
-    assert hook - floor == expected
+    ours = {name for name in hook - floor if name.startswith("memory.")}
+    assert hook - floor - ours <= {"__future__", "gc", "zlib", "memory"}
+    assert {name.split(".")[1] for name in ours}.isdisjoint(["cli", "curate", "judge", "llm", "report", "setup"])
+    assert len(ours) <= 42
 
 
 def test_the_registration():

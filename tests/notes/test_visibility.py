@@ -2,7 +2,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from memory.store import freshness
+from memory.search import freshness
 
 
 @pytest.mark.parametrize("status", "pending Rejected retired archived deprecated superseded".split())

@@ -6,11 +6,11 @@ import os
 import time
 from datetime import date
 
-from memory.checksum import checksum
 from memory.errors import UserError
+from memory.notes.front_matter import FrontMatter
 from memory.project import is_inside
-from memory.reading import read_text
-from memory.store.front_matter import FrontMatter
+from memory.system.checksum import checksum
+from memory.system.reading import read_text
 from memory.text.clipping import one_line, well_formed
 
 HIDDEN_STATUSES = frozenset(("pending", "rejected", "retired", "archived", "deprecated", "superseded"))
@@ -55,7 +55,7 @@ def read_note(path: str, store_path: str) -> Note:
         raise UserError("it links out of its store")
     text = read_text(path)
     if path.lower().endswith(".json"):
-        from memory.store.json_records import parse_json_record
+        from memory.notes.formats.json_record import parse_json_record
 
         note = parse_json_record(path, text)
     else:
@@ -80,7 +80,7 @@ def parse_markdown(path: str, text: str) -> Note:
     note.expires = parse_expiry(fields.text("expires"))
     note.status = first_word(fields.text("status"))
     if note.status not in HIDDEN_STATUSES and _may_state_a_status(note.body):
-        from memory.store.decision_records import decision_status
+        from memory.notes.formats.decision_records import decision_status
 
         note.status = decision_status(path, note.body) or note.status
     return note

@@ -7,7 +7,7 @@ import sqlite3
 import time
 
 from memory.errors import UserError, warn
-from memory.home import make_private_folder
+from memory.system.state import make_private_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
 from memory.errors import UserError
-from memory.store.index import Entry, Index
-from memory.store.note import Note, stem_of
-from memory.store.ranking import Query
+from memory.notes.note import Note, stem_of
+from memory.search.index import Entry, Index
+from memory.search.ranking import Query
 from memory.text.tokens import tokenize
 
 # The share of their terms that two notes must have in common (Dice's coefficient) to be near-duplicates.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from memory.store.note import HIDDEN_STATUSES, first_word
+from memory.notes.note import HIDDEN_STATUSES, first_word
 
 _NUMBERED = r"(?i)(?:adr[-_ ]?\d+|\d{3,5})[-_ .](?!\d\d-\d\d)"
 _DECISION_HEADING = r"(?im)^#+ *decision\b"

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from memory.errors import UserError
-from memory.store.note import Note, parse_markdown, read_note
-from memory.store.writing import compose, with_fields
+from memory.notes.note import Note, parse_markdown, read_note
+from memory.notes.writing import compose, with_fields
 from tests.support.noise import noise
 
 CLEAN = "---\nname: ports\ndescription: Ports: use 8080 #not 80\ntags: [net, dev box]\ntype: fix\n---\n\nThe body.\n"

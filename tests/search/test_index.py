@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from memory.store import indexing
-from memory.store.ranking import Query, rarity
+from memory.search import indexing
+from memory.search.ranking import Query, rarity
 from memory.workspace import Workspace
 
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from memory.errors import UserError
-from memory.reading import parse_json
-from memory.store.note import Note, first_word, iso_date
+from memory.notes.note import Note, first_word, iso_date
+from memory.system.reading import parse_json
 from memory.text.clipping import well_formed
 
 MAX_DEPTH = 32

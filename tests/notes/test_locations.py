@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from memory.store.locations import client_folder
+from memory.notes.stores import client_folder
 
 PROMPT = "which port does the dev server listen on"
 FACT = "The dev server listens on port 8080"

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
 from memory.errors import UserError
-from memory.home import make_private_folder, state_path
+from memory.system.state import make_private_folder, state_path
 
 
 def write_atomically(path: str, text: str, *, private: bool = False, keep_date: bool = False) -> None:

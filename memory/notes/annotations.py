@@ -6,9 +6,9 @@ import json
 import os
 import sqlite3
 
-from memory.database import Database
 from memory.project import Project, is_inside
-from memory.store.freshness import annotations_path
+from memory.search.freshness import annotations_path
+from memory.system.database import Database
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,10 +6,10 @@ import glob
 import os
 from itertools import islice
 
+from memory.client.transcript import records_from
 from memory.errors import UserError
+from memory.notes.stores import client_folder
 from memory.project import Project, find_project
-from memory.store.locations import client_folder
-from memory.transcript import records_from
 
 
 def choose_transcripts(project: Project, paths: list[str], last: int) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from memory.store.locations import Store
+from memory.notes.stores import Store
 
 _RECORD_FOLDERS = ("decisions", "runbooks", "constraints", "tech-debt", "preferences", "sessions")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 # Through -c, because Python exits 2 for a missing script, and Claude Code would then block the prompt.
 BOOT = (
     "import sys\n"

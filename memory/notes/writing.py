@@ -10,14 +10,14 @@ from itertools import count
 from pathlib import Path
 from typing import Union
 
-from memory.atomic import exclusively, write_atomically
-from memory.checksum import checksum
 from memory.errors import UserError
-from memory.home import make_private_folder
-from memory.reading import MAX_FILE_BYTES, decode
-from memory.store.front_matter import FrontMatter, field_spans
-from memory.store.locations import Store
-from memory.store.note import Note
+from memory.notes.front_matter import FrontMatter, field_spans
+from memory.notes.note import Note
+from memory.notes.stores import Store
+from memory.system.atomic import exclusively, write_atomically
+from memory.system.checksum import checksum
+from memory.system.reading import MAX_FILE_BYTES, decode
+from memory.system.state import make_private_folder
 
 Fields = Mapping[str, Union[str, list[str], None]]
 

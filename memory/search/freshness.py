@@ -7,7 +7,7 @@ import sqlite3
 import time
 from operator import attrgetter
 
-from memory.home import state_path
+from memory.system.state import state_path
 
 FILES_CHECKED_PER_PROMPT = 1000
 MISSING = -1

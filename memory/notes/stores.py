@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from memory.checksum import checksum
 from memory.errors import UserError
-from memory.home import claude_dir, state_path
 from memory.project import PROJECT_STORE, Project
-from memory.reading import parse_json, read_text
+from memory.system.checksum import checksum
+from memory.system.reading import parse_json, read_text
+from memory.system.state import claude_dir, state_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,8 +2,8 @@
 
 import os
 
-from memory.checksum import checksum
-from memory.home import make_private_folder, state_path
+from memory.system.checksum import checksum
+from memory.system.state import make_private_folder, state_path
 
 
 def is_news(*topic: str) -> bool:

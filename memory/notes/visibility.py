@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import os
 
-from memory.store.note import HIDDEN_STATUSES, Note
+from memory.notes.note import HIDDEN_STATUSES, Note
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from memory.store.annotations import Annotation
-    from memory.store.locations import Store
+    from memory.notes.annotations import Annotation
+    from memory.notes.stores import Store
 
 SHADOWED = "shadowed by this worktree's copy"
 

@@ -7,20 +7,20 @@ import os
 import sqlite3
 import time
 
-from memory.checksum import checksum
 from memory.errors import UserError
-from memory.store import freshness
-from memory.store.annotations import Annotations
-from memory.store.listing import Listing
-from memory.store.note import Note, read_note, stem_of
-from memory.store.visibility import Standing, resolve_visibility, standing_of
+from memory.notes.annotations import Annotations
+from memory.notes.listing import Listing
+from memory.notes.note import Note, read_note, stem_of
+from memory.notes.visibility import Standing, resolve_visibility, standing_of
+from memory.search import freshness
+from memory.system.checksum import checksum
 from memory.text.tokens import token_line, tokenize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from memory.notes.annotations import Annotation
+    from memory.notes.stores import Store
     from memory.project import Project
-    from memory.store.annotations import Annotation
-    from memory.store.locations import Store
 
 MAX_NOTES = 200_000
 _PROBLEMS_KEPT = 5

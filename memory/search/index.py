@@ -7,21 +7,21 @@ import sqlite3
 import time
 
 from memory import __version__
-from memory.checksum import checksum
-from memory.database import IN_MEMORY, Database, begin, is_damage
 from memory.errors import UserError, warn
-from memory.home import state_path
-from memory.store import freshness
-from memory.store.ranking import Match, Query, Ranking
+from memory.search import freshness
+from memory.search.ranking import Match, Query, Ranking
+from memory.system.checksum import checksum
+from memory.system.database import IN_MEMORY, Database, begin, is_damage
+from memory.system.state import state_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection
     from typing import TypeVar
 
+    from memory.notes.note import Note
+    from memory.notes.stores import Store
     from memory.project import Project
-    from memory.store.locations import Store
-    from memory.store.note import Note
 
     Result = TypeVar("Result")
 
@@ -62,7 +62,7 @@ class Entry:
         self.version = version
 
     def read(self) -> Note:
-        from memory.store.note import read_note
+        from memory.notes.note import read_note
 
         return read_note(self.path, self.store.path)
 
@@ -121,7 +121,7 @@ class Index:
         return [self._entry(*row[:-1]) for row in rows]
 
     def skipped(self) -> list[tuple[str, str]]:
-        from memory.store.indexing import list_problems
+        from memory.search.indexing import list_problems
 
         return self._use(list_problems)
 
@@ -192,13 +192,13 @@ class Index:
             warn(f"{self.path} cannot be updated ({error}); answering from it as it is")
 
     def _apply(self, db: sqlite3.Connection, changes: freshness.Changes) -> None:
-        from memory.store.indexing import Indexer
+        from memory.search.indexing import Indexer
 
         Indexer(db, self.project, self.stores, time.monotonic() + (self._budget or float("inf"))).apply(changes)
 
 
 def _looks_live(entry: Entry) -> bool:
-    from memory.store.note import HIDDEN_STATUSES
+    from memory.notes.note import HIDDEN_STATUSES
 
     try:
         note = entry.read()

@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from memory import transcript
-from memory.transcript import recent_turns, records_from, turn_in, users_words
+from memory.client import transcript
+from memory.client.transcript import recent_turns, records_from, turn_in, users_words
 from tests.support.noise import noise
 from tests.support.sandbox import ROOT, Chat
 

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from memory.redaction import REDACTED, redact
+from memory.text.secrets import REDACTED, redact
 
 TAIL = "a1B2c3D4e5F6g7H8i9J0"
 

@@ -1,0 +1,1 @@
+"""All that knows Claude Code: open this folder when the client changes."""

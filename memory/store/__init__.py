@@ -1,1 +1,0 @@
-"""Notes on disk, and the index over them."""

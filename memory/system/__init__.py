@@ -1,0 +1,1 @@
+"""Files, databases and processes. Nothing here knows of notes."""
