@@ -27,9 +27,11 @@ prompt did not call for. When neither is really better, say TIE. In your text, a
 
 {fence_rule}
 
-Answer with one JSON object. A winner is "A", "B" or "TIE", and confidence runs from 0 to 1:
-{{"criteria": [{{"criterion": "its exact name", "analysis_a": "", "analysis_b": "", "reasoning": "", "winner": ""}}], \
-"strengths_a": [""], "strengths_b": [""], "summary": "", "winner": "", "confidence": 0.0}}"""
+Answer with one JSON object of this shape, with one entry for each criterion. A winner is "A", "B" or "TIE", and \
+confidence runs from 0 to 1:
+{{"criteria": [{{"criterion": <its exact name>, "analysis_a": <text>, "analysis_b": <text>, "reasoning": <text>, \
+"winner": <winner>}}, ...], "strengths_a": [<text>, ...], "strengths_b": [<text>, ...], "summary": <text>, \
+"winner": <winner>, "confidence": <number>}}"""
 
 
 @dataclass(frozen=True)

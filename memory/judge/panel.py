@@ -22,8 +22,9 @@ give no credit for length or an assured tone. {perspective}
 
 {fence_rule}
 
-Answer with one JSON object, with one entry for each criterion:
-{{"scores": [{{"criterion": "its exact name", "feedback": "one or two sentences", "score": 0}}]}}"""
+Answer with one JSON object of this shape, with one entry for each criterion:
+{{"scores": [{{"criterion": <its exact name>, "feedback": <one or two sentences>, \
+"score": <number on its scale>}}, ...]}}"""
 
 
 @dataclass(frozen=True)

@@ -31,10 +31,11 @@ would pick the same one. Set the bar like this: {standard}
 
 {fence_rule}
 
-Answer with one JSON object:
-{{"title": "", "description": "", "criteria": [{{"name": "", "description": "", "weight": 0.2, "levels": [{{"score": \
-1, "description": "", "characteristics": ["a visible sign"]}}], "edge_cases": [{{"situation": "", \
-"guidance": ""}}]}}], "scoring_guidelines": [{{"title": "", "description": ""}}], "usage_tips": [""]}}"""
+Answer with one JSON object of this shape. A weight is a criterion's share of the total, by how much it matters:
+{{"title": <text>, "description": <text>, "criteria": [{{"name": <text>, "description": <text>, "weight": <number>, \
+"levels": [{{"score": <number>, "description": <text>, "characteristics": [<a visible sign>, ...]}}, ...], \
+"edge_cases": [{{"situation": <text>, "guidance": <text>}}, ...]}}, ...], \
+"scoring_guidelines": [{{"title": <text>, "description": <text>}}, ...], "usage_tips": [<text>, ...]}}"""
 
 
 @dataclass(frozen=True)

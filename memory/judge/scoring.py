@@ -19,17 +19,18 @@ _PLAIN_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 _SYSTEM = """You grade a response to a prompt against a rubric.
 
 Take the criteria one at a time. Begin by copying up to three short passages of the response, word for word, that \
-bear on the criterion, and mark each as positive, negative or neutral. Say briefly what they show. Only then choose a \
-score on that criterion's scale, and name the one change that would raise it most. Length and an assured tone earn \
-nothing. Where a reference answer is given, treat it as correct, but do not require its wording.
+bear on the criterion, and mark each as "positive", "negative" or "neutral". Say briefly what they show. Only then \
+choose a score on that criterion's scale, and name the one change that would raise it most. Length and an assured \
+tone earn nothing. Where a reference answer is given, treat it as correct, but do not require its wording.
 
 {rubric}
 
 {fence_rule}
 
-Answer with one JSON object, with one entry for each criterion and the fields in this order:
-{{"scores": [{{"criterion": "its exact name", "evidence": [{{"quote": "", "sentiment": "positive"}}], "reasoning": "", \
-"score": 0, "improvement": ""}}], "summary": "", "suggestions": [""]}}"""
+Answer with one JSON object of this shape, with one entry for each criterion and the fields in this order:
+{{"scores": [{{"criterion": <its exact name>, "evidence": [{{"quote": <text>, "sentiment": <its mark>}}, ...], \
+"reasoning": <text>, "score": <number on its scale>, "improvement": <text>}}, ...], "summary": <text>, \
+"suggestions": [<text>, ...]}}"""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from memory.errors import UserError
 from memory.judge.calls import WORKERS, Call, in_parallel, recorded, require_text
 from memory.judge.names import missing_names, named_things
 from memory.judge.verdicts import ACCEPT, LOW_CONFIDENCE, REJECT, STATUSES, Validation, VerdictCache
-from memory.llm.fence import FENCE_RULE, fenced
+from memory.llm.fence import FENCE_RULE, OBJECTION_RULE, fenced
 from memory.llm.model import Model, ModelError, Request
 from memory.llm.reply import find_object, text_in, unreadable
 
@@ -28,8 +28,16 @@ The verdict is "accept" when all four hold, "reject" when the text is wrong or i
 
 {FENCE_RULE}
 
-Answer with one JSON object:
-{{"reasoning": "", {", ".join(f'"{name}": true' for name in CHECKS)}, "verdict": ""}}"""
+Answer with one JSON object of this shape. Each check is a JSON boolean that says whether it holds:
+{{"reasoning": <text>, {", ".join(f'"{name}": <boolean>' for name in CHECKS)}, "verdict": <your verdict>}}"""
+
+_REVISION_SYSTEM = f"""A checker rejected a text as untrue to its source. Rewrite the text so that the objection no \
+longer holds. Keep its form, and add nothing that the source lacks.
+
+{FENCE_RULE} {OBJECTION_RULE}
+
+Answer with one JSON object of this shape:
+{{"text": <the whole rewritten text, as a string>}}"""
 
 
 @dataclass(frozen=True)
@@ -113,15 +121,12 @@ def generate_and_validate(
 
 def reviser(text: str, source: str, model: Model) -> Callable[[str], str]:
     """A `generate` that offers `text` first, and then has the model mend its latest version."""
-    system = (
-        "A checker rejected a text as untrue to its source. Rewrite the text so that the objection no longer holds."
-        f' Keep its form, and add nothing that the source lacks.\n\n{FENCE_RULE}\n\nAnswer with JSON: {{"text": ""}}'
-    )
 
     def generate(reason: str) -> str:
         nonlocal text
         if reason:
-            request = Request(system, fenced(source=source, text=text, objection=reason), 1000 + len(text) // 2)
+            message = fenced(source=source, text=text, objection=reason)
+            request = Request(_REVISION_SYSTEM, message, 1000 + len(text) // 2)
             text = text_in(find_object(model(request).text, "text", str)["text"])
         return text
 

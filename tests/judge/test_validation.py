@@ -93,3 +93,31 @@ def test_a_batch_keeps_its_order_and_its_other_results():
     model = Scripted(lambda request: OUTAGE if section(request, "text") == "b" else verdict())
     results = validate_batch([(text, SOURCE) for text in ("a", "b", "x" * 200_001, "d")], model, cache=VerdictCache())
     assert [each.status for each in results] == ["validated", "pending", "pending", "validated"]
+
+
+def test_an_outage_while_judging_again_keeps_the_saved_verdict():
+    cache, model = VerdictCache(), Scripted(verdict("reject", "Invented."), OUTAGE)
+    validate(TEXT, SOURCE, model, cache=cache)
+    assert validate(TEXT, SOURCE, model, cache=cache, rejudge=True).cause == "overloaded"
+    saved = cache.get(TEXT, SOURCE)
+    assert (saved.verdict, saved.reasoning, saved.cause) == ("reject", "Invented.", "")
+
+
+def test_judging_again_replaces_the_saved_verdict():
+    cache, model = VerdictCache(), Scripted(verdict("reject"), verdict("accept"))
+    validate(TEXT, SOURCE, model, cache=cache)
+    assert validate(TEXT, SOURCE, model, cache=cache, rejudge=True).verdict == "accept"
+    assert cache.get(TEXT, SOURCE).verdict == "accept"
+
+
+def test_a_first_outage_is_saved_as_pending_with_its_cause():
+    cache = VerdictCache()
+    validate(TEXT, SOURCE, Scripted(OUTAGE), cache=cache)
+    saved = cache.get(TEXT, SOURCE)
+    assert (saved.status, saved.cause) == ("pending", "overloaded")
+
+
+@pytest.mark.parametrize(("text", "share"), [("We install.", 1), ("Use `pnpm`, `yarn` or `bun`.", 0.3333)])
+def test_derived_confidence_is_the_share_of_names_found(text, share):
+    result = validate(text, SOURCE, Scripted(verdict()))
+    assert (result.derived_confidence, len(result.calls)) == (share, 1)
