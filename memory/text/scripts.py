@@ -7,6 +7,8 @@ from itertools import groupby
 
 # Letters that Unicode does not decompose, but that people type as ASCII.
 _PLAIN_LETTERS = str.maketrans(dict(zip("đĐłŁøØı", "dDlLoOi"), ß="ss", æ="ae", Æ="Ae", œ="oe", Œ="Oe"))
+# Only these marks are accents. The vowel signs of Indic scripts are part of the word.
+_PLAIN_LETTERS.update(dict.fromkeys(range(0x300, 0x370), ""))
 _UNSPACED_RANGES = (
     ("\u0e00", "\u0eff"),  # Thai, Lao
     ("\u3005", "\u30ff"),  # kana
@@ -18,11 +20,8 @@ _UNSPACED_RANGES = (
 
 def split_scripts(chunk: str) -> tuple[str, list[str]]:
     """The chunk's Latin text without its accents, and the terms of everything else."""
-    decomposed = unicodedata.normalize("NFKD", chunk).translate(_PLAIN_LETTERS)
-    # Only these marks are accents. The vowel signs of Indic scripts are part of the word.
-    plain = unicodedata.normalize("NFC", "".join(char for char in decomposed if not "\u0300" <= char <= "\u036f"))
     latin, terms = [], []
-    for script, chars in groupby(plain, _script):
+    for script, chars in groupby(without_accents(chunk), _script):
         run = "".join(chars)
         if script == "ascii":
             latin.append(run)
@@ -31,6 +30,12 @@ def split_scripts(chunk: str) -> tuple[str, list[str]]:
         elif script == "spaced" and len(run) > 1:
             terms.append(run.casefold())
     return " ".join(latin), terms
+
+
+def without_accents(text: str) -> str:
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text).translate(_PLAIN_LETTERS))
 
 
 def is_unspaced(term: str) -> bool:

@@ -9,6 +9,8 @@ from memory.text.words import STOP_WORDS
 
 MAX_TERM_LENGTH = 48
 _MOST_CACHED = 80_000
+# The Latin words of a Russian note are English.
+_READ_AS_ENGLISH = ("", "ru")
 _PUNCTUATION = '"`*()[]{}<>.,:;!?'
 _NOT_IN_IDENTIFIERS = "".join(char if char.isalnum() or char in "_.-" else " " for char in map(chr, range(128)))
 _JOINERS = str.maketrans("_.-", "   ")
@@ -17,53 +19,109 @@ _LANGUAGE = r"(?<![A-Za-z0-9])[A-Za-z](?:\+\+|#)(?![A-Za-z_])"
 _PART = r"[A-Z]{2,}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z0-9]+"
 
 
-def tokenize(text: str) -> list[str]:
+def tokenize(text: str, language: str = "") -> list[str]:
     """Stems in order. An identifier gives its parts, then itself with the separators left out."""
-    return token_line(text).split()
+    return token_line(text, language).split()
 
 
-def token_line(text: str) -> str:
-    """The terms of `text`, each after a space."""
-    return "".join(map(_TERMS.__getitem__, text.split()))
+def token_line(text: str, language: str = "") -> str:
+    """The terms of `text`, each after a space. `language` is a result of `language_of`."""
+    if language not in _TERMS:
+        _TERMS[language] = _TermCache(language)
+    return "".join(map(_TERMS[language].__getitem__, text.split()))
 
 
 class _TermCache(dict[str, str]):
     """The terms of each run of text between spaces. Indexing would spend most of its time here without it."""
 
+    def __init__(self, language: str) -> None:
+        self._language = language
+
     def __missing__(self, chunk: str) -> str:
         if len(self) >= _MOST_CACHED:
             self.clear()
-        terms = self[chunk] = _chunk_terms(chunk)
+        if chunk.isascii() and chunk.isalnum() and (chunk.islower() or chunk.isdigit()):
+            term = word_term(chunk, self._language)
+            terms = " " + term if term else ""
+        elif (bare := chunk.strip(_PUNCTUATION)) != chunk:
+            terms = self[bare]
+        elif chunk.isascii() and chunk.isalpha() and chunk.istitle():
+            terms = self[chunk.lower()]
+        else:
+            terms = "".join(map(self._word_terms, words_of(chunk, self._language)))
+        self[chunk] = terms
         return terms
 
+    def _word_terms(self, word: str) -> str:
+        if word.isascii() and word.isalnum():
+            return self[word]
+        term = word_term(word, self._language)
+        return " " + term if term else ""
 
-_TERMS = _TermCache()
+
+_TERMS: dict[str, _TermCache] = {}
 
 
-def _chunk_terms(chunk: str) -> str:
-    if chunk.isascii() and chunk.isalnum() and (chunk.islower() or chunk.isdigit()):
-        return " " + stem(chunk) if 1 < len(chunk) <= MAX_TERM_LENGTH and chunk not in STOP_WORDS else ""
+def word_term(word: str, language: str) -> str:
+    """The term of one of `words_of`, or "" for filler.
+
+    A German, Spanish, French or Portuguese stem ends in its language, as in `rechn#de`. Without that, a prompt's
+    `start`, read as German, would find an English note's `star`. Cyrillic is read as Russian in any language.
+    """
+    if len(word) > MAX_TERM_LENGTH or word in STOP_WORDS:
+        return ""
+    if not word.isascii():
+        return _russian_term(word) if "\u0400" <= word[0] <= "\u04ff" else word
+    if len(word) < 2:
+        return ""
+    if language in _READ_AS_ENGLISH or not word.isalpha():
+        return stem(word)
+    from memory.text.languages.grammar import grammar_of
+
+    grammar = grammar_of(language)
+    return "" if grammar.is_filler(word) else f"{grammar.stem(word)}#{language}"
+
+
+def words_of(chunk: str, language: str) -> list[str]:
+    """The words of a run of text between spaces, in lower case and without accents."""
+    if language not in _READ_AS_ENGLISH:
+        from memory.text.languages.grammar import grammar_of
+
+        chunk = grammar_of(language).detached(chunk.strip(_PUNCTUATION + "«»“”"))
     bare = chunk.replace("'", "").replace("\u2019", "").strip(_PUNCTUATION)
-    if bare != chunk and len(bare) < 200:
-        return _TERMS[bare]
-    if bare.isascii() and bare.isalpha() and bare.istitle():
-        return _TERMS[bare.lower()]
     foreign: list[str] = []
     if not bare.isascii():
         from memory.text.scripts import split_scripts
 
         bare, foreign = split_scripts(bare)
-    spaced = bare.translate(_NOT_IN_IDENTIFIERS)
-    terms = [" " + name.lower() for name in re.findall(_LANGUAGE, bare)] if "++" in bare or "#" in bare else []
-    terms += map(_identifier_terms, spaced.split())
-    return "".join(terms + [" " + term for term in foreign if len(term) <= MAX_TERM_LENGTH])
+    words = [name.lower() for name in re.findall(_LANGUAGE, bare)] if "++" in bare or "#" in bare else []
+    for identifier in bare.translate(_NOT_IN_IDENTIFIERS).split():
+        parts = _identifier_parts(identifier)
+        words += parts
+        if len(parts) > 1 and (language in _READ_AS_ENGLISH or not _is_all_filler(parts, language)):
+            words.append("".join(parts))
+    return words + foreign
 
 
-def _identifier_terms(identifier: str) -> str:
-    words: list[str] = []
+def _identifier_parts(identifier: str) -> list[str]:
+    if identifier.isalnum() and identifier.islower():
+        return [identifier]
+    parts: list[str] = []
     for piece in identifier.translate(_JOINERS).split():
         has_one_case = piece.lower() == piece or (piece.isalpha() and (piece.isupper() or piece.istitle()))
-        words += [piece] if has_one_case else re.findall(_PART, piece)
-    if len(words) > 1:
-        words.append("".join(words))
-    return "".join(_TERMS[word.lower()] for word in words)
+        parts += [piece] if has_one_case else re.findall(_PART, piece)
+    return [part.lower() for part in parts]
+
+
+def _is_all_filler(parts: list[str], language: str) -> bool:
+    """As in `peut-être`, whose parts joined are no identifier."""
+    from memory.text.languages.grammar import grammar_of
+
+    return all(map(grammar_of(language).is_filler, parts))
+
+
+def _russian_term(word: str) -> str:
+    from memory.text.languages.grammar import grammar_of
+
+    russian = grammar_of("ru")
+    return "" if russian.is_filler(word) else russian.stem(word)

@@ -1,0 +1,98 @@
+"""Which language a text is in. The languages' data is read only for text that does not look English."""
+
+from __future__ import annotations
+
+import re
+
+from memory.text.words import STOP_WORDS
+
+# The start of a text tells its language as well as the whole does.
+_SAMPLE_LENGTH = 800
+_PUNCTUATION = "\"'*()[],.:;!?¿¡«»"
+_ENGLISH = STOP_WORDS - frozenset("a all also am an as but do for has he her im in me no on or so was will".split())
+# Enough of the commonest foreign words to tell that the data is worth reading.
+_COMMON = frozenset(
+    """
+    aber alle als auch auf aus bei beim bitte das dass dem der des durch ein eine einem einen einer es gibt haben ich
+    immer ist kann kein keine mit muss nach nicht nie noch nur oder ohne sich sie sind soll und uns vom von vor warum
+    wenn werden wie wir wird wo zu zum zur
+    al antes cada como cual cuando de del donde el en esta este esto hacer la las lo los nunca para pero por porque
+    puede puedes que se ser si siempre sobre su tiene un una
+    au avant avec ce ces cette chaque dans doit du elle est et faut il jamais je le les mais ne nous ou pas peut peux
+    pourquoi qui sont sur toujours tous tu une vous
+    ao da deve em essa esse eu foi isso mas na nao nas nos onde pela pelo pode quando sao sem sempre tem um uma voce
+    """.split()
+)
+# Letters and endings that English words seldom have.
+_SIGNS = {
+    "de": ("äöüß", tuple("ung ungen keit heit lich liche lichen ieren iert ierte ierten ische ischen".split())),
+    "es": ("áéíóúñ", tuple("ción cion ciones dad dades ado ados ada adas ando iendo amos miento".split())),
+    "fr": ("àâçéèêëîôùûœ", tuple("eur eurs eux aux ez aient ée ées és ique iques".split())),
+    "pt": ("áàâãçéêíóôõú", tuple("ão ões cao coes dade dades ado ados ada adas ando amos agem agens".split())),
+}
+_ENDINGS = tuple(ending for _, endings in _SIGNS.values() for ending in endings)
+# English has these spellings too, so they only choose between languages that share their filler (de, la, un, que).
+_SPELLINGS = {
+    "es": r"ue|ie|ll|ch[aeo]|[ao]s?$|[ae]n$|ar$|ión",
+    "fr": r"ou|ai|eu|oi|au|([fmnpst])\1|tion|[^aeiou]es?$|[ert]s?$|é",
+    "pt": r"[nl]h|ss|ei|ou|[ao]s?$|[ae]m$|ar$|vel$",
+}
+_SPELLING_EVIDENCE = 0.25
+# Evidence is counted in filler words. One alone may be a name or a locale's code.
+_LEAST_EVIDENCE = 1.5
+_LEAST_EVIDENCE_PER_WORD = 0.08
+_WEAK_EVIDENCE = 0.5
+
+
+def language_of(text: str) -> str:
+    """One of de, es, fr, pt and ru, or "" for English and for text that gives too little to go by."""
+    chunks = set(text[:_SAMPLE_LENGTH].lower().split())
+    english = len(chunks & _ENGLISH)
+    if english > 2 and english >= len(chunks & _COMMON) and text[:_SAMPLE_LENGTH].isascii():
+        return ""
+    words = {chunk.strip(_PUNCTUATION) for chunk in chunks}
+    if sum(map(_looks_foreign, words)) <= english:
+        return ""
+    evidence = {language: _evidence(words, language) for language in _SIGNS}
+    evidence["ru"] = _LEAST_EVIDENCE * sum(map(_is_cyrillic, words))
+    needed = max(_LEAST_EVIDENCE, english + _WEAK_EVIDENCE, _LEAST_EVIDENCE_PER_WORD * len(words))
+    likely = [language for language in evidence if evidence[language] >= needed]
+    return max(likely, key=lambda language: evidence[language] + _spelling_evidence(words, language), default="")
+
+
+def _is_cyrillic(word: str) -> bool:
+    return "\u0400" <= word[:1] <= "\u04ff"
+
+
+def _looks_foreign(word: str) -> bool:
+    if word.isascii():
+        return word in _COMMON or (word.isalpha() and word.endswith(_ENDINGS))
+    return any("\u00df" <= char <= "\u04ff" for char in word)
+
+
+def _spelling_evidence(words: set[str], language: str) -> float:
+    if language not in _SPELLINGS:
+        return 0
+    return _SPELLING_EVIDENCE * sum(len(re.findall(_SPELLINGS[language], word)) for word in words - _COMMON)
+
+
+def _evidence(words: set[str], language: str) -> float:
+    import unicodedata
+
+    from memory.text.languages.grammar import grammar_of
+    from memory.text.scripts import without_accents
+
+    grammar = grammar_of(language)
+    letters, endings = _SIGNS[language]
+    total = 0.0
+    for typed in words:
+        word = grammar.detached(unicodedata.normalize("NFC", typed))
+        plain = without_accents(word)
+        if grammar.is_filler(plain):
+            is_weak = word in grammar.also_english or len(word) == 1
+            total += _WEAK_EVIDENCE if is_weak and word not in _COMMON else 1
+        elif word.endswith(endings) or ("'" in typed.replace("\u2019", "'") and len(word) < len(typed)):
+            total += 1
+        if any(letter in word for letter in letters):
+            total += _WEAK_EVIDENCE
+    return total
