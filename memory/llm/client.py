@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import http.client
+import os
 import socket
 import ssl
 import threading
@@ -18,6 +19,8 @@ from memory.text.clipping import one_line
 from memory.text.secrets import REDACTED, redact
 
 MAX_REPLY_BYTES = 1_000_000
+# Claude Code trusts this file too, so users behind a company's proxy have already set it.
+EXTRA_CERTIFICATES = "NODE_EXTRA_CA_CERTS"
 _MEANINGS = {
     401: "the key was refused",
     403: "the key may not do this",
@@ -71,7 +74,9 @@ def _post(endpoint: Endpoint, post: Post, timeout: float) -> _Response:
     if not endpoint.is_loopback:
         opener.add_handler(urllib.request.ProxyHandler())
     if not (endpoint.is_loopback and post.url.startswith("http:")):
-        opener.add_handler(urllib.request.HTTPSHandler())
+        context = ssl.create_default_context()
+        _add_extra_certificates(context)
+        opener.add_handler(urllib.request.HTTPSHandler(context=context))
     with opener.open(urllib.request.Request(post.url, post.body, post.headers), timeout=timeout) as response:
         body = response.read(MAX_REPLY_BYTES + 1)
         if len(body) > MAX_REPLY_BYTES:
@@ -81,6 +86,25 @@ def _post(endpoint: Endpoint, post: Post, timeout: float) -> _Response:
         return _Response(response.status, response.headers, body)
 
 
+def _add_extra_certificates(context: ssl.SSLContext) -> bool:
+    """Whether any could be read. As in Node, a missing or bad file leaves the system's certificates to decide."""
+    try:
+        context.load_verify_locations(os.environ[EXTRA_CERTIFICATES])
+    except (KeyError, OSError):
+        return False
+    return True
+
+
+def _certificate_advice() -> str:
+    path = os.environ.get(EXTRA_CERTIFICATES)
+    if path and not _add_extra_certificates(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)):
+        return f"no certificate can be read from {path}, the PEM file that {EXTRA_CERTIFICATES} names"
+    return (
+        f"behind a proxy, set {EXTRA_CERTIFICATES} to the PEM file of its certificate;"
+        ' with python.org\'s macOS build, run its "Install Certificates.command"'
+    )
+
+
 def _connection_error(endpoint: Endpoint, error: Exception, timeout: float) -> ModelError:
     cause = getattr(error, "reason", None) if type(error) is urllib.error.URLError else error
     if isinstance(error, ModelError):
@@ -88,7 +112,7 @@ def _connection_error(endpoint: Endpoint, error: Exception, timeout: float) -> M
     if isinstance(cause, (socket.timeout, TimeoutError)):
         return ModelError("timeout", f"timeout: no reply from {endpoint.host} within {timeout:g} s", retry_after=0)
     if isinstance(cause, ssl.SSLCertVerificationError):
-        advice = 'with python.org\'s macOS build, run its "Install Certificates.command"'
+        advice = _certificate_advice()
         return ModelError("certificate", f"the certificate of {endpoint.host} cannot be verified; {advice}")
     if isinstance(cause, (OSError, http.client.IncompleteRead, http.client.BadStatusLine)):
         detail = getattr(cause, "strerror", None) or type(cause).__name__
