@@ -1,53 +1,22 @@
-"""Removing tokens and passwords from text, by their shape or by the words before them."""
+"""Removing tokens and passwords from text.
+
+This runs on every prompt, so it holds only cheap signs of a secret. Rules are imported when their sign shows.
+"""
 
 from __future__ import annotations
 
 import os
-import re
 
 REDACTED = "[redacted]"
 KEY_VARIABLES = ("MEMORY_RECALL_API_KEY", "CLAUDE_PLUGIN_OPTION_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 
-_TOKEN_PREFIXES = tuple(
-    """
-    sk- sk_live_ sk_test_ rk_live_ whsec_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xoxa- xoxb- xoxp- xoxr- xoxs-
-    xapp- pypi-AgE ya29. AIza
-    """.split()
-)
-_QUOTED = r""""[^"\n$<\[][^"\n]{2,200}"|'[^'\n$<\[][^'\n]{2,200}'"""
-# Not a variable, a placeholder, a type or an expression, all of which a note may need.
-_BARE = r"""(?![$<{%*=\[(]|(?:true|false|null|none|str|string)\b|[\w.]{1,80}[(\[])[^\s"'`,;][^\s"'`]{2,}[^\s"'`,;.)]"""
-_NOT_A_WORD = r"(?=\S{0,80}[0-9!@#$%^&*+]\S{0,80})"
-_PASSWORD = r"(?:password|passwd|passphrase|_pass|_pwd)"
-_SECRET = r"(?:secret|token|credentials?|(?:api|access|secret|private|account)[ _-]?key)"
-_ASSIGNED = r"""["']?[ \t]{0,8}(?:=>|:=|[:=])[ \t]{0,8}"""
-
-# (lower-case triggers, pattern). Group 1 is kept. Compiling them all would cost each prompt some milliseconds.
-_RULES = (
-    (("private key",), r"()-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?s:.*?)(?:-----END [A-Z ]+-----|\Z)"),
-    (
-        tuple(prefix.lower() for prefix in _TOKEN_PREFIXES),
-        r"(?<![A-Za-z0-9])()(?:" + "|".join(_TOKEN_PREFIXES).replace(".", r"\.") + r")[A-Za-z0-9_-]{12,}",
-    ),
-    (("akia", "asia", "npm_", "hf_"), r"\b()(?:A[KS]IA[A-Z0-9]{16}|(?:npm|hf)_[A-Za-z0-9]{30,})"),
-    (("eyj",), r"(?<![\w-])()eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
-    (("://",), r"(://[^\s:/@]{0,200}:)(?![$<{\[])[^\s/]{1,200}(?=@)"),
-    (("hooks.slack.com",), r"(hooks\.slack\.com/services/)[\w/]+"),
-    (("authorization",), rf"(?i)(authorization{_ASSIGNED}[\"']?(?:bearer|basic|token) )[\w.~+/=-]{{6,}}"),
-    (("bearer ",), rf"(?i)(bearer ){_NOT_A_WORD}[\w.~+/=-]{{12,}}"),
-    (("curl ",), r"( (?:-u|--user) [\"']?[^\s:]{1,100}:)(?![$<{\[])[^\s\"']+"),
-    (
-        ("pass", "_pwd"),
-        rf"(?i)({_PASSWORD}{_ASSIGNED}|--password |{_PASSWORD}(?: for \S{{1,60}})?(?: is:?| was| to)? "
-        rf"(?={_NOT_A_WORD}|[\"']))`?(?:{_QUOTED}|{_BARE}`?)",
-    ),
-    (
-        ("secret", "token", "key", "credential"),
-        rf"(?i)({_SECRET}(?:=|{_ASSIGNED}(?=[\"']|{_NOT_A_WORD}\S{{8}})|(?: is:?)? (?={_NOT_A_WORD}[\w+/-]{{16}})))"
-        rf"(?:{_QUOTED}|{_BARE})",
-    ),
-)
-_SHORTEST_RANDOM_RUN = 32
+_NAME_SIGNS = "pass pw psk secret token key auth cred _pat -pat salt sess jwt hmac bearer".split()
+_PROTOCOL_SIGNS = ("://", "@", "authorization", "bearer ", "cookie", "sig=", "signature", "hook", "auth=(", "auth(")
+_COMMAND_SIGNS = ("identified ", "requirepass", "masterauth", "chpasswd", "_password ", "auth ", "vault ", "rabbitmq")
+_LINKING_WORDS = ("is", "is:", "was", "to", "for")
+_LONG_WORD = 16
+# Removing one secret can bring the words around it close enough to show another.
+_MOST_PASSES = 4
 
 
 def redact(text: str) -> str:
@@ -55,17 +24,66 @@ def redact(text: str) -> str:
         key = os.environ.get(variable, "").strip()
         if len(key) >= 8:
             text = text.replace(key, REDACTED)
-    lowered = text.lower()
-    for triggers, pattern in _RULES:
-        if any(trigger in lowered for trigger in triggers):
-            text = re.sub(pattern, r"\1" + REDACTED, text)
-    if max(map(len, text.split()), default=0) >= _SHORTEST_RANDOM_RUN:
-        text = re.sub(f"[A-Za-z0-9]{{{_SHORTEST_RANDOM_RUN},}}", _unless_readable, text)
+    for _ in range(_MOST_PASSES):
+        spans = _secret_spans(text)
+        if not spans:
+            break
+        text = _without(text, spans)
     return text
 
 
-def _unless_readable(match: re.Match[str]) -> str:
-    """Hashes have one case, and identifiers few digits; a generated key mixes both cases with scattered digits."""
-    run = match.group()
-    is_random = not (run.islower() or run.isupper()) and len(re.findall("[0-9]+", run)) >= 3
-    return REDACTED if is_random else run
+def _secret_spans(text: str) -> list[tuple[int, int]]:
+    lowered = text.lower()
+    spans: list[tuple[int, int]] = []
+    if "PRIVATE KEY" in text or "Private-Lines" in text or any(map(_may_be_token, text.split())):
+        from memory.text.secret_shapes import shaped_secrets
+
+        spans += shaped_secrets(text)
+    if any(sign in lowered for sign in _PROTOCOL_SIGNS):
+        from memory.text.secret_protocols import protocol_secrets
+
+        spans += protocol_secrets(text)
+    if _may_hold_command(lowered):
+        from memory.text.secret_commands import command_secrets
+
+        spans += command_secrets(text)
+    if _may_hold_field(lowered):
+        from memory.text.secret_fields import field_secrets
+
+        spans += field_secrets(text)
+    return spans
+
+
+def _may_be_token(word: str) -> bool:
+    return len(word) >= _LONG_WORD and (not word.islower() or any(map(str.isdigit, word)))
+
+
+def _may_hold_command(lowered: str) -> bool:
+    has_option = any(word.startswith("-") and word.strip("->") for word in lowered.split())
+    has_login = "password" in lowered and ("login " in lowered or "machine " in lowered)
+    return has_option or has_login or any(sign in lowered for sign in _COMMAND_SIGNS)
+
+
+def _may_hold_field(lowered: str) -> bool:
+    """Whether a word that may name a secret is, or is followed by, something other than a plain word."""
+    signs = [sign for sign in _NAME_SIGNS if sign in lowered]
+    words = lowered.split()
+    for place in (place for sign in signs for place, word in enumerate(words) if sign in word):
+        is_linked = any(word in _LINKING_WORDS for word in words[place + 1 : place + 2])
+        if not all(map(_is_plain, words[place : place + (5 if is_linked else 2)])):
+            return True
+    return False
+
+
+def _is_plain(word: str) -> bool:
+    return len(word) < _LONG_WORD and word.strip(".,;?!()").isalpha()
+
+
+def _without(text: str, spans: list[tuple[int, int]]) -> str:
+    pieces: list[str] = []
+    kept_from = 0
+    for start, end in sorted(spans):
+        if not pieces or start > kept_from:
+            pieces += [text[kept_from:start], REDACTED]
+        kept_from = max(kept_from, end)
+    return "".join(pieces) + text[kept_from:]

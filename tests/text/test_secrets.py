@@ -1,62 +1,276 @@
+import random
+import string
+import sys
 import time
+from pathlib import Path
 
 import pytest
 
-from memory.text.secrets import REDACTED, redact
+from memory.text.secrets import KEY_VARIABLES, REDACTED, redact
 
 TAIL = "a1B2c3D4e5F6g7H8i9J0"
+HEX = "0f3a9c41d27be865"
+BEGIN, END = (f"-----{edge} %sPRIV" + "ATE KEY%s-----" for edge in ("BEGIN", "END"))
+KEY_LINE = TAIL + "+/" + TAIL + "/Zz"
 
 
-@pytest.mark.parametrize(
-    ("template", "secret"),
-    [
-        ("use {} now", "sk-ant-api03-" + TAIL),
-        ("({})", "ghp_" + TAIL),
-        ("{}", "AKIA" + "ABCDEFGH12345678"),
-        ("{}", "xoxb-" + "1234-5678-abcdefgh"),
-        ("{}", "eyJhbGciOiJI.eyJzdWIiOiIx.abc-def"),
-        ("{}", TAIL + TAIL),
-        ("postgres://app:{}@db/x", "s3cr@t"),
-        ("Authorization: Bearer {}", "abcdefghijkl"),
-        ("curl -u admin:{} localhost", "letmein"),
-        ("DB_PASSWORD={}", "letmein"),
-        ('{{"password": "{}"}}', "correct horse"),
-        ("the password is {}, sadly", "hunter2"),
-        ("my password is `{}`", "hunter2"),
-        ("mysql --password {}", "letmein"),
-        ("export AWS_SECRET_ACCESS_KEY={}", "abc/def+ghi"),
-        ("api_key: {}", "0123456789abcdef"),
-        ("the token is {}", "0123456789abcdef0123"),
-        ("{}", "-----BEGIN RSA PRIVATE KEY-----\nMIIabc\n-----END RSA PRIVATE KEY-----"),
-    ],
-)
-def test_secrets_go(template, secret):
-    cleaned = redact(template.format(secret))
-    assert REDACTED in cleaned
-    assert secret[-5:] not in cleaned
+def rows(table):
+    """One example a line, with § for the secret and ¶ for a line end."""
+    return [line.replace("¶", "\n") for line in table.strip().splitlines()]
+
+
+# Here even a plain word is a secret.
+PASSWORD_PLACES = rows(r"""
+postgres://app:§@db/x
+mongodb+srv://app:§@cluster.example.net/x?retryWrites=true
+rediss://:§@cache:6380/0
+smtp://me@example.com:§@mail.example.com:587
+Driver={ODBC Driver 18};Server=db;UID=app;PWD=§;Encrypt=no
+Host=db;Password=§;Pooling=true
+jdbc:postgresql://db/x?user=app&password=§&ssl=true
+jdbc:oracle:thin:app/§@//db:1521/x
+sqlplus app/§@db
+app:§@unix(/run/mysql.sock)/x
+psql "host=db password=§ dbname=x"
+PGPASSWORD=§ psql -h db
+curl -s -u admin:§ localhost
+curl --user 'admin:§' localhost
+http -a admin:§ localhost
+mysqldump -h db \¶  -p§ x
+mysql -p'§' x
+mysql --password §
+wget --http-password=§ localhost
+redis-cli -h cache -a § ping
+mongosh -u app -p § x
+az login --service-principal -u app -p § --tenant t
+az keyvault secret set --name db --value "§"
+gh secret set DEPLOY --body §
+echo § | docker login -u app --password-stdin
+podman login -p § registry.example.com
+sshpass -p § ssh -p 2222 host
+sqlcmd -S db -U sa -P §
+ldapsearch -x -w § -b dc=example
+openssl pkcs12 -export -passout pass:§ -out a.p12
+openssl enc -aes-256-cbc -k § -in a
+keytool -keypass § -list
+htpasswd -bc .htpasswd app §
+kubectl create secret generic db --from-literal=password=§
+CREATE USER app IDENTIFIED BY '§';
+ALTER ROLE app WITH PASSWORD '§';
+requirepass §
+machine example.com¶  login app¶  password §
+ENV DB_PASSWORD §
+export SMTP_PASS='§'
+spring.datasource.password=§
+db:¶  password: §¶  port: 5432
+password = "§"
+password: str = "§"
+{"dbPassword":"§","port":1}
+"{\\\"passwd\\\": \\\"§\\\"}"
+'password' => '§',
+- name: SMTP_PASSWORD¶  value: "§"
+{"name": "API_TOKEN", "value": "§"}
+<add key="DbPassword" value="§"/>
+<user name="app" password="§"/>
+<wsse:Password Type="text">§</wsse:Password>
+<password><![CDATA[§]]></password>
+<property name="password">§</property>
+<name>db.password</name>¶<value>§</value>
+client_secret: §
+rabbitmqctl add_user app §
+ConvertTo-SecureString "§" -AsPlainText
+get(url, auth=("app", "§"))
+Authorization: Bearer §
+""")
+TOKEN_PLACES = rows(r"""
+https://§@git.example.com/a.git
+https://§:x-oauth-basic@git.example.com/a.git
+https://a.example.net/b?sp=r&sig=§&se=2030
+https://a.example.com/b?X-Amz-Signature=§&X-Amz-Expires=60
+https://a.example.com/b?key=§
+AccountName=a;AccountKey=§;EndpointSuffix=example.net
+https://discord.com/api/webhooks/§
+https://hooks.slack.com/services/§
+-H "Proxy-Authorization: Custom §"
+request.setHeader("Authorization", "Basic §")
+headers.set("X-Api-Key", "§")
+X-Functions-Key: §
+PRIVATE-TOKEN: §
+Cookie: theme=dark; sid=§; lang=en
+Set-Cookie: id=§; Path=/; HttpOnly
+curl -b "sid=§" localhost
+//registry.example.com/:_authToken=§
+_auth = §
+aws configure set aws_secret_access_key §
+deploy --api-key § --force
+STRIPE_KEY=§
+app:§@db:5432/x
+vault login §
+deploy --key §
+{"tokens": ["§"]}
+<add value="§" key="ApiKey"/>
+- value: §¶  name: DB_PASSWORD
+API_KEY_STAGING=§
+client-key-data: §
+token: >-¶  §¶next: 1
+**API key:** `§`
+| password | § |
+the password for staging is §, sadly
+my token is §.
+${DB_PASSWORD:-§}
+密码 password=§，不要提交
+""")
+HARMLESS = rows(r"""
+the password is hashed with argon2 and the token is refreshed
+The root password: changes weekly. The access token: 30-day lifetime.
+Key passphrase: optional. Pass --password when it asks.
+token: expired
+password: str
+password: required
+password = read_password()
+connect(password=db_password, token=token, key=settings.API_KEY)
+API_KEY=$FROM_VAULT and password: <yours>
+password: ${{ secrets.DB_PASSWORD }}
+API_KEY=your-api-key
+{"password": "", "token": null, "label": "x"}
+{"password": "Enter your password"}
+fetch(url, {credentials: "include"})
+postgres://app:${PASSWORD}@db/x and postgres://user:password@db/x
+Authorization: Bearer $TOKEN, or Authorization: Bearer <token>
+Authorization: required for every route
+Use bearer authentication, and set the cookie: SameSite=Strict
+PWD=/home/app and password_file: /run/secrets/db and private_key: ~/.ssh/id_ed25519
+task-management-framework-for-disk-usage sk-learn-compatible-estimators npm_config_registry_url
+commit 5a985415ad341f141b10fb3cd4006e7bd9ae6cac
+cache key: 5a985415ad341f141b10fb3cd4006e7bd9ae6cac
+key: 3f2b8c1e-7a4d-4e9b-9c55-0d1e2f3a4b5c
+Idempotency-Key: 3f2b8c1e-7a4d-4e9b-9c55-0d1e2f3a4b5c
+TestOAuth2ClientRefreshesAnExpiredTokenOnce
+max_tokens=4096 at http://localhost:8080/users/@me
+ssh://git@example.com:22/a.git and git@example.com:a/b.git
+mkdir -p dir && docker run -p 80:80 -u 1000:1000 app && ssh -p 2222 host
+docker run --name mysql -p3306:3306 mysql
+mysql -u root -p orders; mkdir -pv build
+sshpass -f file ssh -p 2222 host
+redis-cli -p 6380 ping, psql -p 5432 --no-password orders
+docker login --password-stdin registry.example.com
+- name: DB_PASSWORD¶  valueFrom:¶    secretKeyRef:¶      key: db-password
+originSessionId: 3f2b8c1e-7a4d-4e9b-9c55-0d1e2f3a4b5c
+Use --password sparingly, and run vault login first.
+gpg: key 0F3A9C41D27BE865 imported
+integrity sha512-a1B2c3D4e5F6g7H8i9J0a1B2c3D4e5F6g7H8i9J0==
+Rows are identified by their key.
+""")
+
+
+def generated(seed):
+    return "".join(random.Random(seed).choices(string.ascii_letters + string.digits, k=23)) + "4"
+
+
+def assert_only_the_secret_goes(place, secret):
+    text = f"Before.\n{place}\nAfter."
+    cleaned = redact(text.replace("§", secret))
+    assert cleaned == text.replace("§", REDACTED)
     assert redact(cleaned) == cleaned
 
 
+@pytest.mark.parametrize("place", PASSWORD_PLACES)
+def test_any_password_goes(place):
+    for secret in ("letmeinnow", "Tr0ub4dor-3", generated(place)):
+        assert_only_the_secret_goes(place, secret)
+
+
+@pytest.mark.parametrize("place", TOKEN_PLACES)
+def test_generated_tokens_go(place):
+    for secret in (HEX * 2, *(generated(f"{place}{seed}") for seed in range(5))):
+        assert_only_the_secret_goes(place, secret)
+
+
 @pytest.mark.parametrize(
-    "text",
+    ("place", "secret"),
     [
-        "the password is hashed with argon2 and the token is refreshed",
-        "token: expired",
-        "password: str",
-        "password = read_password()",
-        "API_KEY=$FROM_VAULT and password: <yours>",
-        "task-management-framework-for-disk-usage",
-        "commit 5a985415ad341f141b10fb3cd4006e7bd9ae6cac",
-        "TestOAuth2ClientRefreshesAnExpiredTokenOnce",
-        "max_tokens=4096 at http://localhost:8080/users/@me",
+        ("postgres://app:§@db/x", "s3cr@t"),
+        ("postgres://app:§@db/x", "ab/cd#12"),
+        ('{"password": "§"}', 'correct \\"horse\\" staple'),
+        ("Server=db;Pwd=§;Encrypt=yes", "two words"),
+        ("Server=db;Pwd=§;Encrypt=yes", "{a;b c}"),
+        ("DB_PASSWORD=§", "p&ss;w0rd!"),
+        ("DB_PASSWORD=§", "ab1" * 200),
+        ("my password is `§`", "hunter2"),
+        ("export AWS_SECRET_ACCESS_KEY=§", "abc/def+ghi"),
+        ("api_key: §", "0123456789abcdef"),
+        ("the token is §", "0123456789abcdef0123"),
+        ("secret: |\n  §\nnext: 1", f"{TAIL}\n  {TAIL}"),
+        *(("use (§).", prefix + TAIL) for prefix in ("sk-ant-api03-", "ghp_", "glrt-", "hvs.", "gsk_", "lin_api_")),
+        ("§", "SG." + TAIL + "." + TAIL),
+        ("§", "dapi" + HEX * 2),
+        ("§", "123456789:" + "AA" + TAIL + "-" + TAIL),
+        ("§", "AKIA" + "ABCDEFGH12345678"),
+        ("§", "xoxb-" + "1234-5678-abcdefgh"),
+        ("§", "eyJhbGciOiJI." + "eyJzdWIiOiIx.abc-def"),
+        ("§", TAIL + TAIL),
+        ("§", TAIL[:13] + "/" + TAIL + "/aBcDe"),
     ],
 )
+def test_awkward_values_and_known_shapes_go_whole(place, secret):
+    assert_only_the_secret_goes(place, secret)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\n    ", "\\n", " ", "\n> "])
+@pytest.mark.parametrize("kind", [("", ""), ("OPENSSH ", ""), ("PGP ", " BLOCK")])
+def test_a_private_key_costs_only_its_own_lines(kind, line_end):
+    lines = [BEGIN % kind, KEY_LINE, KEY_LINE]
+    assert_only_the_secret_goes("§", line_end.join([*lines, "abc", END % kind]))
+    assert_only_the_secret_goes("§", line_end.join([*lines, "Qx8="]))
+    assert_only_the_secret_goes(f"§\nAsk for the rest, up to {END % kind}", line_end.join(lines))
+
+
+def test_an_encrypted_key_goes_with_its_headers_and_a_header_in_prose_stays():
+    begin, end = BEGIN % ("RSA ", ""), END % ("RSA ", "")
+    assert_only_the_secret_goes("§", f"{begin}\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES,{HEX}\n\n{KEY_LINE}\n{end}")
+    prose = f"The file starts with {begin} and its last line must be {end}."
+    assert redact(prose) == prose
+
+
+@pytest.mark.parametrize("variable", KEY_VARIABLES)
+def test_the_users_own_key_goes_whatever_its_shape(variable, monkeypatch):
+    monkeypatch.setenv(variable, "plain words ")
+    assert redact("try plain words now") == f"try {REDACTED} now"
+
+
+@pytest.mark.parametrize("text", HARMLESS)
 def test_ordinary_text_stays(text):
     assert redact(text) == text
 
 
-@pytest.mark.parametrize("unit", ["password ", "token:", "://a:", "eyJ", "-----BEGIN PRIVATE KEY", "secret='", "a1B"])
-def test_no_pattern_is_slow_on_a_long_text(unit):
-    started = time.process_time()
-    redact(unit * (100_000 // len(unit)))
-    assert time.process_time() - started < 3
+def test_any_mixture_is_settled_by_one_redaction_and_keeps_its_last_paragraph():
+    chance = random.Random(1)
+    pieces = [*PASSWORD_PLACES, *TOKEN_PLACES, *HARMLESS, BEGIN % ("", ""), KEY_LINE]
+    for _ in range(1500):
+        chosen = (piece.replace("§", chance.choice([TAIL, "letmein"])) for piece in chance.sample(pieces, 4))
+        cut = (piece[chance.randrange(9) : chance.randrange(9, 90)] for piece in chosen)
+        text = "".join(piece + chance.choice(' \n"=:') for piece in cut)
+        cleaned = redact(text + "\n\nThe last words stay.")
+        assert redact(cleaned) == cleaned
+        assert cleaned.endswith("\n\nThe last words stay.")
+
+
+SLOW_UNITS = """password |token:|key=|://a:@|eyJ|secret='|a1B|sk-|mysql -u |curl -u |cookie: a=|cookie=|authorization:\
+|<password>|bearer |a:@tcp(|echo --stdin |pwd=$a.|-password| |key-|hooks.slack.com/services/|sshpass -p"""
+
+
+@pytest.mark.parametrize("unit", [*SLOW_UNITS.split("|"), BEGIN % ("", ""), BEGIN % ("", "") + "\nComment: "])
+def test_time_grows_with_the_length_and_no_faster(unit):
+    def seconds(length):
+        started = time.process_time()
+        redact("password: " + unit * (length // len(unit)))
+        return time.process_time() - started
+
+    assert seconds(80_000) < 20 * seconds(10_000) + 0.05
+
+
+def test_an_ordinary_prompt_loads_no_rules(box):
+    prompt = "The key idea is to pass the token to the parser, then reset my password. Why do the tests not pass?"
+    code = f"import sys; from memory.text.secrets import redact; redact({prompt!r}); print(*sys.modules)"
+    loaded = box.run([sys.executable, "-S", "-c", code], cwd=Path(__file__).parents[2]).stdout.split()
+    assert [name for name in loaded if "secret" in name or name == "re"] == ["memory.text.secrets"]

@@ -1,0 +1,138 @@
+"""Secrets that follow a telling name: in JSON, YAML, TOML, XML, env files, code, long options and sentences."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from memory.text.secret_names import PASSWORD, TOKEN, VAGUE, kind_of_name
+from memory.text.secret_values import QUOTE, QUOTED, is_checksum_or_id, is_generated, is_literal, is_unlike_words
+
+_NAME = r"(?<![A-Za-z0-9_])[A-Za-z_][A-Za-z0-9_-]*"
+_SPACE = r"[ \t\xa0]{0,40}"
+_CLOSED = rf"(?:{QUOTE}\]?|\*\*)?"
+# What may stand between a name and its value. The first that fits is taken.
+_LINKS = {
+    "pair": rf"{_CLOSED},?\s{{1,80}}(?:{QUOTE})?(?:Parameter)?[Vv]alue{_CLOSED}{_SPACE}[:=]{_SPACE}"
+    rf"|{QUOTE},{QUOTE}[Vv]alue{QUOTE}:",
+    "element": r"""(?:</\w{1,9}>\s{0,80}<(?:value|string)|["']?(?: [\w:]{1,40}="[^"\n]{0,200}"){0,4})>\s{0,80}"""
+    r"(?:<!\[CDATA\[)?(?=[^<\n]{1,4000}\s{0,80}</)",
+    "block": r":(?: [|>][+-]?)?[ \t]{0,8}\r?\n[ \t]{1,80}(?:- )?(?![\w-]{1,80}:|- )",
+    "equals": r"=(?![ =>])",
+    "assigned": rf"{_CLOSED}(?:: ?\w{{1,20}}(?= =))?{_SPACE}(?:=>|:=|\?=|:-|[:=\uff1a](?![=:]))(?:\*\*)?{_SPACE}"
+    r"""(?:\[(?=["']))?""",
+    "said": r"(?: for \S{1,60})? (?:is:?|was|to|-) ",
+    "beside": rf"{QUOTE}, ?(?={QUOTE})|\((?={QUOTE})|{_CLOSED} \| |[ \t]{{1,8}}",
+}
+_LINK = "|".join(f"(?P<{name}>{pattern})" for name, pattern in _LINKS.items())
+# A bare value ends at a space or a quote, at the next field, or where a script without spaces begins.
+_BARE = r"""(?:(?!["'`]|\\[n"\\]|</|\]\]>|[,&;][\w .-]{1,40}=|;(?:\s|$))[!-~\xa1-\u04ff])"""
+_VALUE = rf"""(?:""(?=")|''(?=')|[bfrN](?=["']))?(?:{QUOTED}|["']?(?P<bare>{_BARE}{{1,120}}))"""
+# A pair of a name and a value, written the other way round.
+_VALUE_FIRST = r"""\bvalue"?[:=] ?["']?([^\s"']{1,200})["']?,?\s{1,80}"?(?:name|key)"?[:=] ?["']?\Z"""
+_CODE = r"[A-Za-z_]+(?:[(\[<]|(?:(?:\??\.|::|->)[A-Za-z_]\w*)+(?:$|[(\[!]))"
+
+
+def field_secrets(text: str) -> Iterator[tuple[int, int]]:
+    resume_at = 0
+    kinds: dict[str, str] = {}
+    for name in re.finditer(_NAME, text):
+        if name[0] not in kinds:
+            kinds[name[0]] = kind_of_name(name[0])
+        if kinds[name[0]] and name.start() >= resume_at:
+            span = _secret_after(text, name, kinds[name[0]]) or _secret_before(text, name, kinds[name[0]])
+            if span:
+                resume_at = span[1]
+                yield span
+
+
+def _secret_after(text: str, name: re.Match[str], kind: str) -> tuple[int, int] | None:
+    link = re.compile(_LINK).match(text, name.end())
+    found = link and re.compile(_VALUE).match(text, link.end())
+    if not link or not found:
+        return None
+    is_quoted = found["quote"] is not None
+    start, end = found.span("quoted" if is_quoted else "bare")
+    if link.lastgroup == "element":
+        end = start + len(text[start : text.find("<", start)].rstrip().removesuffix("]]>"))
+    value = text[start:end] if is_quoted else _trimmed(text[start:end])
+    if not is_quoted and re.match(_CODE, value) and not is_generated(value):
+        return None
+    is_sentence = link.lastgroup in ("said", "beside") and not text.endswith("-", 0, name.start())
+    if not _is_secret(value, kind, _is_setting(name, link, found, value), is_sentence):
+        return None
+    if is_quoted or link.lastgroup == "element":
+        return start, end
+    return start, _end_of_bare_value(text, start, link)
+
+
+def _secret_before(text: str, name: re.Match[str], kind: str) -> tuple[int, int] | None:
+    start = max(0, name.start() - 300)
+    if text.find("value", start, name.start()) < 0:
+        return None
+    found = re.compile(_VALUE_FIRST).search(text, start, name.start())
+    return found.span(1) if found and _is_secret(found[1], kind, is_setting=False, is_sentence=False) else None
+
+
+def _is_secret(value: str, kind: str, is_setting: bool, is_sentence: bool) -> bool:
+    if not is_literal(value):
+        return False
+    if kind == PASSWORD:
+        is_label = " " in value and (" pass" in f" {value.lower()}" or value.strip() != value or value.endswith("."))
+        return not is_label if is_setting else is_unlike_words(value)
+    if " " in value:
+        return False
+    if is_sentence:
+        is_id = kind != TOKEN and (is_checksum_or_id(value) or len(value) < 20)
+        return len(value) >= 12 and is_generated(value) and not is_id
+    if kind == TOKEN:
+        return len(value) >= 6 and (is_setting or is_unlike_words(value))
+    return len(value) >= 12 and is_generated(value) and not (kind == VAGUE and is_checksum_or_id(value))
+
+
+def _is_setting(name: re.Match[str], link: re.Match[str], found: re.Match[str], value: str) -> bool:
+    """Whether the syntax says that this is the value itself, so that even a plain word counts."""
+    text, how = name.string, link.lastgroup
+    before = text[max(0, name.start() - 80) : name.start()]
+    is_password = kind_of_name(name[0]) == PASSWORD
+    if how in ("beside", "assigned") and not found["quote"] and value.isalpha() and value.endswith(("ly", "ed", "ing")):
+        return False
+    if how == "beside":
+        is_statement = name[0] == "PASSWORD" and (found["quote"] or "").endswith("'")
+        return is_statement or (is_password and before.endswith("-") and link[0].isspace())
+    if how in ("pair", "element"):
+        return True
+    if found["quote"]:
+        return not found["quote"].endswith("`") and (how != "said" or link[0].split()[-1] not in ("to", "-"))
+    if not name[0].isupper() and value.replace("_", "").isalpha() and kind_of_name(value) and not _is_one_word(value):
+        return False  # A variable, as in `password=db_password`.
+    if how == "equals":
+        return is_password or name[0].isupper() or not value.replace("_", "").isalpha()
+    starts_line = re.fullmatch(r"[ \t#-]*(?:[\w-]+\.)*", before.rpartition("\n")[2])
+    ends_line = re.compile(r"[ \t\r]{0,40}(?:\n|$|#)").match(text, found.start("bare") + len(value))
+    is_telling = is_password or (not _is_one_word(name[0]) and not value[:1].isupper())
+    return how != "said" and bool(starts_line and ends_line) and is_telling
+
+
+def _is_one_word(text: str) -> bool:
+    return text.isalpha() and (text.islower() or text.istitle())
+
+
+def _trimmed(value: str) -> str:
+    """Without the punctuation of the sentence or the code around it."""
+    closers = "".join(closer for opener, closer in ("()", "[]", "{}") if opener not in value)
+    return value.removesuffix("**").rstrip(".,;:\\" + closers)
+
+
+def _end_of_bare_value(text: str, start: int, link: re.Match[str]) -> int:
+    """A value is judged by its beginning, so that rejecting one is quick. This finds the rest."""
+    pattern = _BARE + "+"
+    if link.lastgroup == "block":
+        indent = link[0].rpartition("\n")[2]
+        pattern += rf"(?:\r?\n{indent}\S+(?=\r?\n|$))*"
+    elif link.lastgroup == "equals" and text[max(0, link.start() - 10) : link.start()].lower().endswith(
+        (";pwd", ";password", "; password")
+    ):
+        pattern = r"\{[^\n}]{1,200}\}|[^\n;=]{1,80}(?=;[\w ]{1,40}=)|" + pattern
+    whole = re.compile(pattern).match(text, start)
+    return start + len(_trimmed(whole[0])) if whole else start
