@@ -14,8 +14,8 @@ async function isOptedIn($) {
 }
 
 async function askJudge($, event) {
-  const script = `${$.plugin.root}/hooks/judge_request.py`;
-  const run = await $.process.run(["python3", "-I", "-S", "-X", "utf8", script], {
+  const script = `${$.plugin.root}/hooks/launch.py`;
+  const run = await $.process.run(["python3", "-I", "-S", "-X", "utf8", script, "memory.recall.relay"], {
     stdin: JSON.stringify(event),
     timeoutMs: 10000,
   });

@@ -8,4 +8,4 @@ class UserError(Exception):
 
 
 def warn(message: str) -> None:
-    print("memory-recall: " + message, file=sys.stderr)
+    print("memory-recall: " + "".join(filter(str.isprintable, message)), file=sys.stderr)

@@ -11,32 +11,66 @@ PROJECT_STORE = ".memory"
 
 
 class Project:
-    def __init__(self, root: str, main_root: str, launch_folder: str) -> None:
-        self.root = root
+    def __init__(self, folder: str) -> None:
+        """The repository around `folder`. Outside git: the nearest folder with a store, else `folder` itself."""
+        self.folder = folder = os.path.realpath(folder)
+        repository = _nearest(folder, ".git")
+        self.is_repository = bool(repository)
+        self.root = repository or _nearest(folder, PROJECT_STORE) or folder
         # The main checkout when `root` is a linked worktree, else `root` itself.
-        self.main_root = main_root
-        # What Claude Code names its folder for this project after.
-        self.launch_folder = launch_folder
+        self.main_root = _main_checkout(repository) if repository else self.root
+        # The project in which Claude Code was started, if Claude has since moved to another folder.
+        self._launch: Project | None = None
+
+    @property
+    def launch(self) -> Project:
+        return self._launch or self
+
+    @property
+    def with_launch(self) -> list[Project]:
+        """This project, and the one where Claude Code was started if that is another."""
+        return [self] if self.launch.main_root == self.main_root else [self, self.launch]
 
     def holds(self, real_path: str) -> bool:
         return is_inside(real_path, self.root) or is_inside(real_path, self.main_root)
 
+    def may_name(self, path: str) -> bool:
+        """Whether the repository may have us open this path: inside it, links resolved, and neither .git nor .env."""
+        real = os.path.realpath(path)
+        root = self.root if is_inside(real, self.root) else self.main_root
+        parts = real[len(root) :].lower().split(os.sep)
+        return is_inside(real, root) and not any(part == ".git" or part.startswith(".env") for part in parts)
+
+    def in_main_checkout(self, path: str) -> str:
+        """The same for a file in every worktree."""
+        for project in (self, self.launch):
+            if is_inside(path, project.root):
+                return project.main_root + path[len(project.root) :]
+        return path
+
 
 def find_project(folder: str, launch_folder: str = "") -> Project:
-    """The repository around `folder`. Outside git: the nearest folder with a store, else where Claude Code began."""
-    folder = os.path.realpath(folder)
-    root = _nearest(folder, ".git")
-    if root:
-        main_root = _main_checkout(root)
-        return Project(root, main_root, main_root)
-    if launch_folder:
-        return find_project(launch_folder)
-    root = _nearest(folder, PROJECT_STORE) or folder
-    return Project(root, root, folder)
+    project = Project(folder)
+    if launch_folder and launch_folder != folder:
+        launch = Project(launch_folder)
+        if not project.is_repository:
+            return launch
+        project._launch = launch
+    return project
 
 
 def is_inside(path: str, folder: str) -> bool:
     return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def git_folder(root: str) -> str:
+    """Where a checkout keeps its index: .git, or what the .git file of a worktree or submodule names."""
+    path = os.path.join(root, ".git")
+    try:
+        named = "" if os.path.isdir(path) else read_text(path, 10_000).partition("gitdir:")[2].strip()
+        return os.path.realpath(os.path.join(root, named)) if named else path
+    except (UserError, ValueError):
+        return path
 
 
 def _nearest(folder: str, name: str) -> str:
@@ -48,10 +82,15 @@ def _nearest(folder: str, name: str) -> str:
 
 
 def _main_checkout(root: str) -> str:
+    """Anyone can write a .git file, so a worktree counts only if the repository that it names also names it."""
+    entry = git_folder(root)
+    common, worktrees = os.path.split(os.path.dirname(entry))
+    if worktrees != "worktrees" or is_inside(entry, root) or not os.path.isfile(os.path.join(common, "HEAD")):
+        return root
     try:
-        git_folder = os.path.join(root, read_text(os.path.join(root, ".git")).partition("gitdir:")[2].strip())
-        common = os.path.realpath(os.path.join(git_folder, read_text(os.path.join(git_folder, "commondir")).strip()))
-    except UserError:
-        # An ordinary checkout has a .git folder, and a submodule has no commondir.
+        named_back = os.path.join(entry, read_text(os.path.join(entry, "gitdir"), 10_000).strip())
+        if os.path.realpath(os.path.dirname(named_back)) != root:
+            return root
+    except (UserError, ValueError):
         return root
     return os.path.dirname(common) if os.path.basename(common) == ".git" else common

@@ -10,9 +10,8 @@ from pathlib import Path
 import pytest
 
 from memory.judge import VerdictCache
-from memory.notes.annotations import Annotations
+from memory.library import Library
 from memory.system.database import Database
-from memory.workspace import Workspace
 from tests.support.sandbox import ROOT
 
 FORMATS = Path(__file__).with_name("formats")
@@ -95,7 +94,7 @@ def test_format_1_opens_whole(box):
 
     assert (box.listed(), box.found("quokka")) == (["cued", "written"], ["cued"])
     assert [note["id"] for note in box.data("enrich", "--list")] == []
-    assert Annotations(Workspace(str(box.project)).project).capture_cursor("/a.jsonl") == 120
+    assert Library(str(box.project)).capture_cursors() == {"/a.jsonl": 120}
     saved = VerdictCache().get("text", "source")
     assert (saved.verdict, saved.judge_verdict, saved.override.by) == ("accept", "reject", "maintainer")
     assert "injected: cued" in box.cli("why").stdout
@@ -103,5 +102,5 @@ def test_format_1_opens_whole(box):
 
 
 def test_the_private_stores_name_is_part_of_the_format():
-    stores = Workspace("/no/such/shop").index.stores
+    stores = Library("/no/such/shop").stores
     assert next(store.path for store in stores if store.scope == "private").endswith("/projects/shop-9abbcd37/memories")

@@ -1,1 +1,1 @@
-"""The `memory` command. Each module registers a group of commands, and holds their output."""
+"""The `memory` command."""

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 from memory.cli.output import tell
 from memory.errors import UserError
+from memory.library import Library
 from memory.system.reading import MAX_FILE_BYTES, decode, read_text
 from memory.text.clipping import well_formed
-from memory.workspace import Workspace
 
 Args = argparse.Namespace
 if TYPE_CHECKING:
@@ -37,19 +37,19 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def open_workspace(*, in_memory: bool = False) -> Workspace:
-    workspace = Workspace(os.getcwd(), in_memory=in_memory)
-    for problem in workspace.config.problems:
+def open_library(*, in_memory: bool = False) -> Library:
+    library = Library(os.getcwd(), in_memory=in_memory)
+    for problem in library.config.problems:
         tell(problem)
-    return workspace
+    return library
 
 
-def open_stores() -> Workspace:
-    """The workspace, after a word about any file that is skipped."""
-    workspace = open_workspace()
-    for problem in workspace.index.problems():
+def open_stores() -> Library:
+    """The library, after a word about any file that is skipped."""
+    library = open_library()
+    for problem in library.index.problems():
         tell(problem)
-    return workspace
+    return library
 
 
 def file_text(path: str, limit: int = MAX_FILE_BYTES) -> str:

@@ -11,22 +11,53 @@ import sys
 from collections.abc import Sequence
 
 from memory import __version__
+from memory.cli.arguments import add_command
 from memory.cli.output import tell
 from memory.errors import UserError
 
-_GROUPS = ("finding", "keeping", "understanding", "curating", "judging", "setting_up")
+# Each is a file in commands/. The help lists them in this order.
+COMMANDS = (
+    "search",
+    "list",
+    "show",
+    "reindex",
+    "add",
+    "forget",
+    "restore",
+    "share",
+    "review",
+    "why",
+    "eval",
+    "replay",
+    "report",
+    "enrich",
+    "capture",
+    "audit",
+    "dedupe",
+    "judge",
+    "demo",
+    "config",
+    "doctor",
+    "install",
+    "uninstall",
+)
 
 
 def build_parser(command: str = "") -> argparse.ArgumentParser:
-    """Stops at the group that has `command`, so that a search does not load the network code."""
+    """Loads only `command` if it is one, so that a search does not load the network code."""
     parser = argparse.ArgumentParser(
         prog="memory", description="Gives Claude Code the few saved notes that matter on each prompt, or nothing."
     )
     parser.add_argument("--version", action="version", version=f"memory-recall {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for group in _GROUPS:
-        if command not in commands.choices:
-            importlib.import_module(f"memory.cli.{group}").register(commands)
+    for name in [command] if command in COMMANDS else COMMANDS:
+        module = importlib.import_module(f"memory.cli.commands.{name}")
+        if hasattr(module, "run"):
+            subparser = add_command(commands, name, module.run)
+        else:
+            subparser = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        if hasattr(module, "add_arguments"):
+            module.add_arguments(subparser)
     return parser
 
 

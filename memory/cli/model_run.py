@@ -10,7 +10,7 @@ from memory.cli.output import counted, tell
 from memory.errors import UserError
 from memory.judge.calls import TIMEOUT_SECONDS, connect
 from memory.llm.metering import Meter
-from memory.llm.model import Model
+from memory.llm.model import Model, ModelError
 
 DEFAULT_CAP = 200
 
@@ -33,6 +33,13 @@ def add_cap_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--max-calls", type=positive, default=DEFAULT_CAP, metavar="N", help=cap_help)
 
 
+def add_curating_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--apply", action="store_true", help="make the changes, and do not only propose them")
+    parser.add_argument("--no-model", action="store_true", help="report only what plain code can find")
+    parser.add_argument("--rubric", metavar="FILE", help="default: audit-rubric.json in the state folder, if any")
+    add_model_options(parser)
+
+
 class ModelRun:
     """Use it in a `with` block, which reports the calls and tokens however the run ends."""
 
@@ -51,6 +58,15 @@ class ModelRun:
 
     def connect(self, name: str) -> Model:
         return connect(name, timeout=self._args.timeout, meter=self.meter)
+
+    def connect_if_possible(self) -> Model | None:
+        try:
+            return None if self._args.no_model else self.connect(self._args.model)
+        except ModelError as error:
+            if self._args.model or error.kind != "no key":
+                raise
+            tell(f"reporting only what plain code can find, since there is {error}")
+            return None
 
     def plan(self, calls: int, more: str = "", *, resumable: bool = False) -> None:
         """Say how many calls are coming. Past the cap, refuse to start what a later run could not finish."""

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import dataclasses
 import json
-import re
 import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from memory.notes.note import Note
 from memory.search.index import Entry
+from memory.system.reading import read_text
 from memory.text.clipping import one_line
-
-_CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+from memory.text.secrets import REDACTED
+from memory.text.visible import visible
 
 
 def emit(as_json: bool, data: object, lines: Iterable[str]) -> None:
@@ -22,11 +21,11 @@ def emit(as_json: bool, data: object, lines: Iterable[str]) -> None:
         print(json.dumps(data, indent=2, default=as_dict, allow_nan=False))
     else:
         for line in lines:
-            print(_harmless(line))
+            print(visible(line))
 
 
 def tell(message: str) -> None:
-    print(_harmless(f"memory: {message}"), file=sys.stderr)
+    print(visible(f"memory: {message}"), file=sys.stderr)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:
@@ -49,16 +48,17 @@ def as_dict(value: Any) -> dict[str, Any]:
     return dataclasses.asdict(value)
 
 
-def note_json(entry: Entry, note: Note) -> dict[str, object]:
-    place = {"id": entry.id, "path": entry.path, "scope": entry.store.scope, "hidden": entry.hidden or None}
+def note_json(entry: Entry) -> dict[str, object]:
+    hidden = str(entry.hidden) if entry.hidden else None
+    place = {"id": entry.id, "path": entry.path, "scope": entry.store.scope, "hidden": hidden}
     fields = ("name", "type", "date", "tags", "cues", "files", "expires", "supersedes")
-    return {**place, "description": note.summary, **{name: getattr(note, name) for name in fields}}
+    return {**place, "description": entry.note.summary, **{name: getattr(entry.note, name) for name in fields}}
+
+
+def tell_of_redaction(given: str, saved: Entry) -> None:
+    if read_text(saved.path).count(REDACTED) > given.count(REDACTED):
+        tell(f"something that looked like a secret was replaced with {REDACTED}")
 
 
 def _cell(value: object) -> str:
     return "-" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)
-
-
-def _harmless(text: str) -> str:
-    """A note must not be able to send commands to the terminal."""
-    return _CONTROL_CHARACTERS.sub("\ufffd", text)

@@ -1,52 +1,92 @@
-"""Claude Code's transcripts: the conversation in them, and nothing else."""
+"""A transcript's file. Its records form a tree, and Claude has only the live branch."""
 
 from __future__ import annotations
 
-import json
 import os
 
-from memory.text.clipping import head_and_tail, well_formed
+from memory.client.records import MAX_LINE_BYTES, Turn, joined, parse_record, turn_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
+
+    from memory.client.records import Record
 
 MAX_SCAN_BYTES = 32_000_000
-MAX_LINE_BYTES = 16_000_000
-MAX_TURN_CHARS = 100_000
-NOTES_TAG = "recalled-notes"
 _BLOCK_BYTES = 1 << 17
-_OWN_SKILL_PREFIX = "/memory-recall:"
-# Typed without the prefix, a skill reaches the hook without it.
-_OWN_SKILLS = ("/enrich", "/forget", "/remember", "/search", "/setup", "/why")
-_MACHINE_OPENINGS = ("<task-notification>", "<local-command-", "<bash-", "[Request interrupted")
-_ROLES = {"user": "user", "human": "user", "assistant": "assistant"}
+_PARENT_KEY, _OWN_KEY = b'{"parentUuid":"', b'"uuid":"'
 
 
-class Turn:
-    def __init__(self, role: str, text: str) -> None:
-        self.role, self.text = role, text
+class LiveBranch:
+    """The lines that Claude has, last first, each with its offset.
 
+    Esc and a rewind abandon a prompt with all that followed it. Any other stretch off the chain of parents, such as
+    a parallel call's result, is part of the turn that it hangs from.
+    """
 
-def users_words(prompt: str) -> str:
-    """What the person typed. A machine's prompt and our own skills give ""; another skill gives its arguments."""
-    text = prompt.strip()
-    if text.startswith(("<command-name>", "<command-message>")):
-        text = f"{_between(text, 'command-name') or '/skill'} {_between(text, 'command-args')}".strip()
-    if text.startswith((*_MACHINE_OPENINGS, _OWN_SKILL_PREFIX)):
-        return ""
-    if text.startswith("/"):
-        name, *arguments = text.split(None, 1)
-        is_path = "/" in name[1:] or "." in name or not name[1:2].isalnum()
-        text = text if is_path else "" if name in _OWN_SKILLS else "".join(arguments)
-    return _tidied(text)
+    def __init__(self, path: str, *, at_a_prompt: bool, since: int = 0, is_subagent: bool = False) -> None:
+        """The walk ends at the offset `since`, unless it has passed something abandoned."""
+        self._path, self._since, self._is_subagent = path, since, is_subagent
+        self._at_a_prompt = at_a_prompt
+        self.has_gap = False
+
+    def __iter__(self) -> Iterator[tuple[int, bytes]]:
+        if not self._at_a_prompt:
+            yield from self._walk()
+            return
+        # A prompt at the very end, with no answer after it, was taken back.
+        lines, tail = self._walk(), []
+        for offset, line in lines:
+            if not self._links(line)[0]:
+                yield offset, line
+                continue
+            tail.append((offset, line))
+            speaker = _speaker(line)
+            if speaker == "person":
+                tail, self.has_gap = [], True
+            if speaker:
+                break
+        yield from tail
+        yield from lines
+
+    def _walk(self) -> Iterator[tuple[int, bytes]]:
+        wanted: bytes | None = None
+        aside: list[tuple[int, bytes]] = []
+        is_abandoned = False
+        for offset, line in lines_from_end(self._path):
+            own, parent = self._links(line)
+            if wanted is None or own == wanted:
+                yield from aside
+                if offset < self._since and not self.has_gap:
+                    return
+                yield offset, line
+                wanted, aside, is_abandoned = parent if own else None, [], False
+            elif is_abandoned:
+                continue
+            elif not own:
+                yield offset, line
+            elif _speaker(line) == "person":
+                aside, is_abandoned, self.has_gap = [], True, True
+            else:
+                aside.append((offset, line))
+
+    def _links(self, line: bytes) -> tuple[bytes, bytes]:
+        """The record's id and its parent's, where a root's is "-". Most lines are long, and need no parsing."""
+        if line.startswith(_PARENT_KEY) and line.count(_OWN_KEY) == 1:
+            if not self._is_subagent and b'"isSidechain":true' in line[:200]:
+                return b"", b""
+            return _value_at(line, line.index(_OWN_KEY) + len(_OWN_KEY)), _value_at(line, len(_PARENT_KEY))
+        record = parse_record(line) if b'"parentUuid"' in line else {}
+        if "parentUuid" not in record or (record.get("isSidechain") and not self._is_subagent):
+            return b"", b""
+        parent = record["parentUuid"] or record.get("logicalParentUuid") or "-"
+        return str(record.get("uuid") or "").encode("utf-8", "replace"), str(parent).encode("utf-8", "replace")
 
 
 def recent_turns(path: str, count: int) -> list[Turn]:
-    """The last turns, oldest first. Claude's messages between two prompts are one turn."""
+    """The last turns before a new prompt, oldest first. Claude's messages between two prompts are one turn."""
     turns: list[Turn] = []
-    for line in lines_from_end(path):
+    for _, line in LiveBranch(path, at_a_prompt=True):
         turn = turn_in(parse_record(line))
         if turn and turns and turn.role == turns[-1].role == "assistant":
             turns[-1] = joined(turn, turns[-1])
@@ -57,17 +97,13 @@ def recent_turns(path: str, count: int) -> list[Turn]:
     return turns[:count][::-1]
 
 
-def joined(earlier: Turn, later: Turn) -> Turn:
-    return Turn(earlier.role, head_and_tail(earlier.text + "\n" + later.text, MAX_TURN_CHARS))
-
-
-def lines_from_end(path: str, start: int = 0, end: int | None = None) -> Iterator[bytes]:
-    """Lines, last first, within the scan limit. The first is what follows the last line break, so often empty."""
+def lines_from_end(path: str) -> Iterator[tuple[int, bytes]]:
+    """Lines with their offsets, within the scan limit. The first is what follows the last line break."""
     if not os.path.isfile(path):
         return
     with open(path, "rb", buffering=0) as file:
-        position = file.seek(0, os.SEEK_END) if end is None else end
-        start = max(start, position - MAX_SCAN_BYTES)
+        position = file.seek(0, os.SEEK_END)
+        start = max(0, position - MAX_SCAN_BYTES)
         pieces: list[bytes] = []
         while position > start:
             size = min(_BLOCK_BYTES, position - start)
@@ -75,76 +111,40 @@ def lines_from_end(path: str, start: int = 0, end: int | None = None) -> Iterato
             block = file.read(size)
             line_end = len(block)
             while (line_break := block.rfind(b"\n", 0, line_end)) >= 0:
-                yield b"".join([block[line_break + 1 : line_end], *reversed(pieces)])
+                yield position + line_break + 1, b"".join([block[line_break + 1 : line_end], *reversed(pieces)])
                 pieces, line_end = [], line_break
             pieces.append(block[:line_end])
-        yield b"".join(reversed(pieces))
+        yield position, b"".join(reversed(pieces))
 
 
-def records_from(path: str, offset: int = 0) -> Iterator[tuple[dict[str, Any], int]]:
-    """Each record after `offset`, with the offset of its end. A half-written last line is left for next time."""
+def records_from(path: str, offset: int = 0) -> Iterator[tuple[Record, int, int]]:
+    """Each record after `offset`, with its start and end. A half-written last line is left for next time."""
     with open(path, "rb") as file:
-        file.seek(offset)
+        start = file.seek(offset)
         while line := file.readline(MAX_LINE_BYTES):
             record = parse_record(line)
-            if record:
-                yield record, file.tell()
+            if record and not record.get("isSidechain"):
+                yield record, start, start + len(line)
+            start += len(line)
 
 
-def parse_record(line: bytes) -> dict[str, Any]:
-    try:
-        record = json.loads(line.decode("utf-8", "replace").lstrip("\ufeff")) if len(line) <= MAX_LINE_BYTES else {}
-    except (ValueError, RecursionError):
-        return {}
-    return record if isinstance(record, dict) and not record.get("isSidechain") else {}
+def live_records_from(path: str, offset: int = 0) -> Iterator[tuple[Record, int]]:
+    """Those that were not abandoned, each with its end. What lies before the scan limit is taken as live."""
+    checked_from = os.path.getsize(path) - MAX_SCAN_BYTES
+    branch = LiveBranch(path, at_a_prompt=False)
+    live = {start for start, _ in branch}
+    for record, start, end in records_from(path, offset):
+        if not branch.has_gap or start in live or start <= checked_from:
+            yield record, end
 
 
-def turn_in(record: dict[str, Any]) -> Turn | None:
-    if record.get("isMeta") or record.get("isCompactSummary"):
-        return None
-    message, attachment = _part(record, "message"), _attachment(record, "queued_command")
-    role = "user" if attachment else _ROLES.get(str(record.get("type")))
-    if not role or message.get("model") == "<synthetic>":
-        return None
-    text = _text_of(attachment.get("prompt") or message.get("content") or record.get("content"))
-    text = users_words(text) if role == "user" else _tidied(text)
-    return Turn(role, text) if text else None
+def _speaker(line: bytes) -> str:
+    """For a typed prompt "person", for any other message "other", and "" for a record that is no message."""
+    record = parse_record(line) if b'"user"' in line[:1000] or b'"assistant"' in line[:1000] else {}
+    if record.get("type") not in ("user", "assistant") or record.get("isMeta"):
+        return ""
+    return "person" if record["type"] == "user" and turn_in(record) else "other"
 
 
-def is_compaction(record: dict[str, Any]) -> bool:
-    return record.get("type") == "system" and record.get("subtype") == "compact_boundary"
-
-
-def injection_in(record: dict[str, Any]) -> str:
-    content = _attachment(record, "hook_additional_context").get("content", "")
-    return "\n".join(map(str, content)) if isinstance(content, list) else str(content)
-
-
-def _attachment(record: dict[str, Any], kind: str) -> dict[str, Any]:
-    attachment = _part(record, "attachment")
-    return attachment if record.get("type") == "attachment" and attachment.get("type") == kind else {}
-
-
-def _part(record: dict[str, Any], key: str) -> dict[str, Any]:
-    part = record.get(key)
-    return part if isinstance(part, dict) else {}
-
-
-def _text_of(content: object) -> str:
-    if not isinstance(content, list):
-        return content if isinstance(content, str) else ""
-    texts = (block.get("text") for block in content if isinstance(block, dict) and block.get("type") == "text")
-    return "\n".join(text for text in texts if isinstance(text, str))
-
-
-def _tidied(text: str) -> str:
-    """Within the length limit, and without the blocks that we or the client put there."""
-    for tag in (NOTES_TAG, "system-reminder"):
-        first, *rest = text.split(f"<{tag}>")
-        end = f"</{tag}>"
-        text = first + "".join(piece.partition(end)[2] if end in piece else f"<{tag}>{piece}" for piece in rest)
-    return well_formed(head_and_tail(text.strip(), MAX_TURN_CHARS))
-
-
-def _between(text: str, tag: str) -> str:
-    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+def _value_at(line: bytes, start: int) -> bytes:
+    return line[start : line.find(b'"', start)]

@@ -31,8 +31,10 @@ def fault_in(key: str, value: object) -> str:
     if key in _SECTIONS:
         return f"{key} must be an object"
     if key not in DEFAULTS:
+        from memory.text.visible import visible
+
         guess = intended_key(key)
-        return f"{key[:80]} is not a setting" + (guess and f" (did you mean {guess}?)")
+        return f"{visible(key[:80])} is not a setting" + (guess and f" (did you mean {guess}?)")
     expected = _unmet_expectation(key, value)
     return expected and f"{key} must be {expected}"
 

@@ -1,4 +1,4 @@
-"""Every setting, with its default and its bounds."""
+"""Every setting, with its default and its bounds, and the values that a project ends up with."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ DEFAULTS: dict[str, Any] = {
     "retrieval.enabled": True,
     "retrieval.announce": True,
     "retrieval.max_inject": 3,
+    "retrieval.max_hints": 2,
     "retrieval.max_chars": 6000,
     "retrieval.min_confidence": 0.5,
     "retrieval.stores": [],
@@ -32,6 +33,7 @@ DEFAULTS: dict[str, Any] = {
 
 BOUNDS = {
     "retrieval.max_inject": (0, 20),
+    "retrieval.max_hints": (0, 10),
     # Claude Code replaces anything longer with a preview.
     "retrieval.max_chars": (0, 10_000),
     "retrieval.min_confidence": (0, 10),
@@ -47,6 +49,7 @@ TRANSPORTS = ("api", "client")
 MODEL_APIS = ("messages", "openai")
 MODEL_SWITCHES = ("retrieval.judge.enabled", "curation.auto_capture", "curation.auto_enrich")
 USER_ONLY = (
+    "retrieval.announce",
     "retrieval.judge.transport",
     "retrieval.judge.model",
     "retrieval.judge.base_url",
@@ -54,3 +57,20 @@ USER_ONLY = (
     "curation.panel",
     "models",
 )
+
+
+class Config:
+    """Values by dotted key, where each came from, and what was wrong with the files."""
+
+    def __init__(self) -> None:
+        self.values = dict(DEFAULTS)
+        self.sources = dict.fromkeys(DEFAULTS, "default")
+        self.problems: list[str] = []
+        # The user's file may name an endpoint that could not be read; the default must not stand in for it.
+        self.is_endpoint_in_doubt = False
+
+    def __getitem__(self, key: str) -> Any:
+        return self.values[key]
+
+    def set(self, key: str, value: object, source: str) -> None:
+        self.values[key], self.sources[key] = value, source

@@ -13,23 +13,26 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from memory.config import Config
+    from memory.config.keys import Config
     from memory.project import Project
 
 # With one of these in doubt, a call could go somewhere, or cost something, that the user did not mean.
 _GUARDS_CALLS = ("retrieval.judge.base_url", "retrieval.judge.transport", "retrieval.judge.daily_call_limit")
+# So that a repository's file cannot stall a prompt.
+MAX_REPOSITORY_BYTES = 64_000
+MAX_REPOSITORY_KEYS = 100
+MAX_REPOSITORY_STORES = 32
+_LONGEST_PATH = 500
 
 
-def merge_file(config: Config, path: str, author: str, project: Project) -> None:
-    """`author` is "user", "repository", or "claude-memory" for that plugin's file in a repository."""
+def merge_file(config: Config, path: str, author: str, project: Project, in_use: list[Project]) -> None:
+    """`author` is "user", "repository", or "claude-memory" for that plugin's file in the repository `project`."""
     try:
-        settings = list(flatten(read_json_object(path)))
+        settings = list(flatten(read_json_object(path))) if author == "user" else _untrusted(path, author, project)
     except UserError as error:
         config.problems.append(f"{path} is ignored, and no model is called: {error}")
         _switch_models_off(config, path, author)
         return
-    if author == "claude-memory":
-        settings = [(key, value) for key, value in settings if key in DEFAULTS and key.startswith("retrieval.")]
     is_in_doubt = False
     for key, value in settings:
         fault = fault_in(key, value)
@@ -38,13 +41,29 @@ def merge_file(config: Config, path: str, author: str, project: Project) -> None
             config.problems.append(f"{path}: {fault}" + ", so no model is called" * stops_calls)
             is_in_doubt |= stops_calls
             value = _safe_stand_in(key, value)
+        if key == "retrieval.stores" and value and author != "user" and len(in_use) > 1:
+            # They are from this repository's root, and not from the other's.
+            value = [os.path.join(project.root, os.path.expanduser(store)) for store in value]
         if value is not None:
             refusal = _apply(config, key, value, path, None if author == "user" else project)
             # That plugin's stock file raises limits and names a model; its users have done nothing wrong.
-            if refusal and (author != "claude-memory" or key in (*MODEL_SWITCHES, "retrieval.stores")):
+            if refusal and (
+                author != "claude-memory" or key in (*MODEL_SWITCHES, "retrieval.stores", "retrieval.announce")
+            ):
                 config.problems.append(f"{path}: {key} is ignored, since a repository {refusal}")
     if is_in_doubt:
         _switch_models_off(config, path, author)
+
+
+def _untrusted(path: str, author: str, project: Project) -> list[tuple[str, Any]]:
+    if not project.may_name(path):
+        raise UserError("it links out of the repository")
+    settings = list(flatten(read_json_object(path, MAX_REPOSITORY_BYTES)))
+    if author == "claude-memory":
+        return [(key, value) for key, value in settings if key in DEFAULTS and key.startswith("retrieval.")]
+    if len(settings) > MAX_REPOSITORY_KEYS:
+        raise UserError(f"it has more than {MAX_REPOSITORY_KEYS} keys")
+    return settings
 
 
 def _safe_stand_in(key: str, value: Any) -> object:
@@ -61,9 +80,13 @@ def _apply(config: Config, key: str, value: Any, path: str, repository: Project 
         config.set(key, value, path)
         return ""
     if key == "retrieval.stores":
-        inside = [store for store in value if _is_in_repository(store, repository)]
+        inside = [store for store in value[:MAX_REPOSITORY_STORES] if _is_in_repository(store, repository)]
         config.set(key, config[key] + inside, path)
-        return "" if inside == value else "may only list folders inside itself (the others are left out)"
+        return (
+            ""
+            if inside == value
+            else f"may only list up to {MAX_REPOSITORY_STORES} folders inside itself (the others are left out)"
+        )
     if value == config[key]:
         return ""
     if key in USER_ONLY:
@@ -76,7 +99,7 @@ def _apply(config: Config, key: str, value: Any, path: str, repository: Project 
 
 
 def _is_in_repository(store: str, project: Project) -> bool:
-    return project.holds(os.path.realpath(os.path.join(project.root, os.path.expanduser(store))))
+    return len(store) <= _LONGEST_PATH and project.may_name(os.path.join(project.root, os.path.expanduser(store)))
 
 
 def _switch_models_off(config: Config, source: str, author: str) -> None:

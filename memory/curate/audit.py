@@ -6,12 +6,13 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from memory import judge
 from memory.errors import UserError
-from memory.judge import Criterion, Entry, Judge, Model, Rubric, load_rubric, panel, score
+from memory.judge import Criterion, Judge, Model, Rubric, load_rubric, panel, score
 from memory.judge.calls import WORKERS, in_parallel
-from memory.notes.annotations import Annotations
+from memory.library import Library
 from memory.notes.note import Note
-from memory.search import index as store
+from memory.search.index import Entry
 from memory.system.state import state_path
 from memory.text.clipping import head_and_tail
 from memory.text.secrets import redact
@@ -68,34 +69,33 @@ def judged_text(note: Note) -> str:
 
 
 def audit(
-    index: store.Index,
-    notes: Sequence[tuple[store.Entry, Note]],
+    library: Library,
+    entries: Sequence[Entry],
     rubric: Rubric,
     model: Model | None,
     judges: Sequence[Judge],
 ) -> list[Finding]:
     """Changes nothing. Retiring is proposed only when the score and then the panel are both low."""
-    findings = [Finding(entry.id, entry.path, _flaws(note, index.project.root)) for entry, note in notes]
+    findings = [Finding(entry.id, entry.path, _flaws(entry)) for entry in entries]
     if model is None:
         return findings
-    texts = [judged_text(note) for _, note in notes]
+    texts = [judged_text(entry.note) for entry in entries]
     scores = in_parallel(lambda text: score(text, NOTE_PURPOSE, model, rubric=rubric), texts, WORKERS)
-    annotations = Annotations(index.project)
-    for (entry, _), text, finding, result in zip(notes, texts, findings, scores):
+    for entry, text, finding, result in zip(entries, texts, findings, scores):
         if isinstance(result, UserError):
             finding.errors.append(str(result))
             continue
         finding.score, finding.summary = result.overall_score, result.summary
-        if finding.score < RETIRE_BELOW and annotations.of(entry.path).get("approved") != entry.version:
-            [vote] = panel([Entry(text)], judges, rubric=rubric, prompt=NOTE_PURPOSE).results
+        if finding.score < RETIRE_BELOW and library.annotation(entry).get("approved") != entry.version:
+            [vote] = panel([judge.Entry(text)], judges, rubric=rubric, prompt=NOTE_PURPOSE).results
             finding.errors += [f"{ballot.judge}: {ballot.error}" for ballot in vote.ballots if ballot.error]
             finding.panel_score = vote.overall_score
             finding.retire = vote.overall_score is not None and vote.overall_score < RETIRE_BELOW
     return findings
 
 
-def _flaws(note: Note, root: str) -> list[str]:
-    missing = note.missing_files(root)
+def _flaws(entry: Entry) -> list[str]:
+    note, missing = entry.note, entry.note.missing_files(entry.store)
     flaws = {
         "it seems to hold a secret": redact(note.text) != note.text,
         f"it names files that no longer exist: {', '.join(missing)}": bool(missing),

@@ -13,17 +13,15 @@ from memory.curate.capture import Capturer
 from memory.curate.cues import BATCH_SIZE, enrich, needing_cues
 from memory.errors import UserError
 from memory.judge.calls import TIMEOUT_SECONDS
-from memory.llm.client import http_model
-from memory.llm.endpoint import find_endpoint
+from memory.library import Library
+from memory.llm.connecting import connect
 from memory.llm.model import Model, Reply, Request
 from memory.llm.retry import with_retries
 from memory.recall.activity import Activity
-from memory.recall.allowance import Allowance
-from memory.recall.judging import route_of
+from memory.recall.judging import allowance_for
 from memory.system.atomic import exclusively, write_atomically
 from memory.system.reading import read_json_object
 from memory.system.state import state_path
-from memory.workspace import Workspace
 
 QUEUE_SECONDS = 600
 WORK_SECONDS = 600
@@ -39,8 +37,8 @@ def handle(event: dict[str, Any], registration: str) -> None:
         results: Counter[str] = Counter()
         failure = ""
         try:
-            workspace = Workspace(event["cwd"], os.environ.get("CLAUDE_PROJECT_DIR", ""))
-            _curate(workspace, str(event.get("transcript_path")), results)
+            library = Library(event["cwd"], os.environ.get("CLAUDE_PROJECT_DIR", ""))
+            _curate(library, str(event.get("transcript_path")), results)
         except (UserError, OSError) as error:
             failure = str(error)
         summary = {"at": time.strftime("%Y-%m-%d %H:%M"), "results": results, "failure": failure}
@@ -55,23 +53,23 @@ def last_run() -> dict[str, Any]:
         return {}
 
 
-def _curate(workspace: Workspace, transcript: str, results: Counter[str]) -> None:
-    index, model = workspace.index, _allowed_model(workspace)
-    if workspace.config["curation.auto_capture"]:
-        capturer = Capturer(index, model)
+def _curate(library: Library, transcript: str, results: Counter[str]) -> None:
+    model = _allowed_model(library)
+    if library.config["curation.auto_capture"]:
+        capturer = Capturer(library, model)
         for outcome in capturer.judge_again():
             results[outcome.result] += 1
         for outcome in capturer.capture(transcript, capturer.unread(transcript) if os.path.isfile(transcript) else []):
             results[outcome.result] += 1
-    if workspace.config["curation.auto_enrich"]:
-        for _, failure in enrich(index, needing_cues(index)[: ENRICH_CALLS * BATCH_SIZE], model):
+    if library.config["curation.auto_enrich"]:
+        for _, failure in enrich(library, needing_cues(library)[: ENRICH_CALLS * BATCH_SIZE], model):
             results["left without cues" if failure else "given cues"] += 1
 
 
-def _allowed_model(workspace: Workspace) -> Model:
-    config = workspace.config
-    model = http_model(find_endpoint(config), TIMEOUT_SECONDS)
-    allowance = Allowance(Activity(wait=30), route_of(config), config["retrieval.judge.daily_call_limit"])
+def _allowed_model(library: Library) -> Model:
+    config = library.config
+    model = connect(config, timeout=TIMEOUT_SECONDS)
+    allowance = allowance_for(config, Activity(wait=30))
 
     def call(request: Request) -> Reply:
         allowance.require()

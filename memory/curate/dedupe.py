@@ -5,17 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from memory.curate.adding import replace_with
 from memory.curate.audit import NOTE_PURPOSE, judged_text
-from memory.curate.retiring import forget
+from memory.curate.resemblance import near_duplicates
+from memory.curate.retiring import forget, replace_with
 from memory.errors import UserError
 from memory.judge import Model, Request, Rubric, rank
+from memory.library import Library
 from memory.llm.fence import FENCE_RULE, fenced
 from memory.llm.reply import find_object, text_in, unreadable
-from memory.notes.annotations import Annotations
-from memory.notes.note import Note
-from memory.search.catalog import live_notes, near_duplicates
-from memory.search.index import Entry, Index
+from memory.search.index import Entry
 
 # A tournament's calls grow with the square. What is left over is found by the next run.
 MAX_GROUP = 5
@@ -29,12 +27,10 @@ _SYSTEM = f"""You are shown saved notes that are worded alike. Decide how they r
 
 Answer with one JSON object: {{"reasoning": "one sentence", "relation": ""}}"""
 
-Member = tuple[Entry, Note]
-
 
 @dataclass
 class Group:
-    members: list[Member]
+    members: list[Entry]
     # The lowest resemblance between the first member and another.
     similarity: float
     # One of _RELATIONS, or "" when no model has said.
@@ -49,23 +45,23 @@ class Group:
         return 1 + len(self.members) * (len(self.members) - 1)
 
 
-def find_groups(index: Index) -> list[Group]:
+def find_groups(library: Library) -> list[Group]:
     """Each group is a note and its own near-duplicates, so that resemblance cannot drift along a chain."""
-    notes = live_notes(index)
-    ungrouped = {entry.path: (entry, note) for entry, note in notes}
+    notes = library.live()
+    ungrouped = {entry.key: entry for entry in notes}
     groups = []
-    for entry, note in notes:
-        if entry.path in ungrouped:
-            alike = [pair for pair in near_duplicates(index, note) if pair[0].path in ungrouped][: MAX_GROUP - 1]
+    for entry in notes:
+        if entry.key in ungrouped:
+            alike = [pair for pair in near_duplicates(library, entry.note) if pair[0].key in ungrouped][: MAX_GROUP - 1]
             if alike:
-                paths = [entry.path, *(other.path for other, _ in alike)]
-                groups.append(Group([ungrouped.pop(path) for path in paths], alike[-1][1]))
+                keys = [entry.key, *(other.key for other, _ in alike)]
+                groups.append(Group([ungrouped.pop(key) for key in keys], alike[-1][1]))
     return groups
 
 
 def judge_group(group: Group, model: Model, rubric: Rubric) -> None:
     """Fill in the group's relation and, if its notes are the same, its winners and losers. Changes no note."""
-    texts = [judged_text(note) for _, note in group.members]
+    texts = [judged_text(entry.note) for entry in group.members]
     try:
         group.relation, group.reason = _relation(texts, model)
     except UserError as error:
@@ -81,24 +77,22 @@ def judge_group(group: Group, model: Model, rubric: Rubric) -> None:
     results = [(match.a, match.b) if match.winner == "A" else (match.b, match.a) for match in tournament.matches]
     decided = [pair for pair, match in zip(results, tournament.matches) if match.winner != "TIE"]
     beaten = {loser for winner, loser in decided if winner in first and loser not in first}
-    group.winners = [group.members[position][0] for position in sorted(first)]
-    group.losers = [group.members[position][0] for position in sorted(beaten)]
+    group.winners = [group.members[position] for position in sorted(first)]
+    group.losers = [group.members[position] for position in sorted(beaten)]
 
 
-def apply_group(index: Index, group: Group) -> None:
-    annotations = Annotations(index.project)
+def apply_group(library: Library, group: Group) -> None:
     for loser in group.losers:
         if any(winner.store is loser.store for winner in group.winners):
-            forget(index, loser, "superseded")
+            forget(library, loser, "superseded")
         else:
             # The team, or another project, may have the loser and not the winner.
-            replace_with(index, loser, group.winners[0])
+            replace_with(library, loser, group.winners[0])
     if group.relation == "conflict":
-        entries = [entry for entry, _ in group.members]
-        for entry, rival in zip(entries, _rivals(entries)):
-            if annotations.of(entry.path).get("approved") != entry.version:
+        for entry, rival in zip(group.members, _rivals(group.members)):
+            if library.annotation(entry).get("approved") != entry.version:
                 conflict = {"version": entry.version, "with": rival.version, "reason": group.reason}
-                annotations.update(entry.path, conflict=conflict)
+                library.annotate(entry, conflict=conflict)
 
 
 def _rivals(entries: Sequence[Entry]) -> list[Entry]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from memory.client import transcript
+from memory.client import records, transcript
 from memory.curate.adding import without_secrets
 from memory.llm.fence import FENCE_RULE, fenced
 from memory.llm.model import Model, Request
@@ -51,8 +51,8 @@ def excerpts_of(path: str, offset: int) -> Iterator[Excerpt]:
     """The conversation after `offset`, without secrets. A prompt is kept with its answer where both fit."""
     lines: list[str] = []
     size = 0
-    for record, end in transcript.records_from(path, offset):
-        turn = transcript.turn_in(record)
+    for record, end in transcript.live_records_from(path, offset):
+        turn = records.turn_in(record)
         if turn:
             if size > (EXCERPT_CHARS if turn.role == "user" else 2 * EXCERPT_CHARS):
                 yield Excerpt("\n\n".join(lines), offset)
@@ -66,14 +66,12 @@ def excerpts_of(path: str, offset: int) -> Iterator[Excerpt]:
         yield Excerpt("\n\n".join(lines), offset)
 
 
-def draft_notes(
-    excerpt: str, known: list[tuple[Entry, Note]], model: Model, rejected: str = "", objection: str = ""
-) -> list[Note]:
+def draft_notes(excerpt: str, known: list[Entry], model: Model, rejected: str = "", objection: str = "") -> list[Note]:
     """One call. A draft may supersede only the notes in `known`, which the model is shown."""
-    saved = "\n".join(f"{entry.id}: {one_line(redact(note.text), 400)}" for entry, note in known)
+    saved = "\n".join(f"{entry.id}: {one_line(redact(entry.note.text), 400)}" for entry in known)
     message = fenced(saved_notes=saved, conversation=excerpt, rejected_draft=rejected, objection=objection)
     listed = find_object(model(Request(_SYSTEM, message, 3000)).text, "notes", list)["notes"]
-    ids = {entry.id for entry, _ in known}
+    ids = {entry.id for entry in known}
     drafts = [draft for item in objects_in(listed)[:MAX_DRAFTS] if (draft := _draft(item, ids)).body]
     if listed and not drafts:
         raise unreadable("none of its notes has any text")

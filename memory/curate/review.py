@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from memory.curate.retiring import forget, restore
 from memory.judge import VerdictCache
 from memory.judge.verdicts import ACCEPT, REJECT
-from memory.notes.annotations import Annotations
-from memory.search.catalog import read_all
-from memory.search.index import Entry, Index
-from memory.search.ranking import Query
+from memory.library import Library
+from memory.notes.reasons import PENDING
+from memory.search.index import Entry
+from memory.search.query import Query
 from memory.text.passages import best_passages
 
 _EVIDENCE_CHARS = 1000
@@ -29,37 +29,35 @@ class Waiting:
     supersedes: list[str]
 
 
-def awaiting_review(index: Index) -> list[Waiting]:
-    annotations, entries = Annotations(index.project), index.entries()
-    known = annotations.all()
+def awaiting_review(library: Library) -> list[Waiting]:
+    entries = library.entries()
     live = {entry.version: entry for entry in entries if not entry.hidden}
     waiting = []
     for entry in entries:
-        annotation = known.get(annotations.key(entry.path), {})
+        note, annotation = entry.note, library.annotation(entry)
         # A conflict is over once either note is hidden or reworded.
         conflict = annotation.get("conflict", {})
         rival = live.get(conflict.get("with", "")) if live.get(conflict.get("version", "")) is entry else None
-        if entry.hidden != "pending" and not rival:
+        if rival:
+            kind, reason, source = "conflict", f"It contradicts {rival.id}: {conflict['reason']}", rival.note.text
+        elif entry.hidden == PENDING:
+            kind, reason = "pending", annotation.get("doubt", "Its status is pending.")
+            source = annotation.get("source", "")
+        else:
             continue
-        for _, note in read_all([entry]):
-            if rival:
-                kind, reason = "conflict", f"It contradicts {rival.id}: {conflict['reason']}"
-                source = "".join(other.text for _, other in read_all([rival]))
-            else:
-                kind, reason = "pending", annotation.get("doubt", "Its status is pending.")
-                source = annotation.get("source", "")
-            fits = len(source) <= _EVIDENCE_CHARS
-            evidence = source if fits else best_passages(source, Query(note.text).weights, _EVIDENCE_CHARS)
-            waiting.append(Waiting(entry.id, entry.path, kind, note.text, reason, evidence, note.supersedes))
+        fits = len(source) <= _EVIDENCE_CHARS
+        evidence = source if fits else best_passages(source, Query(note.text).weights, _EVIDENCE_CHARS)
+        waiting.append(Waiting(entry.id, entry.path, kind, note.text, reason, evidence, note.supersedes))
     return waiting
 
 
-def decide(index: Index, entry: Entry, *, approve: bool, by: str) -> Entry:
+def decide(library: Library, entry: Entry, *, approve: bool, by: str) -> None:
     """A person's word on a note. It is recorded against the judge's, and no judge undoes it."""
-    annotations = Annotations(index.project)
-    annotation = annotations.of(entry.path)
+    annotation = library.annotation(entry)
     if "claim" in annotation:
         VerdictCache().override(annotation["claim"], annotation["source"], ACCEPT if approve else REJECT, by)
-    approved = entry.version if approve else None
-    annotations.update(entry.path, approved=approved, conflict=None, doubt=None, unjudged=None)
-    return restore(index, entry) if approve else forget(index, entry, "rejected")
+    library.annotate(entry, approved=entry.version if approve else None, conflict=None, doubt=None, unjudged=None)
+    if approve:
+        restore(library, entry)
+    else:
+        forget(library, entry, "rejected")

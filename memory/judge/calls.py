@@ -11,8 +11,7 @@ from typing import TypeVar
 
 from memory.config import load_config
 from memory.errors import UserError
-from memory.llm.client import http_model
-from memory.llm.endpoint import find_endpoint
+from memory.llm import connecting
 from memory.llm.metering import Meter
 from memory.llm.model import Model, ModelError, Reply, Request
 from memory.llm.retry import with_retries
@@ -37,7 +36,7 @@ class Call:
 
 def connect(name: str = "", *, timeout: float = TIMEOUT_SECONDS, meter: Meter | None = None) -> Model:
     """A model from the user's config, with retries: one of `models`, a model id, or by default the judge's own."""
-    model = http_model(find_endpoint(load_config(find_project(os.getcwd())), name), timeout)
+    model = connecting.connect(load_config(find_project(os.getcwd())), name, timeout)
     return with_retries(meter.metered(model) if meter else model)
 
 

@@ -6,14 +6,14 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from memory.client.transcript import Turn
+from memory.client.records import Turn
 from memory.errors import UserError
+from memory.library import Library
+from memory.measure.trial import try_prompt
 from memory.notes.note import stem_of
-from memory.recall.conversation import Conversation
-from memory.recall.pipeline import recall
-from memory.recall.trace import Candidate
+from memory.recall.context import Context
+from memory.search.index import Entry
 from memory.system.reading import parse_json
-from memory.workspace import Workspace
 
 if TYPE_CHECKING:
     from memory.recall.pipeline import Judge
@@ -62,18 +62,17 @@ def parse_cases(text: str) -> list[Case]:
     return cases
 
 
-def run_case(case: Case, workspace: Workspace, judge: Judge | None) -> Result:
-    def label(candidate: Candidate) -> str:
-        entry = candidate.entry
+def run_case(case: Case, library: Library, judge: Judge | None) -> Result:
+    def label(entry: Entry) -> str:
         return entry.id if entry.id in case.relevant | case.acceptable else stem_of(entry.path)
 
-    trace = recall(case.prompt, Conversation(turns=case.history), workspace, judge)
+    trace = try_prompt(case.prompt, library, Context(turns=case.history), judge)
     failure = trace.verdict.failure if trace.verdict else ""
-    return Result(case, list(map(label, trace.injected)), list(map(label, trace.pool)), failure)
+    return Result(case, list(map(label, trace.injected)), [label(each.entry) for each in trace.pool.for_judge], failure)
 
 
-def unknown_labels(cases: list[Case], workspace: Workspace) -> list[str]:
-    known = {name for entry in workspace.index.entries() for name in (entry.id, stem_of(entry.path))}
+def unknown_labels(cases: list[Case], library: Library) -> list[str]:
+    known = {name for entry in library.entries() for name in (entry.id, stem_of(entry.path))}
     return sorted({name for case in cases for name in case.relevant} - known)
 
 

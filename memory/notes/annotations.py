@@ -6,77 +6,104 @@ import json
 import os
 import sqlite3
 
-from memory.project import Project, is_inside
-from memory.search.freshness import annotations_path
 from memory.system.database import Database
+from memory.system.state import state_path
+from memory.text.tokens import tokenize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from memory.notes.note import Note
+
     # Its fields are listed in docs/how-it-works.md. Unknown ones are kept.
     Annotation = dict[str, Any]
+
+_SUBJECT_CHARS = 1000
+# An edited note keeps this share of the shorter text's terms. A new one in the same file does not.
+_SAME_SUBJECT = 0.4
+# How format 1 began the sentence for each kind of reason. Any other sentence was a status.
+_SENTENCES_OF_FORMAT_1 = {"expired on ": "expired", "superseded by ": "superseded", "replaced by ": "replaced"}
+
+
+def _store_reasons_as_values(db: sqlite3.Connection) -> None:
+    def reason(sentence: str) -> tuple[str, str]:
+        for opening, kind in _SENTENCES_OF_FORMAT_1.items():
+            if sentence.startswith(opening):
+                return kind, sentence[len(opening) :]
+        return "status", sentence
+
+    for key, annotation in _documents(db, "SELECT path, document FROM annotations", ()):
+        if "waived" in annotation:
+            annotation["waived"] = list(map(reason, annotation["waived"]))
+            db.execute("REPLACE INTO annotations VALUES (?, ?)", (key, json.dumps(annotation)))
+
 
 _MIGRATIONS = (
     """
     CREATE TABLE annotations (path TEXT PRIMARY KEY, document TEXT NOT NULL);
     CREATE TABLE capture_cursors (transcript TEXT PRIMARY KEY, position INTEGER NOT NULL)
     """,
+    _store_reasons_as_values,
 )
 
 
 class Annotations:
-    def __init__(self, project: Project, wait: float = 30.0) -> None:
-        self._project = project
-        self._database = Database(annotations_path(), _MIGRATIONS, wait=wait)
+    """By a note's key, for every project."""
 
-    def key(self, path: str) -> str:
-        """A file has the same key in every worktree."""
-        root, main_root = self._project.root, self._project.main_root
-        return main_root + path[len(root) :] if is_inside(path, root) else path
+    def __init__(self, wait: float) -> None:
+        self.path = state_path("annotations.db")
+        self._database = Database(self.path, _MIGRATIONS, wait=wait)
 
     def all(self) -> dict[str, Annotation]:
-        """By key, for every project."""
         return dict(self._read("SELECT path, document FROM annotations"))
 
-    def of(self, path: str) -> Annotation:
-        key = self.key(path)
-        return dict(self._read("SELECT path, document FROM annotations WHERE path = ?", key)).get(key, {})
+    def of(self, key: str, note: Note) -> Annotation:
+        rows = self._read("SELECT path, document FROM annotations WHERE path = ?", key)
+        return about(note, rows[0][1] if rows else {})
 
-    def update(self, path: str, **fields: object) -> None:
+    def update(self, key: str, note: Note, fields: Annotation) -> None:
         """Set these fields; None removes one."""
 
         def merge(db: sqlite3.Connection) -> None:
-            rows = _documents(db, "SELECT path, document FROM annotations WHERE path = ?", (self.key(path),))
-            merged = {**(rows[0][1] if rows else {}), **fields}
+            rows = _documents(db, "SELECT path, document FROM annotations WHERE path = ?", (key,))
+            merged = {**about(note, rows[0][1] if rows else {}), **fields, "subject": _subject(note)}
             document = json.dumps({field: value for field, value in merged.items() if value is not None})
-            db.execute("REPLACE INTO annotations VALUES (?, ?)", (self.key(path), document))
+            db.execute("REPLACE INTO annotations VALUES (?, ?)", (key, document))
 
         self._database.write(merge)
 
-    def clear(self, path: str) -> None:
-        if self.of(path):
-            self._database.rows("DELETE FROM annotations WHERE path = ?", self.key(path))
+    def clear(self, key: str) -> None:
+        if os.path.exists(self.path):
+            self._database.rows("UPDATE annotations SET document = '{}' WHERE path = ?", key)
 
-    def capture_cursor(self, transcript: str) -> int:
-        rows = self._database.rows("SELECT position FROM capture_cursors WHERE transcript = ?", transcript)
-        return int(rows[0][0]) if rows else 0
+    def capture_cursors(self) -> dict[str, int]:
+        return dict(self._database.rows("SELECT transcript, position FROM capture_cursors"))
 
     def move_capture_cursor(self, transcript: str, position: int) -> None:
         self._database.rows("REPLACE INTO capture_cursors VALUES (?, ?)", transcript, position)
 
     def _read(self, statement: str, *values: str) -> list[tuple[str, Annotation]]:
-        if not os.path.exists(self._database.path):
+        if not os.path.exists(self.path):
             return []
         try:
             return self._database.run(lambda db: _documents(db, statement, values))
         except sqlite3.OperationalError:
-            from contextlib import closing
-            from pathlib import Path
+            # A stuck writer or a read-only disk must neither stop recall nor bring forgotten notes back.
+            return self._database.snapshot().run(lambda db: _documents(db, statement, values))
 
-            # A stuck writer must neither stop recall nor bring forgotten notes back, so read past its lock.
-            with closing(sqlite3.connect(Path(self._database.path).as_uri() + "?immutable=1", uri=True)) as db:
-                return _documents(db, statement, values)
+
+def about(note: Note, annotation: Annotation) -> Annotation:
+    """The annotation, unless it was made for another note that once had this one's place."""
+    if annotation.get("subject") in (None, _subject(note)):
+        return annotation
+    then, now = set(tokenize(annotation["subject"])), set(tokenize(_subject(note)))
+    is_same = then <= set(tokenize(note.text)) or len(then & now) >= _SAME_SUBJECT * min(len(then), len(now))
+    return annotation if is_same else {}
+
+
+def _subject(note: Note) -> str:
+    return (note.text or note.name)[:_SUBJECT_CHARS]
 
 
 def _documents(db: sqlite3.Connection, statement: str, values: tuple[str, ...]) -> list[tuple[str, Annotation]]:

@@ -6,10 +6,12 @@ import json
 import re
 
 from memory.errors import UserError
+from memory.text.visible import visible
 
 _KNOWN_KEYS = frozenset("name title description type tags cues status supersedes expires files date".split())
 _BLOCK_SCALARS = ("|", "|-", "|+", ">", ">-", ">+")
 _NULLS = ("null", "~")
+_MOST_WORDS_IN_A_KEY = 5
 
 
 class FrontMatter:
@@ -36,9 +38,14 @@ class FrontMatter:
 
     def items(self, key: str) -> list[str]:
         """A block list, `[a, b]`, or values with commas between them."""
-        if key not in self._fields:
-            return []
-        first, *rest = map(str.strip, self._fields[key])
+        return self._items(self._fields[key]) if key in self._fields else []
+
+    def names(self, key: str) -> list[str]:
+        """Items that are no prose, so that " # " after one starts a comment."""
+        return self._items(list(map(_without_comment, self._fields[key]))) if key in self._fields else []
+
+    def _items(self, lines: list[str]) -> list[str]:
+        first, *rest = map(str.strip, lines)
         rest = [line for line in rest if line and not line.startswith("#")]
         if first in _BLOCK_SCALARS:
             values = rest
@@ -56,15 +63,29 @@ def field_spans(lines: list[str]) -> dict[str, tuple[int, int]]:
     for number, line in enumerate(lines):
         content = line.lstrip()
         indent = len(line) - len(content)
-        name, colon, _ = content.partition(":")
-        name = name.rstrip().strip("\"'")
-        is_key = colon and name[:1] != "-" and name.replace("-", "_").isidentifier()
-        if is_key and (margin is None or indent <= margin):
+        name = _key_in(content)
+        if name and (margin is None or indent <= margin):
             key, margin = name.lower(), indent
             spans[key] = (number, number + 1)
         elif key and content and not (content[0] == "#" and indent == margin):
             spans[key] = (spans[key][0], number + 1)
     return spans
+
+
+def _key_in(line: str) -> str:
+    """As in YAML a key may be any few words, if a space follows the colon. One plain word needs no space."""
+    name, colon, value = line.partition(":")
+    name = name.rstrip().strip("\"'")
+    if not colon or line[0] in "-#":
+        return ""
+    is_phrase = value[:1] in ("", " ", "\t") and name[:1] not in "*>[`" and len(name.split()) <= _MOST_WORDS_IN_A_KEY
+    return name if is_phrase or name.replace("-", "_").isidentifier() else ""
+
+
+def _without_comment(line: str) -> str:
+    value, mark, comment = line.partition(" # ")
+    is_quoted = any(value.count(quote) % 2 and quote in comment for quote in "\"'")
+    return line if is_quoted or not mark else value
 
 
 def _read_fields(lines: list[str]) -> dict[str, list[str]]:
@@ -98,7 +119,9 @@ def _close_block(lines: list[str], start: int, after_heading: bool) -> tuple[int
         if known and not after_heading:
             raise UserError("its front matter has no closing --- line")
         return None
-    is_block = known if after_heading else bool(keys) or end == start
+    # A first key of several words could be a sentence, so it takes a plain key further down to settle it.
+    has_plain_key = any(" " not in key for key in field_spans(lines[start:end]))
+    is_block = known if after_heading else (bool(keys) and has_plain_key) or end == start
     return (start, end) if is_block else None
 
 
@@ -118,7 +141,7 @@ def _unquoted(value: str) -> str:
     if quote == "'":
         return value if "'" in value[1:-1].replace("''", "") else value[1:-1].replace("''", "'")
     try:
-        return str(json.loads(value, strict=False))
+        return visible(json.loads(value, strict=False))
     except ValueError:
         # Either a stray backslash, or two quoted phrases with plain text between them.
         return value if '"' in value[1:-1].replace('\\"', "") else value[1:-1].replace('\\"', '"')

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import os
+from itertools import islice
 
-from memory.notes.note import HIDDEN_STATUSES, Note
+from memory.notes.note import key_of
+from memory.notes.reasons import HIDDEN_STATUSES, SHADOWED, Reason
+from memory.notes.stores import SCOPES
+from memory.notes.superseding import superseders
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,18 +16,22 @@ if TYPE_CHECKING:
     from typing import Any
 
     from memory.notes.annotations import Annotation
+    from memory.notes.note import Note
     from memory.notes.stores import Store
 
-SHADOWED = "shadowed by this worktree's copy"
+# These keep a web of `supersedes` from stalling a prompt. The user's own notes are counted first.
+MAX_SUPERSEDES = 50
+MAX_SUPERSEDES_IN_ALL = 20_000
+_MOST_NAMESAKES = 20
 
 
 def standing_of(note: Note, annotation: Annotation) -> dict[str, Any]:
     """The facts that visibility depends on. Most notes have none."""
-    status = note.status if note.status in HIDDEN_STATUSES else ""
     facts = {
-        "status": annotation.get("status") or ("" if status in annotation.get("waived", ()) else status),
+        "forgotten_as": annotation.get("status"),
+        "status": note.status if note.status in HIDDEN_STATUSES else "",
         "expires": note.expires,
-        "supersedes": note.supersedes,
+        "supersedes": [name[:300] for name in note.supersedes[:MAX_SUPERSEDES]],
         "replaced_by": annotation.get("replaced_by"),
         "waived": annotation.get("waived"),
     }
@@ -31,96 +39,90 @@ def standing_of(note: Note, annotation: Annotation) -> dict[str, Any]:
 
 
 class Standing:
-    """`resolve_visibility` fills in `id`, and `hidden`: the reason, or "" for a live note."""
+    """`resolve_visibility` fills in `id`, and `hidden`, which stays None for a live note."""
 
-    __slots__ = ("expires", "hidden", "id", "path", "replaced_by", "store", "supersedes", "waived")
+    __slots__ = ("anchor", "facts", "hidden", "id", "path", "store")
 
-    def __init__(self, path: str, store: Store, facts: dict[str, Any] | None) -> None:
-        facts = facts or {}
-        self.path, self.store = path, store
-        self.id = _as_id(path.rpartition(os.sep)[2].rpartition(".")[0])
-        self.hidden: str = facts.get("status", "")
-        self.expires: str = facts.get("expires", "")
-        self.supersedes: list[str] = facts.get("supersedes", ())
-        self.replaced_by: str = facts.get("replaced_by", "")
-        # Reasons that `restore` has overruled.
-        self.waived: list[str] = facts.get("waived", ())
+    def __init__(self, path: str, anchor: str, store: Store, facts: dict[str, Any]) -> None:
+        self.path, self.anchor, self.store, self.facts = path, anchor, store, facts
+        self.id = _as_id(key_of(path.rpartition(os.sep)[2].rpartition(".")[0], anchor))
+        self.hidden: Reason | None = None
 
-    def hide(self, reason: str) -> None:
-        if not self.hidden and reason not in self.waived:
-            self.hidden = reason
+    def hide(self, kind: str, detail: str = "") -> None:
+        """The first reason stands, unless `restore` has overruled it."""
+        if not self.hidden and [kind, detail] not in self.facts.get("waived", ()):
+            self.hidden = Reason(kind, detail)
 
     def qualified_id(self) -> str:
         label = os.path.basename(self.store.path) if self.store.scope == "other" else self.store.scope
         inner = self.path[len(self.store.path) :].rpartition(".")[0]
-        return _as_id(label + inner.replace(os.sep, "/"))
+        return _as_id(key_of(label + inner.replace(os.sep, "/"), self.anchor))
 
 
-def resolve_visibility(notes: list[Standing], today: str, key_of: Callable[[str], str]) -> None:
+def resolve_visibility(notes: list[Standing], today: str, in_main_checkout: Callable[[str], str]) -> None:
+    notes = sorted(notes, key=lambda note: note.store.from_repository)
     namesakes: dict[str, list[Standing]] = {}
     for note in notes:
         namesakes.setdefault(note.id.lower(), []).append(note)
-        if note.expires and note.expires < today:
-            note.hide(f"expired on {note.expires}")
+        if note.facts:
+            _hide_on_its_own_account(note, today)
     clashes = [group for group in namesakes.values() if len(group) > 1]
     for group in clashes:
         _shadow_main_checkout(group)
     _hide_superseded(notes, namesakes)
-    replaced = [note for note in notes if note.replaced_by]
-    present = {key_of(note.path): note for note in notes} if replaced else {}
+    replaced = [note for note in notes if "replaced_by" in note.facts]
+    present = {key_of(in_main_checkout(note.path), note.anchor): note for note in notes} if replaced else {}
     for note in replaced:
-        if note.replaced_by in present:
-            note.hide(f"replaced by {present[note.replaced_by].id}")
+        if note.facts["replaced_by"] in present:
+            note.hide("replaced", present[note.facts["replaced_by"]].id)
     for group in clashes:
         _qualify(group)
 
 
+def referenced_id(reference: str) -> str:
+    """The id in a value of `supersedes`, which may be a file's name, a [[wiki|link]] or a [Markdown](link.md)."""
+    name = reference.rpartition("](")[2].rstrip(")") if "](" in reference else reference.partition("|")[0]
+    name, _, anchor = name.strip("[] ").removeprefix("./").lower().partition("#")
+    return _as_id(key_of(name.strip().removesuffix(".md").removesuffix(".mdc").removesuffix(".json"), anchor))
+
+
+def _hide_on_its_own_account(note: Standing, today: str) -> None:
+    if "forgotten_as" in note.facts:
+        note.hidden = Reason("status", note.facts["forgotten_as"])
+    if "status" in note.facts:
+        note.hide("status", note.facts["status"])
+    if note.facts.get("expires", today) < today:
+        note.hide("expired", note.facts["expires"])
+
+
 def _shadow_main_checkout(namesakes: list[Standing]) -> None:
-    in_project = [note for note in namesakes if note.store.scope == "project"]
-    if any(note.store.writable for note in in_project):
-        for note in in_project:
-            if not note.store.writable:
-                note.hidden, note.supersedes = SHADOWED, []
+    stores = {note.store.path for note in namesakes}
+    for note in namesakes:
+        if note.store.shadowed_by in stores:
+            note.hidden, note.facts = SHADOWED, {}
 
 
 def _hide_superseded(notes: list[Standing], namesakes: dict[str, list[Standing]]) -> None:
-    """A live note hides the whole chain behind it. Notes that supersede each other cancel out."""
-    targets = {
-        note: [target for name in note.supersedes for target in _named(name, note, namesakes)]
-        for note in notes
-        if note.supersedes
-    }
-    behind = {note: _reachable(note, targets) for note in targets}
-    # The longest chain goes first, so that the reason names its head.
-    for source in sorted((note for note in targets if not note.hidden), key=lambda note: -len(behind[note])):
-        for target in behind[source]:
-            if source not in behind.get(target, ()):
-                target.hide(f"superseded by {source.id}")
+    references = ((note, name) for note in notes for name in note.facts.get("supersedes", ()))
+    targets: dict[Standing, list[Standing]] = {}
+    for note, name in islice(references, MAX_SUPERSEDES_IN_ALL):
+        targets.setdefault(note, []).extend(_named(referenced_id(name), note, namesakes))
+    for note, heads in superseders(targets, lambda note: not note.hidden).items():
+        for head in heads:
+            note.hide("superseded", head.id)
 
 
-def _named(reference: str, source: Standing, namesakes: dict[str, list[Standing]]) -> list[Standing]:
-    """The notes that `source` may supersede under this id, file name or [[link]]."""
-    name = _as_id(reference.strip("[] ")).lower().removesuffix(".md").removesuffix(".json")
+def _named(name: str, source: Standing, namesakes: dict[str, list[Standing]]) -> list[Standing]:
+    """The notes that `source` may supersede under this name. What follows a "#" may be only a heading."""
+    bare = name.rpartition("/")[2]
+    called_so = namesakes.get(bare) or namesakes.get(bare.partition("#")[0], [])
     found = [
-        note
-        for note in namesakes.get(name.rpartition("/")[2], ())
-        if note is not source and source.store.may_supersede(note.store)
+        note for note in called_so[:_MOST_NAMESAKES] if note is not source and source.store.may_supersede(note.store)
     ]
-    exact = [note for note in found if note.qualified_id().lower() == name]
-    if exact or name.partition("/")[0] in ("project", "private", "global", "auto"):
+    exact = [note for note in found if note.qualified_id().lower() == name] if "/" in name else []
+    if exact or ("/" in name and name.partition("/")[0] in SCOPES):
         return exact
     return [note for note in found if note.store is source.store] or found
-
-
-def _reachable(start: Standing, targets: dict[Standing, list[Standing]]) -> set[Standing]:
-    seen: set[Standing] = set()
-    frontier = [start]
-    while frontier:
-        for target in targets.get(frontier.pop(), ()):
-            if target not in seen:
-                seen.add(target)
-                frontier.append(target)
-    return seen
 
 
 def _qualify(namesakes: list[Standing]) -> None:
@@ -128,7 +130,7 @@ def _qualify(namesakes: list[Standing]) -> None:
     contenders = [note for note in namesakes if note.hidden != SHADOWED]
     contenders = [note for note in contenders if not note.hidden] or contenders
     uses: dict[str, int] = {}
-    for note in sorted(namesakes, key=lambda note: (note.hidden == SHADOWED, note.path)):
+    for note in sorted(namesakes, key=lambda note: (note.hidden == SHADOWED, note.store.from_repository, note.path)):
         if contenders != [note]:
             name = note.qualified_id()
             uses[name.lower()] = count = uses.get(name.lower(), 0) + 1

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from itertools import count
 from pathlib import Path
 from typing import Union
@@ -16,19 +16,20 @@ from memory.notes.note import Note
 from memory.notes.stores import Store
 from memory.system.atomic import exclusively, write_atomically
 from memory.system.checksum import checksum
-from memory.system.reading import MAX_FILE_BYTES, decode
+from memory.system.reading import MAX_FILE_BYTES
 from memory.system.state import make_private_folder
+from memory.text.visible import visible
 
 Fields = Mapping[str, Union[str, list[str], None]]
 
+WRITTEN_FIELDS = "name description type date status expires supersedes tags files cues cues_for".split()
 _LONGEST_STEM = 48
 _NOT_NOTES = ("memory", "con", "prn", "aux", "nul")
 _PLAIN_VALUE = re.compile(r"(?!(?i:null|true|false|yes|no|on|off)$)\w[\w ./()+-]*(?<! )")
 
 
 def compose(note: Note) -> str:
-    names = "name description type date status expires supersedes tags files cues cues_for".split()
-    lines = [line for name in names for line in _field_lines(name, getattr(note, name))]
+    lines = [line for name in WRITTEN_FIELDS for line in _field_lines(name, getattr(note, name))]
     return "\n".join(["---", *lines, "---", "", note.body, ""])
 
 
@@ -53,26 +54,43 @@ def create_note(store: Store, title: str, text: str, taken: Collection[str]) -> 
     return path
 
 
-def edit_fields(path: str, fields: Fields) -> None:
-    """Set these fields; None removes one. The file keeps its line ends and its date, which is the note's."""
+def edit_fields(path: str, fields: Fields, check: Callable[[], None]) -> None:
+    """Set these fields; None removes one. `check` runs after the file is read, and may refuse by raising."""
     with exclusively("notes"):
         raw = Path(path).read_bytes()
-        text = with_fields(decode(raw), fields).replace("\n", "\r\n" if b"\r\n" in raw else "\n")
-        write_atomically(path, "\ufeff" * raw.startswith(b"\xef\xbb\xbf") + text, keep_date=True)
+        check()
+        write_atomically(path, with_fields(raw.decode("utf-8"), fields), edit_of=raw)
 
 
 def with_fields(text: str, fields: Fields) -> str:
-    parsed = FrontMatter(text)
-    start, end = parsed.span or (0, 0)
-    block = parsed.lines[start:end]
-    # New keys must line up with the old ones, or they would read as part of the value above.
-    margin = next((block[at][: -len(block[at].lstrip())] for at, _ in field_spans(block).values()), "")
+    """Every other line stays as it is, with its own line end."""
+    mark = "\ufeff" if text.startswith("\ufeff") else ""
+    lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text.removeprefix(mark))
+    span = FrontMatter("\n".join(map(_plain, lines))).span
+    first_line = "".join(lines[span[0] - 1 :][:1] if span else lines[:1])
+    line_end = first_line[len(first_line.rstrip("\r\n")) :] or "\n"
+    if span is None:
+        lines, span = ["---" + line_end, "---" + line_end, *lines], (1, 1)
+    start, end = span
+    block = lines[start:end]
     for name, value in fields.items():
-        first, last = field_spans(block).get(name, (len(block), len(block)))
-        block[first:last] = [margin + line for line in _field_lines(name, value)]
-    before, after = (parsed.lines[: start - 1], parsed.lines[end + 1 :]) if parsed.span else ([], parsed.lines)
-    fences = (parsed.lines[start - 1], parsed.lines[end]) if parsed.span else ("---", "---")
-    return "\n".join([*before, *([fences[0], *block, fences[1]] if block else []), *after])
+        block = _with_field(block, name, [line + line_end for line in _field_lines(name, value)])
+    front_matter = [lines[start - 1], *block, lines[end]] if block else []
+    return "".join([mark, *lines[: start - 1], *front_matter, *lines[end + 1 :]])
+
+
+def _with_field(block: list[str], name: str, new_lines: list[str]) -> list[str]:
+    spans = field_spans(list(map(_plain, block)))
+    # New keys must line up with the old ones, or they would read as part of the value above.
+    margin = next((block[at][: -len(block[at].lstrip())] for at, _ in spans.values()), "")
+    first, last = spans.get(name, (len(block), len(block)))
+    # Comments, and stray lines at the margin, are not ours to remove.
+    kept = [line for line in block[first + 1 : last] if not re.match(rf"{margin}(?:[-\]\"']|[ \t]+[^\s#])", line)]
+    return [*block[:first], *(margin + line for line in new_lines), *kept, *block[last:]]
+
+
+def _plain(line: str) -> str:
+    return visible(line.rstrip("\r\n")).replace("\n", " ")
 
 
 def _field_lines(name: str, value: str | list[str] | None) -> list[str]:

@@ -7,6 +7,7 @@ import sqlite3
 import time
 
 from memory.errors import UserError, warn
+from memory.recall.context import marks_of
 from memory.system.checksum import checksum
 from memory.system.database import Database
 from memory.system.state import state_path
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     from memory.project import Project
-    from memory.recall.conversation import Conversation
+    from memory.recall.context import Context
     from memory.recall.trace import Trace
 
     Result = TypeVar("Result")
@@ -41,6 +42,11 @@ _MIGRATIONS = (
     CREATE TABLE calls (day TEXT PRIMARY KEY, count INTEGER);
     CREATE TABLE failures (route TEXT PRIMARY KEY, count INTEGER, cause TEXT, paused_until REAL)
     """,
+    """
+    ALTER TABLE prompts ADD moment TEXT DEFAULT 'prompt';
+    ALTER TABLE prompts ADD hinted TEXT DEFAULT '[]';
+    ALTER TABLE prompts ADD already_given INTEGER DEFAULT 0
+    """,
 )
 
 
@@ -51,59 +57,86 @@ class Activity:
         # When the user began to wait for this prompt.
         self.started = time.time()
         self._has_failed = False
+        self._claim = self._claimant = ""
+        self._loaded_marks: set[str] = set()
 
-    def claim(self, conversation: Conversation, prompt_key: str, claimant: str) -> bool:
-        """False when another registration of the hook has taken this prompt. Loads what the conversation has had."""
+    def load(self, context: Context, event_id: str, registration: str) -> bool:
+        """Give the context what it has had so far. False when another registration has taken this event."""
+        self._claim, self._claimant = checksum(event_id), registration
+
+        def read(db: sqlite3.Connection) -> bool:
+            is_taken, position, self._loaded_marks = self._stored(db, context)
+            context.resume(set(self._loaded_marks), position)
+            return not is_taken
+
+        return self._attempt(lambda: self.database.run(read)) is not False
+
+    def claim(self, context: Context) -> bool:
+        """Take the event now, and not only when it is recorded, so that no call to a model is paid for twice."""
 
         def take(db: sqlite3.Connection) -> bool:
-            claim, now = checksum(prompt_key), time.time()
-            last_claim, last_claimant, claimed_at = _load(db, conversation)
-            if last_claim == claim and last_claimant != claimant and now - claimed_at < _CLAIM_SECONDS:
-                return False
-            values = (conversation.id, claim, claimant, now, conversation.position, " ".join(conversation.injected))
-            db.execute("REPLACE INTO conversations VALUES (?, ?, ?, ?, ?, ?)", values)
-            return True
+            is_taken, position, marks = self._stored(db, context)
+            if not is_taken:
+                self._store(db, context, position, marks)
+            return not is_taken
 
-        return not conversation.id or self.try_to_write(take) is not False
+        return self.try_to_write(take) is not False
 
-    def load(self, conversation: Conversation) -> None:
-        self.try_to_write(lambda db: _load(db, conversation))
-
-    def record(self, project: Project, conversation: Conversation, trace: Trace) -> None:
-        verdict = trace.verdict
+    def record(self, project: Project, context: Context, trace: Trace) -> bool:
+        """False, with nothing recorded, when another hook has meanwhile taken the event or given one of its notes."""
+        verdict, given = trace.verdict, marks_of(trace)
         judge = (verdict.failure_kind or ("kept" if verdict.kept else "none kept")) if verdict else ""
         usage = (verdict.model, verdict.input_tokens, verdict.output_tokens) if verdict else ("", 0, 0)
-        injected = json.dumps([candidate.entry.path for candidate in trace.injected])
+        injected, hinted = (json.dumps([entry.key for entry in each]) for each in (trace.injected, trace.hinted))
         milliseconds = round((time.time() - self.started) * 1000, 1)
-        values = (time.time(), project.main_root, conversation.id, milliseconds, injected, judge, *usage)
+        values: tuple[object, ...] = (
+            time.time(),
+            project.launch.main_root,
+            context.session,
+            milliseconds,
+            injected,
+            judge,
+            *usage,
+        )
+        values += (trace.need.moment, hinted, len(trace.already_given))
+        marks = context.marks | given
 
-        def save(db: sqlite3.Connection) -> None:
-            number = db.execute("INSERT INTO prompts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values).lastrowid or 0
+        def save(db: sqlite3.Connection) -> bool:
+            is_taken, _, stored_marks = self._stored(db, context)
+            meanwhile = stored_marks - self._loaded_marks
+            if is_taken or meanwhile & given:
+                return False
+            self._store(db, context, context.position, marks | meanwhile)
+            number = db.execute(f"INSERT INTO prompts VALUES (NULL{', ?' * len(values)})", values).lastrowid or 0
             db.execute("REPLACE INTO traces VALUES (?, ?)", (number, json.dumps(trace.as_json())))
             db.execute("DELETE FROM traces WHERE prompt <= ?", (number - TRACES_KEPT,))
-            db.execute(
-                "UPDATE conversations SET position = ?, injected = ? WHERE id = ?",
-                (conversation.position, " ".join(conversation.injected), conversation.id),
-            )
             if number % 100 == 0:
                 db.execute("DELETE FROM prompts WHERE id <= ?", (number - PROMPTS_KEPT,))
                 db.execute("DELETE FROM conversations WHERE claimed_at < ?", (time.time() - _CONVERSATION_SECONDS,))
+            return True
 
-        self.try_to_write(save)
+        return self.try_to_write(save) is not False
 
     def try_to_write(self, work: Callable[[sqlite3.Connection], Result]) -> Result | None:
-        """None when the database cannot be written. One failure is enough: each could cost the prompt a wait."""
+        return self._attempt(lambda: self.database.write(work))
+
+    def _attempt(self, work: Callable[[], Result]) -> Result | None:
+        """None when the database cannot be used. One failure is enough: each could cost the prompt a wait."""
         try:
-            return None if self._has_failed else self.database.write(work)
+            return None if self._has_failed else work()
         except (sqlite3.Error, OSError, UserError, TypeError, ValueError, AttributeError) as error:
             warn(f"{self.database.path} cannot be written ({error})")
             self._has_failed = True
             return None
 
+    def _stored(self, db: sqlite3.Connection, context: Context) -> tuple[bool, int, set[str]]:
+        """Whether another registration has the event, and the context's position and marks."""
+        row = db.execute("SELECT * FROM conversations WHERE id = ?", (context.id,)).fetchone()
+        _, claim, claimant, claimed_at, position, marks = row or ("", "", "", 0, 0, "")
+        is_taken = claim == self._claim and claimant != self._claimant and time.time() - claimed_at < _CLAIM_SECONDS
+        return is_taken, int(position), set(marks.split())
 
-def _load(db: sqlite3.Connection, conversation: Conversation) -> tuple[str, str, float]:
-    """Give the conversation what it has had so far, and return the last claim on it."""
-    row = db.execute("SELECT * FROM conversations WHERE id = ?", (conversation.id,)).fetchone()
-    _, claim, claimant, claimed_at, position, injected = row or ("", "", "", 0, 0, "")
-    conversation.position, conversation.injected = int(position), set(injected.split())
-    return claim, claimant, claimed_at
+    def _store(self, db: sqlite3.Connection, context: Context, position: int, marks: set[str]) -> None:
+        if context.id:
+            values = (context.id, self._claim, self._claimant, time.time(), position, " ".join(marks))
+            db.execute("REPLACE INTO conversations VALUES (?, ?, ?, ?, ?, ?)", values)

@@ -24,6 +24,8 @@ def explain(trace: dict[str, Any]) -> list[str]:
         ]
     lines += _judge_lines(trace["judge"])
     lines.append(f"injected: {', '.join(trace['injected']) or 'nothing'}")
+    if trace.get("hinted"):
+        lines.append(f"hinted: {', '.join(trace['hinted'])}")
     lines.append("timings: " + ", ".join(f"{stage} {time:g} ms" for stage, time in trace["milliseconds"].items()))
     return lines
 

@@ -1,11 +1,15 @@
-"""Whether a match is good enough to inject without a judge."""
+"""Whether a match is good enough to give without a judge."""
 
 from __future__ import annotations
 
+from memory.notes.reasons import INJECTED, Reason
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memory.recall.trace import Candidate
-    from memory.search.ranking import Match, Ranking
+    from memory.config import Config
+    from memory.recall.need import Outcomes, Pool
+    from memory.search.bm25f import Match
+    from memory.search.index import Entry
 
 # What any note scores by chance is read from the fifth best.
 BACKGROUND_RANK = 5
@@ -18,15 +22,31 @@ COVERAGE_BONUS = 0.3
 SHARE_OF_BEST = 0.7
 
 
-def confidence(match: Match, ranking: Ranking) -> float:
+def confidence(match: Match, rivals: list[float], mass: float) -> float:
     """How far the match stands out, for a query of this size. It is no probability: a strong match passes 1."""
-    background = ranking.matches[BACKGROUND_RANK - 1].score if len(ranking.matches) >= BACKGROUND_RANK else 0.0
-    lead = (match.score - BACKGROUND_SHARE * background) / float((ranking.mass + MASS_FLOOR) ** MASS_EXPONENT)
+    background = rivals[BACKGROUND_RANK - 1] if len(rivals) >= BACKGROUND_RANK else 0.0
+    lead = (match.score - BACKGROUND_SHARE * background) / float((mass + MASS_FLOOR) ** MASS_EXPONENT)
     return lead + COVERAGE_BONUS * match.coverage**3
 
 
-def objection(candidate: Candidate, ranking: Ranking, min_confidence: float) -> str:
-    """Why the gate stays shut, or ""."""
-    if candidate.confidence < min_confidence:
-        return f"below the gate's confidence of {min_confidence:g}"
-    return "far behind the best match" if candidate.match.score < SHARE_OF_BEST * ranking.matches[0].score else ""
+def rivals_of(entry: Entry, match: Match, found: list[tuple[Entry, Match]]) -> list[float]:
+    """The scores that a note is measured against, its own included. No repository's note outranks the user's own."""
+    is_own = not entry.store.from_repository
+    return [
+        rival.score
+        for other, rival in found
+        if not (is_own and other.store.from_repository and rival.score > match.score)
+    ]
+
+
+def rate(pool: Pool, config: Config) -> Outcomes:
+    found, least = [(each.entry, each.match) for each in pool.candidates], config["retrieval.min_confidence"]
+    outcomes = {}
+    for each in pool.candidates:
+        if each.confidence < least:
+            outcomes[each] = Reason("unsure", f"{least:g}")
+        elif each.match.score < SHARE_OF_BEST * rivals_of(each.entry, each.match, found)[0]:
+            outcomes[each] = Reason("behind")
+        else:
+            outcomes[each] = INJECTED
+    return outcomes

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 
 from memory.config import Config
 from memory.errors import warn
+from memory.llm.connecting import connect
 from memory.llm.endpoint import find_endpoint
 from memory.llm.model import Model, ModelError, Reply, Request
 from memory.recall.activity import Activity
 from memory.recall.allowance import WITHHELD, Allowance
-from memory.recall.conversation import Conversation
-from memory.recall.relevance import kept_positions, relevance_request, shuffled
-from memory.recall.trace import Trace, Verdict
+from memory.recall.context import Context
+from memory.recall.need import Candidate, Need, Pool, Verdict
+from memory.recall.relevance import kept_numbers, relevance_request, shuffled
 from memory.search.freshness import today
 from memory.system.checksum import checksum
 from memory.system.notices import is_news
@@ -23,15 +24,22 @@ if TYPE_CHECKING:
 PLAN_NOTICE = "the judge asks Haiku through Claude Code, so its calls (one per prompt at most) draw on your plan"
 
 
-def judge_with(model: Model, config: Config) -> Judge:
-    turn_count = config["retrieval.judge.context_turns"] * config["retrieval.judge.include_conversation_context"]
+def question_about(need: Need, pool: Pool, context: Context, config: Config) -> tuple[Request, list[Candidate]]:
+    """The request, and the candidates in the order in which it shows them."""
+    shown = [pool.for_judge[position] for position in shuffled(need.judge_seed, len(pool.for_judge))]
+    has_turns = config["retrieval.judge.include_conversation_context"]
+    turns = context.recent_turns(config["retrieval.judge.context_turns"]) if has_turns else []
+    return relevance_request(need.subject, turns, [each.entry for each in shown], pool.terms), shown
 
-    def judge(prompt: str, conversation: Conversation, trace: Trace) -> Verdict:
-        verdict, reply = Verdict(), None
-        verdict.order = shuffled(prompt, len(trace.pool))
+
+def judge_with(model: Model, config: Config) -> Judge:
+    def judge(need: Need, pool: Pool, context: Context) -> Verdict:
+        verdict, reply = Verdict([]), None
         try:
-            reply = model(relevance_request(trace, conversation.recent_turns(turn_count), verdict.order))
-            verdict.kept = kept_positions(reply.text, verdict.order)
+            request, verdict.shown = question_about(need, pool, context, config)
+            reply = model(request)
+            kept = [verdict.shown[number] for number in kept_numbers(reply.text, len(verdict.shown))]
+            verdict.kept = [each for each in pool.for_judge if each in kept]
         except ModelError as error:
             verdict.failure_kind, verdict.failure, reply = error.kind, str(error), reply or error.paid
         except Exception as error:
@@ -44,33 +52,32 @@ def judge_with(model: Model, config: Config) -> Judge:
     return judge
 
 
-def api_model(config: Config) -> Model:
-    """The judge's model as the hook calls it: once, and under its deadline."""
-    endpoint = find_endpoint(config)
-    # Imported late: the client transport has no use for urllib, and a Python without ssl must still fall back.
-    try:
-        from memory.llm.client import http_model
-    except ImportError as error:
-        raise ModelError("config", f"this Python cannot make HTTPS calls ({error})") from None
-    return http_model(endpoint, config["retrieval.judge.timeout_per_call"])
+def allowance_for(config: Config, activity: Activity) -> Allowance:
+    return Allowance(activity, route_of(config), config["retrieval.judge.daily_call_limit"])
 
 
 def hook_judge(config: Config, activity: Activity) -> Judge:
     """The judge within its allowance. When it stops working the user is told why, once a day at most."""
-    route = route_of(config)
-    allowance = Allowance(activity, route, config["retrieval.judge.daily_call_limit"])
+    route, allowance = route_of(config), allowance_for(config, activity)
 
     def model(request: Request) -> Reply:
-        if config["retrieval.judge.transport"] == "client":
-            from memory.recall.relay import relayed_reply
+        if config["retrieval.judge.transport"] != "client":
+            call = connect(config)
+            allowance.require()
+            return call(request)
+        from memory.llm.relayed import Relayed
 
-            return relayed_reply(request, allowance, activity)
-        call = api_model(config)
-        allowance.require()
-        return call(request)
+        try:
+            relayed = Relayed()
+        except ModelError:
+            # The first half hands nothing over when the allowance refuses, and that is then the cause to name.
+            allowance.require(spend=False)
+            raise
+        activity.started = relayed.started
+        return relayed(request)
 
-    def judge(prompt: str, conversation: Conversation, trace: Trace) -> Verdict:
-        verdict = judge_with(model, config)(prompt, conversation, trace)
+    def judge(need: Need, pool: Pool, context: Context) -> Verdict:
+        verdict = judge_with(model, config)(need, pool, context)
         kind, cause = verdict.failure_kind, verdict.failure
         if not kind:
             allowance.succeeded()

@@ -1,101 +1,85 @@
-"""The one pipeline: search, then the judge or the gate, then the text to inject. It records nothing."""
+"""The one pipeline: gather candidates, select among them, render the text. It records nothing."""
 
 from __future__ import annotations
 
-from memory.client.transcript import users_words
-from memory.errors import UserError
+import time
+
+from memory.notes.reasons import HAD, HAD_HINT, HINTED, INJECTED, Reason
 from memory.recall import gate
-from memory.recall.prompt import query_for
-from memory.recall.trace import ALREADY_INJECTED, INJECTED, Candidate, Trace
-from memory.text.secrets import redact
+from memory.recall.need import Candidate, Pool
+from memory.recall.trace import Trace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from memory.client.events import Event
     from memory.config import Config
-    from memory.notes.note import Note
-    from memory.recall.conversation import Conversation
-    from memory.recall.trace import Verdict
-    from memory.search.ranking import Query, Ranking
-    from memory.workspace import Workspace
+    from memory.library import Library
+    from memory.recall.context import Context
+    from memory.recall.need import Need, Outcomes, Verdict
+    from memory.recall.triggers import Trigger
 
-    # Given the prompt as it was typed, the conversation, and the trace with its pool.
-    Judge = Callable[[str, Conversation, Trace], Verdict]
+    Judge = Callable[[Need, Pool, Context], Verdict]
 
 
-def recall(prompt: str, conversation: Conversation, workspace: Workspace, judge: Judge | None = None) -> Trace:
-    """Adds what it injects to `conversation.injected`."""
-    config, trace = workspace.config, Trace()
-    trace.prompt = redact(users_words(prompt))
-    if not trace.prompt:
-        trace.skipped = "it is empty, a machine's, or one of our own skills"
-        return trace
-    conversation.catch_up()
-    query, trace.used_history = query_for(trace.prompt, conversation)
-    trace.lap("query")
-    if not query.weights:
-        return trace
+def recall(trigger: Trigger, event: Event, library: Library, context: Context, judge: Judge | None = None) -> Trace:
+    config, laps = library.config, {"": time.perf_counter()}
+    need = trigger(event, library, context)
+    laps["query"] = time.perf_counter()
+    pool = gather(need, library, context)
+    laps["search"] = time.perf_counter()
+    verdict = None
+    if judge and pool.for_judge:
+        verdict = judge(need, pool, context)
+        laps["judge"] = time.perf_counter()
+    outcomes, text = select(need, pool, verdict, context, config), ""
+    if INJECTED in outcomes.values() or HINTED in outcomes.values():
+        from memory.recall.rendering import render
 
-    pool_size = config["retrieval.judge.candidate_pool_size"]
-    ranking = _gather(trace, workspace, query, conversation, max(pool_size, config["retrieval.max_inject"]))
-    trace.lap("search")
-    if judge and trace.pool and config["retrieval.max_inject"]:
-        del trace.pool[pool_size:]
-        trace.verdict = judge(prompt, conversation, trace)
-        trace.lap("judge")
-    chosen = _choose(trace, ranking, config)
-    if chosen:
-        _inject(trace, chosen, workspace)
-        conversation.injected.update(candidate.entry.version for candidate in trace.injected)
-        trace.lap("render")
-    return trace
+        text, outcomes = render(outcomes, pool.terms, config["retrieval.max_chars"])
+        laps["render"] = time.perf_counter()
+    return Trace(need, pool, verdict, outcomes, text, laps)
 
 
-def _gather(trace: Trace, workspace: Workspace, query: Query, conversation: Conversation, size: int) -> Ranking:
-    """Fill the pool with notes that Claude does not have. Those it has still set the standard for the gate."""
-    ranking, found = workspace.index.search(query, size, not_counting=conversation.injected)
-    trace.terms, trace.problems = ranking.terms, workspace.index.problems()
-    for entry, match in found:
-        candidate = Candidate(entry, match, gate.confidence(match, ranking))
-        trace.candidates.append(candidate)
-        if entry.version in conversation.injected:
-            candidate.outcome = ALREADY_INJECTED
-        else:
-            trace.pool.append(candidate)
-    return ranking
+def gather(need: Need, library: Library, context: Context) -> Pool:
+    if not need.query or not need.query.weights:
+        return Pool({}, [], [])
+    pool_size, most = library.config["retrieval.judge.candidate_pool_size"], library.config["retrieval.max_inject"]
+    scorer, found = library.search(need.query, max(pool_size, most, gate.BACKGROUND_RANK), context.marks)
+    candidates = [
+        Candidate(entry, match, gate.confidence(match, gate.rivals_of(entry, match, found), scorer.mass))
+        for entry, match in found
+    ]
+    unseen = [each for each in candidates if not context.has(each.entry)]
+    return Pool(scorer.terms, candidates, unseen[:pool_size] if need.judge_seed and most else [])
 
 
-def _choose(trace: Trace, ranking: Ranking, config: Config) -> list[Candidate]:
-    limit = config["retrieval.max_inject"]
-    if trace.verdict and trace.verdict.kept is not None:
-        passed = [trace.pool[position] for position in trace.verdict.kept]
-        for candidate in trace.candidates:
-            candidate.outcome = candidate.outcome or ("" if candidate in passed else "not kept by the judge")
-    else:
-        if trace.verdict:
-            limit = min(limit, config["retrieval.judge.fallback_top_k"])
-        for candidate in trace.candidates:
-            objection = gate.objection(candidate, ranking, config["retrieval.min_confidence"])
-            candidate.outcome = candidate.outcome or objection
-        # A note that Claude has keeps its place, or a repeated prompt would work its way down the ranking.
-        passed = [candidate for candidate in trace.candidates if candidate.outcome in ("", ALREADY_INJECTED)]
-    for candidate in passed[limit:]:
-        candidate.outcome = candidate.outcome or f"past the limit of {limit} notes"
-    return [candidate for candidate in passed if not candidate.outcome]
-
-
-def _inject(trace: Trace, chosen: list[Candidate], workspace: Workspace) -> None:
-    from memory.recall.injection import render
-
-    notes: list[tuple[Candidate, Note]] = []
-    for candidate in chosen:
-        try:
-            notes.append((candidate, candidate.entry.read()))
-        except UserError as error:
-            candidate.outcome = f"left out because {error}"
-    max_chars = workspace.config["retrieval.max_chars"]
-    pairs = [(candidate.entry, note) for candidate, note in notes]
-    trace.context, shown = render(pairs, trace.terms, workspace.project.root, max_chars)
-    for position, (candidate, _) in enumerate(notes):
-        candidate.outcome = INJECTED if position < shown else f"no room within {max_chars} characters"
+def select(need: Need, pool: Pool, verdict: Verdict | None, context: Context, config: Config) -> Outcomes:
+    """The outcomes are in the order in which the notes are to be given: the user's own before a repository's."""
+    wishes, most_whole = need.rate(pool, config), config["retrieval.max_inject"]
+    is_judged = False
+    if verdict and verdict.kept is not None:
+        is_judged = True
+        wishes.update({each: Reason("not kept") for each in pool.candidates if not context.has(each.entry)})
+        wishes.update(dict.fromkeys(verdict.kept, INJECTED))
+    elif verdict:
+        most_whole = min(most_whole, config["retrieval.judge.fallback_top_k"])
+    most_hints = config["retrieval.max_hints"] if most_whole else 0
+    room = {INJECTED: most_whole, HINTED: most_hints}
+    overflow = {INJECTED: Reason("too many", most_whole), HINTED: Reason("too many hints", most_hints)}
+    outcomes = {}
+    for each in sorted(pool.candidates, key=lambda each: each.entry.store.from_repository):
+        outcome = wish = wishes[each]
+        if wish in room:
+            if context.has(each.entry):
+                outcome = HAD
+            elif wish == HINTED and context.has_hint(each.entry):
+                outcome = HAD_HINT
+            elif room[wish] <= 0:
+                outcome = overflow[wish]
+            # At the gate a note that Claude has keeps its place, or a repeated prompt would work down the ranking.
+            if outcome == wish or not is_judged:
+                room[wish] -= 1
+        outcomes[each] = outcome
+    return outcomes

@@ -6,12 +6,10 @@ import hashlib
 import random
 from typing import Any
 
-from memory.client.transcript import Turn
-from memory.errors import UserError
+from memory.client.records import Turn
 from memory.llm.fence import FENCE_RULE, fenced
 from memory.llm.model import Request
 from memory.llm.reply import find_object, unreadable
-from memory.recall.trace import Trace
 from memory.search.index import Entry
 from memory.system.reading import is_number
 from memory.text.clipping import head_and_tail, one_line
@@ -52,26 +50,23 @@ def shuffled(prompt: str, count: int) -> list[int]:
     return order
 
 
-def relevance_request(trace: Trace, turns: list[Turn], order: list[int]) -> Request:
+def relevance_request(prompt: str, turns: list[Turn], entries: list[Entry], terms: dict[str, float]) -> Request:
     """Every text is put on one line behind a label, so that none can pass for a candidate."""
     history = [_labelled(turn.role, redact(turn.text), min(800, HISTORY_CHARS // len(turns))) for turn in turns]
-    line_chars = min(460, CANDIDATES_CHARS // len(order)) - 1
-    lines = [
-        _candidate_line(number, trace.pool[position].entry, trace.terms, line_chars)
-        for number, position in enumerate(order)
-    ]
-    prompt = _labelled("user", trace.prompt, PROMPT_CHARS)
+    line_chars = min(460, CANDIDATES_CHARS // len(entries)) - 1
+    lines = [_candidate_line(number, entry, terms, line_chars) for number, entry in enumerate(entries)]
+    prompt = _labelled("user", prompt, PROMPT_CHARS)
     message = fenced(earlier_turns="\n".join(history), prompt=prompt, notes="\n".join(lines))
     return Request(SYSTEM, message, _MAX_REPLY_TOKENS)
 
 
-def kept_positions(reply: str, order: list[int]) -> list[int]:
-    """The kept candidates' places in the pool, in BM25's order. An empty list is a verdict; nonsense is a failure."""
+def kept_numbers(reply: str, count: int) -> list[int]:
+    """An empty list is a verdict; nonsense is a failure."""
     listed = find_object(reply, "keep", list)["keep"]
-    numbers = {number for number in map(_candidate_number, listed) if 0 <= number < len(order)}
+    numbers = {number for number in map(_candidate_number, listed) if 0 <= number < count}
     if listed and not numbers:
         raise unreadable("it keeps nothing that was on the list")
-    return sorted(order[number] for number in numbers)
+    return sorted(numbers)
 
 
 def _labelled(label: str, text: str, limit: int) -> str:
@@ -79,10 +74,7 @@ def _labelled(label: str, text: str, limit: int) -> str:
 
 
 def _candidate_line(number: int, entry: Entry, terms: dict[str, float], limit: int) -> str:
-    try:
-        note = entry.read()
-    except UserError:
-        return one_line(f"[{number}] {entry.id}: (unreadable)", limit)
+    note = entry.note
     labels = one_line(redact(", ".join(filter(None, [note.type, *note.tags]))), 80)
     start = f"[{number}] {entry.id}: " + (f"({labels}) " if labels else "")
     gist = redact(note.description)

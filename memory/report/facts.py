@@ -10,9 +10,8 @@ from typing import Any
 from memory.curate.review import Waiting, awaiting_review
 from memory.judge import VerdictCache
 from memory.judge.verdicts import ACCEPT
-from memory.notes.annotations import Annotations
+from memory.library import Library
 from memory.recall.history import History, PromptRecord
-from memory.workspace import Workspace
 
 DAYS_SHOWN = 30
 TRACES_SHOWN = 15
@@ -43,16 +42,16 @@ class Facts:
     agreed: int
 
 
-def gather_facts(workspace: Workspace) -> Facts:
-    history, key_of = History(workspace.project), Annotations(workspace.project).key
+def gather_facts(library: Library) -> Facts:
+    history, key_of = History(library.project), library.project.in_main_checkout
     prompts = history.prompts()
-    live = {key_of(entry.path): entry.id for entry in workspace.index.entries() if not entry.hidden}
+    live = {library.stored_key(entry): entry.id for entry in library.live()}
     uses = Counter(key_of(path) for prompt in prompts for path in prompt.injected_paths)
     times = sorted(prompt.milliseconds for prompt in prompts)
     costs = [_dollars(prompt) for prompt in prompts if prompt.model]
     opinions = VerdictCache().second_opinions()
     return Facts(
-        project=workspace.project.main_root,
+        project=library.project.main_root,
         prompts=len(prompts),
         recalls=sum(bool(prompt.injected_paths) for prompt in prompts),
         days=_by_day(prompts),
@@ -65,7 +64,7 @@ def gather_facts(workspace: Workspace) -> Facts:
         most_used=dict([(live[key], count) for key, count in uses.most_common() if key in live][:10]),
         never_used=[name for key, name in live.items() if key not in uses],
         traces=history.traces(TRACES_SHOWN),
-        waiting=awaiting_review(workspace.index),
+        waiting=awaiting_review(library),
         reviewed=len(opinions),
         agreed=sum((judge == ACCEPT) == (person == ACCEPT) for judge, person in opinions),
     )

@@ -20,9 +20,10 @@ _stamp = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size")
 class Changes:
     """What has to be read again. It is false when the index is current."""
 
-    def __init__(self) -> None:
-        self.folders: list[str] = []
-        self.files: list[int] = []
+    def __init__(self, files: list[int] | None = None) -> None:
+        # Each with the number of its store.
+        self.folders: list[tuple[int, str]] = []
+        self.files = files or []
         self.has_annotations = self.has_other_work = False
         # Where the next prompt goes on checking files, in a store too large to check at once.
         self.next_checked_from: int | None = None
@@ -38,8 +39,8 @@ def find_changes(db: sqlite3.Connection, *, check_all: bool) -> Changes:
     ).fetchone()
     changes.has_annotations = annotations != signature(annotations_path())
     changes.has_other_work = bool(unread) or next_expiry < today()
-    folders = db.execute("SELECT path, signature FROM folders")
-    changes.folders = [path for path, known in folders if signature(path) != known]
+    folders = db.execute("SELECT store, path, signature FROM folders")
+    changes.folders = [(store, path) for store, path, known in folders if signature(path) != known]
 
     in_turns = file_count > FILES_CHECKED_PER_PROMPT and not check_all
     if not in_turns and _matches_snapshot(db):
@@ -67,6 +68,11 @@ def _matches_snapshot(db: sqlite3.Connection) -> bool:
         return bool(row and row[1] == hash(tuple(map(hash, map(_stamp, map(os.stat, row[0].split(b"\0")))))))
     except OSError:
         return False
+
+
+def has_changed(path: str, known: int | None) -> bool:
+    """An unsettled file has been read a moment ago, since every refresh reads it."""
+    return known != UNSETTLED and known != signature(path)
 
 
 def signature(path: str) -> int:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sqlite3
 import time
 
 from memory import __version__
 from memory.errors import UserError, warn
+from memory.notes.note import Note, key_of
+from memory.notes.reasons import Reason
 from memory.search import freshness
-from memory.search.ranking import Match, Query, Ranking
+from memory.search.ranking import rank
 from memory.system.checksum import checksum
 from memory.system.database import IN_MEMORY, Database, begin, is_damage
 from memory.system.state import state_path
@@ -17,11 +20,12 @@ from memory.system.state import state_path
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection
-    from typing import TypeVar
+    from typing import Any, TypeVar
 
-    from memory.notes.note import Note
     from memory.notes.stores import Store
     from memory.project import Project
+    from memory.search.bm25f import Match, Scorer
+    from memory.search.query import Query
 
     Result = TypeVar("Result")
 
@@ -29,107 +33,101 @@ if TYPE_CHECKING:
 # `files` stays narrow because every prompt reads it. A NULL signature means "not read yet".
 # `search` holds only the notes that may be recalled. Its text is already tokenised; FTS5 only splits it at spaces.
 _SCHEMA = """
-    CREATE TABLE progress (checked_to, annotations, next_expiry, files, unread, searchable, mean_length, problems);
-    INSERT INTO progress VALUES (0, 0, '', 0, 0, 0, 1, '');
+    CREATE TABLE progress (
+        checked_to, annotations, annotated, next_expiry, files, unread, searchable, mean_length, problems
+    );
+    INSERT INTO progress VALUES (0, 0, 0, '', 0, 0, 0, 1, '{}');
     CREATE TABLE folders (path TEXT PRIMARY KEY, store, signature, problem) WITHOUT ROWID;
     CREATE TABLE files (id INTEGER PRIMARY KEY, path, signature);
     CREATE TABLE snapshot (paths, digest);
-    CREATE TABLE notes (
-        file INTEGER PRIMARY KEY, folder, store, id, hidden, problem, version, length, standing, annotation
-    );
-    CREATE INDEX notes_by_folder ON notes (folder);
-    CREATE TABLE terms (file INTEGER PRIMARY KEY, name, description, tags, cues, body);
+    CREATE TABLE sources (file INTEGER PRIMARY KEY, folder, store, problem, annotation);
+    CREATE INDEX sources_by_folder ON sources (folder);
+    CREATE TABLE notes (note INTEGER PRIMARY KEY, file INTEGER, anchor, id, hidden, version, length, standing);
+    CREATE INDEX notes_by_file ON notes (file);
+    CREATE TABLE documents (note INTEGER PRIMARY KEY, document);
+    CREATE TABLE terms (note INTEGER PRIMARY KEY, name, description, tags, cues, body);
     CREATE VIRTUAL TABLE search USING fts5 (
         name, description, tags, cues, body,
-        content = terms, content_rowid = file, tokenize = "ascii tokenchars '+#'"
+        content = terms, content_rowid = note, tokenize = "ascii tokenchars '+#'"
     )
 """
 _ENTRIES = (
-    "SELECT notes.id, path, store, hidden, version, signature FROM notes JOIN files ON files.id = file"
-    " WHERE version != ''"
+    "SELECT file, signature, store, notes.id, path, anchor, hidden, version, document FROM notes"
+    " JOIN sources USING (file) JOIN files ON files.id = file JOIN documents USING (note) WHERE "
 )
 _UNUSED_CACHE_SECONDS = 30 * 86400
 
 
 class Entry:
-    """What the index knows of one note."""
+    """A note as it was indexed, with its place among the others."""
 
-    def __init__(self, id: str, path: str, store: Store, hidden: str, version: str) -> None:
-        self.id, self.path, self.store = id, path, store
-        # Why it is not recalled; "" when it is live.
-        self.hidden = hidden
+    def __init__(self, store: Store, id: str, path: str, anchor: str, hidden: str, version: str, document: str) -> None:
+        self.store, self.id, self.path, self.key = store, id, path, key_of(path, anchor)
+        self.hidden = Reason(*json.loads(hidden)) if hidden else None
         # Tells this note, as it now reads, from every other.
         self.version = version
-
-    def read(self) -> Note:
-        from memory.notes.note import read_note
-
-        return read_note(self.path, self.store.path)
+        self.note = Note(path, anchor=anchor)
+        vars(self.note).update(json.loads(document))
 
 
 class Index:
     """With a `budget` in seconds, keeping fresh is bounded; without one, every file is checked and read."""
 
-    def __init__(
-        self, project: Project, stores: list[Store], *, budget: float | None = None, in_memory: bool = False
-    ) -> None:
-        self.project, self.stores, self._budget = project, stores, budget
+    def __init__(self, project: Project, stores: list[Store], budget: float | None, in_memory: bool) -> None:
+        self._project, self._stores, self._budget = project, stores, budget
         layout = [f"{store.scope} {store.from_repository} {store.path}" for store in stores]
         name = f"{checksum(project.root)}-{checksum(__version__, _SCHEMA, *layout)}.db"
         self.path = IN_MEMORY if in_memory else state_path("cache", name)
         self._database = self._open(self.path)
         self._refreshed: sqlite3.Connection | None = None
+        self._is_behind = False
 
     @property
     def is_in_memory(self) -> bool:
         return self._database.path == IN_MEMORY
 
+    @property
+    def was_used(self) -> bool:
+        return self._refreshed is not None
+
     def search(
         self, query: Query, limit: int, not_counting: Collection[str] = ()
-    ) -> tuple[Ranking, list[tuple[Entry, Match]]]:
-        """The best matches, each checked against its file. Versions in `not_counting` do not use up the limit."""
+    ) -> tuple[Scorer, list[tuple[Entry, Match]]]:
+        """The best matches. Versions in `not_counting` do not use up the limit."""
 
-        def rank(db: sqlite3.Connection) -> tuple[Ranking, list[tuple[Entry, Match]], list[int]]:
-            found, stale, counted = [], [], 0
-            with begin(db):
-                ranking = Ranking(db, query, limit + len(not_counting))
-                for match in ranking.matches:
-                    if counted < limit:
-                        *row, signature = db.execute(_ENTRIES + " AND file = ?", (match.file,)).fetchone()
-                        entry = self._entry(*row)
-                        found.append((entry, match))
-                        counted += entry.version not in not_counting
-                        if freshness.signature(entry.path) != signature:
-                            stale.append(match.file)
-            return ranking, found, stale
+        def find(db: sqlite3.Connection) -> tuple[list[Any], tuple[Scorer, list[Match]]]:
+            scorer, matches = rank(db, query, limit + min(len(not_counting), limit * 10))
+            rows, counted = [], 0
+            for number, _ in matches:
+                if counted < limit:
+                    rows.append(db.execute(_ENTRIES + "note = ?", (number,)).fetchone())
+                    counted += rows[-1][-2] not in not_counting
+            return rows, (scorer, [match for _, match in matches])
 
-        def checked(db: sqlite3.Connection) -> tuple[Ranking, list[tuple[Entry, Match]]]:
-            ranking, found, stale = rank(db)
-            if stale:
-                changes = freshness.Changes()
-                changes.files = stale
-                self._update(db, changes)
-                ranking, found, stale = rank(db)
-            # What is still stale could not be indexed again, and its file may now say that it is hidden.
-            return ranking, [pair for pair in found if pair[1].file not in stale or _looks_live(pair[0])]
+        entries, (scorer, matches) = self._checked(find)
+        return scorer, [(entry, match) for entry, match in zip(entries, matches) if entry]
 
-        return self._use(checked)
+    def entries(self, condition: str = "1", *values: object) -> list[Entry]:
+        """The notes, hidden or not, for which an SQL condition holds."""
+        statement = f"{_ENTRIES}{condition} ORDER BY store, notes.id"
+        return list(filter(None, self._checked(lambda db: (db.execute(statement, values).fetchall(), None))[0]))
 
-    def entries(self) -> list[Entry]:
-        """Every readable note, hidden or not."""
-        rows = self._use(lambda db: db.execute(_ENTRIES + " ORDER BY store, notes.id").fetchall())
-        return [self._entry(*row[:-1]) for row in rows]
+    def rows(self, statement: str, *values: object) -> list[Any]:
+        return self._use(lambda db: db.execute(statement, values).fetchall())
 
-    def skipped(self) -> list[tuple[str, str]]:
-        from memory.search.indexing import list_problems
+    def problems(self) -> dict[str, int]:
+        """A few lines on what is wrong in the stores, each with a number that changes when its file does."""
+        return self._use(lambda db: dict(json.loads(db.execute("SELECT problems FROM progress").fetchone()[0])))
 
-        return self._use(list_problems)
-
-    def problems(self) -> list[str]:
-        """What the user should know about the stores, in a few lines."""
-        unread, problems = self._use(lambda db: db.execute("SELECT unread, problems FROM progress").fetchone())
-        backlog = "the first index is built a part per prompt, newest notes first; `memory reindex` finishes it now"
-        return [*filter(None, problems.split("\0")), *([backlog] if unread else [])]
+    def gaps(self) -> list[str]:
+        """Why the answers so far may have missed a note."""
+        if self._is_behind:
+            return ["the index is locked or cannot be written, so notes that have just changed are missed"]
+        if not self.rows("SELECT unread FROM progress")[0][0]:
+            return []
+        if self.is_in_memory:
+            return ["the index is locked or cannot be written, so only the newest notes were searched"]
+        return ["the first index is built a part per prompt, newest notes first; `memory reindex` finishes it now"]
 
     def refresh(self) -> None:
         """Look at the files again before the next answer."""
@@ -138,7 +136,7 @@ class Index:
     def rebuild(self) -> None:
         def clear(db: sqlite3.Connection) -> None:
             db.execute("INSERT INTO search (search) VALUES ('delete-all')")
-            for table in ("folders", "files", "notes", "terms"):
+            for table in ("folders", "files", "sources", "notes", "documents", "terms"):
                 db.execute(f"DELETE FROM {table}")
             self._apply(db, freshness.Changes())
             db.execute("INSERT INTO search (search) VALUES ('optimize')")
@@ -149,21 +147,35 @@ class Index:
     def _open(self, path: str) -> Database:
         return Database(path, [_SCHEMA], wait=0.3 if self._budget else 10, synced=False, disposable=True)
 
-    def _entry(self, id: str, path: str, store: int, hidden: str, version: str) -> Entry:
-        return Entry(id, path, self.stores[store], hidden, version)
+    def _checked(
+        self, find: Callable[[sqlite3.Connection], tuple[list[Any], Result]]
+    ) -> tuple[list[Entry | None], Result]:
+        """The rows that `find` gives, as entries. A large store is checked in turns, so these are checked now."""
+
+        def attempt(db: sqlite3.Connection) -> tuple[list[Any], Result, set[int]]:
+            with begin(db):
+                rows, result = find(db)
+            files = {row[0]: row for row in rows} if self._budget else {}
+            return rows, result, {file for file, row in files.items() if freshness.has_changed(row[4], row[1])}
+
+        def work(db: sqlite3.Connection) -> tuple[list[Entry | None], Result]:
+            rows, result, stale = attempt(db)
+            if stale:
+                self._update(db, freshness.Changes(files=list(stale)))
+                rows, result, stale = attempt(db)
+            # What is still stale could not be indexed again, and its file may now say that it is hidden.
+            return [None if row[0] in stale else Entry(self._stores[row[2]], *row[3:]) for row in rows], result
+
+        return self._use(work)
 
     def _use(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
         def on_fresh_index(db: sqlite3.Connection) -> Result:
-            try:
-                if db is not self._refreshed:
-                    with begin(db):
-                        changes = freshness.find_changes(db, check_all=self._budget is None)
-                    self._update(db, changes)
-                    self._refreshed = db
-                return work(db)
-            except (TypeError, LookupError, ValueError) as error:
-                # SQLite keeps no checksums, so damage inside a row shows up as a value that makes no sense.
-                raise sqlite3.DatabaseError(f"it holds nonsense: {type(error).__name__}") from error
+            if db is not self._refreshed:
+                with begin(db):
+                    changes = freshness.find_changes(db, check_all=self._budget is None)
+                self._update(db, changes)
+                self._refreshed = db
+            return work(db)
 
         if not self._refreshed and not self.is_in_memory and not os.path.exists(self.path):
             _clear_unused_caches()
@@ -174,6 +186,14 @@ class Index:
             warn(f"{self.path} cannot be used ({error}); indexing in memory")
             self._database = self._open(IN_MEMORY)
             return self._database.run(on_fresh_index)
+        except (TypeError, LookupError, ValueError) as error:
+            # SQLite keeps no checksums, so damage inside a row looks like a bug. A bug recurs on a new index.
+            if self.is_in_memory:
+                raise
+            suspect, self._database = self._database, self._open(IN_MEMORY)
+            result = self._database.run(on_fresh_index)
+            suspect.set_aside(error)
+            return result
 
     def _update(self, db: sqlite3.Connection, changes: freshness.Changes) -> None:
         if not changes and changes.next_checked_from is None:
@@ -185,26 +205,18 @@ class Index:
                 if changes.next_checked_from is not None:
                     db.execute("UPDATE progress SET checked_to = ?", (changes.next_checked_from,))
         except sqlite3.OperationalError as error:
-            # A small store is quickly indexed in memory. For a large one the old index is the better answer.
+            # A small store is quickly indexed in memory. For a large one the old index is the better answer, unless
+            # a note may have been forgotten since.
             is_large = db.execute("SELECT searchable FROM progress").fetchone()[0] > freshness.FILES_CHECKED_PER_PROMPT
-            if is_damage(error) or not is_large or self._budget is None:
+            if is_damage(error) or not is_large or changes.has_annotations or self._budget is None:
                 raise
+            self._is_behind |= bool(changes)
             warn(f"{self.path} cannot be updated ({error}); answering from it as it is")
 
     def _apply(self, db: sqlite3.Connection, changes: freshness.Changes) -> None:
         from memory.search.indexing import Indexer
 
-        Indexer(db, self.project, self.stores, time.monotonic() + (self._budget or float("inf"))).apply(changes)
-
-
-def _looks_live(entry: Entry) -> bool:
-    from memory.notes.note import HIDDEN_STATUSES
-
-    try:
-        note = entry.read()
-    except UserError:
-        return False
-    return note.status not in HIDDEN_STATUSES and not "" < note.expires < freshness.today()
+        Indexer(db, self._project, self._stores, time.monotonic() + (self._budget or float("inf"))).apply(changes)
 
 
 def require_fts5() -> None:

@@ -8,13 +8,22 @@ import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 from memory.errors import UserError
 from memory.system.state import make_private_folder, state_path
 
 
-def write_atomically(path: str, text: str, *, private: bool = False, keep_date: bool = False) -> None:
-    """Readers see the old file or the new one, whole. A link stays a link, and a file keeps its permissions."""
+class ChangedMeanwhile(UserError):
+    def __init__(self) -> None:
+        super().__init__("it was changed in the meantime, so it was left alone")
+
+
+def write_atomically(path: str, text: str, *, private: bool = False, edit_of: bytes | None = None) -> None:
+    """Readers see the old file or the new one, whole. A link stays a link, and a file keeps its permissions.
+
+    An edit keeps the file's date too, and is made only if the file still holds `edit_of`.
+    """
     if os.path.exists(path) and not os.path.isfile(path):
         raise UserError(f"{path} is not a regular file")
     path = os.path.realpath(path)
@@ -27,7 +36,9 @@ def write_atomically(path: str, text: str, *, private: bool = False, keep_date: 
             file.flush()
             os.fsync(file.fileno())
         if os.path.exists(path) and not private:
-            (shutil.copystat if keep_date else shutil.copymode)(path, draft)
+            (shutil.copymode if edit_of is None else shutil.copystat)(path, draft)
+        if edit_of is not None and Path(path).read_bytes() != edit_of:
+            raise ChangedMeanwhile
         os.replace(draft, path)
     finally:
         with suppress(FileNotFoundError):

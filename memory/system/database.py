@@ -12,9 +12,10 @@ from memory.system.state import make_private_folder
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
-    from typing import Any, TypeVar
+    from typing import Any, TypeVar, Union
 
     Result = TypeVar("Result")
+    Migration = Union[str, Callable[[sqlite3.Connection], None]]
 
 IN_MEMORY = ":memory:"
 # Failures of the surroundings. Our statements are fixed, so any other failure is the file's.
@@ -22,10 +23,10 @@ _NOT_DAMAGE = ("locked", "readonly", "is full", "unable to open", "disk I/O", "n
 
 
 class Database:
-    """`migrations[n]` is the SQL that takes format version n to n + 1. Released entries never change."""
+    """`migrations[n]`, SQL or a function, takes format version n to n + 1. Released entries never change."""
 
     def __init__(
-        self, path: str, migrations: Sequence[str], *, wait: float, synced: bool = True, disposable: bool = False
+        self, path: str, migrations: Sequence[Migration], *, wait: float, synced: bool = True, disposable: bool = False
     ) -> None:
         self.path = path
         self._migrations, self._wait, self._synced, self._disposable = migrations, wait, synced, disposable
@@ -38,7 +39,7 @@ class Database:
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             if not is_damage(error) or self.path == IN_MEMORY:
                 raise
-            self._set_aside(error)
+            self.set_aside(error)
             return work(self._connect())
 
     def rows(self, statement: str, *values: object) -> list[Any]:
@@ -52,6 +53,18 @@ class Database:
                 return work(db)
 
         return self.run(transaction)
+
+    def snapshot(self) -> Database:
+        """A copy in memory, in today's format, read past any lock."""
+        from contextlib import closing
+        from pathlib import Path
+
+        copy, db = Database(IN_MEMORY, self._migrations, wait=0), sqlite3.connect(IN_MEMORY, isolation_level=None)
+        with closing(sqlite3.connect(Path(self.path).as_uri() + "?immutable=1", uri=True)) as source:
+            source.backup(db)
+        copy._connection = db
+        copy._migrate(db)
+        return copy
 
     def close(self) -> None:
         if self._connection:
@@ -84,11 +97,15 @@ class Database:
             version = _format_version(db)
             if version > len(self._migrations):
                 raise UserError(f"{self.path} was written by a later memory-recall; upgrade this one")
-            for statement in ";".join(self._migrations[version:]).split(";"):
-                db.execute(statement)
+            for migration in self._migrations[version:]:
+                if isinstance(migration, str):
+                    for statement in migration.split(";"):
+                        db.execute(statement)
+                else:
+                    migration(db)
             db.execute(f"PRAGMA user_version = {len(self._migrations)}")
 
-    def _set_aside(self, cause: Exception) -> None:
+    def set_aside(self, cause: Exception) -> None:
         self.close()
         kept_as = f"{self.path}.damaged-{time.time_ns()}"
         for suffix in ("-journal", ""):

@@ -49,9 +49,9 @@ def parse_json(text: str) -> Any:
         raise UserError("its JSON is nested too deeply, or holds too long a number") from None
 
 
-def read_json_object(path: str) -> dict[str, Any]:
+def read_json_object(path: str, limit: int = MAX_FILE_BYTES) -> dict[str, Any]:
     """The object in a settings file. A missing or empty file is an empty object."""
-    document = parse_json(read_text(path).rstrip() or "{}") if os.path.exists(path) else {}
+    document = parse_json(read_text(path, limit).rstrip() or "{}") if os.path.exists(path) else {}
     if not isinstance(document, dict):
         raise UserError("it must hold a JSON object")
     return document

@@ -15,11 +15,10 @@ import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
+from memory.library import Library
 from memory.notes.note import Note
-from memory.notes.stores import Store
 from memory.notes.writing import compose
-from memory.recall.prompt import weighted_query
-from memory.workspace import Workspace
+from memory.recall.prompt_query import weighted_query
 
 
 def our_search(notes):
@@ -28,9 +27,9 @@ def our_search(notes):
         note = Note("", body)
         note.description = " ".join(description.split())
         (folder / f"{name}.md").write_text(compose(note), encoding="utf-8")
-    workspace = Workspace(str(folder))
-    workspace.use_only(Store("other", str(folder)))
-    return lambda text, limit: [entry.id for entry, _ in workspace.index.search(weighted_query(text), limit)[1]]
+    library = Library(str(folder))
+    library.use_only(str(folder))
+    return lambda text, limit: [entry.id for entry, _ in library.index.search(weighted_query(text), limit)[1]]
 
 
 def plain_search(notes):

@@ -4,7 +4,10 @@ import random
 import pytest
 
 from memory.client import transcript
-from memory.client.transcript import recent_turns, records_from, turn_in, users_words
+from memory.client.prompts import users_words
+from memory.client.records import turn_in
+from memory.client.transcript import recent_turns, records_from
+from memory.text.visible import visible
 from tests.support.noise import noise
 from tests.support.sandbox import ROOT, Chat
 
@@ -57,7 +60,7 @@ def test_what_is(box):
     ("prompt", "words"),
     [
         ("/deploy the\nshop", "the\nshop"),
-        ("/other:skill", ""),
+        ("/other:skill", "/skill"),
         ("/memory-recall:search ports", ""),
         ("/usr/bin/env fails", "/usr/bin/env fails"),
         ("what is a <task-notification>?", "what is a <task-notification>?"),
@@ -76,14 +79,14 @@ def test_both_readers_find_exactly_the_turns_among_any_noise(box, monkeypatch):
     rng, path = random.Random(6), box.root / "t.jsonl"
     for _ in range(200):
         monkeypatch.setattr(transcript, "_BLOCK_BYTES", rng.choice([1, 7, 64, 4096]))
-        texts = [f"a{noise(rng)}z" for _ in range(rng.randint(0, 5))]
+        texts = [visible(f"a{noise(rng)}z") for _ in range(rng.randint(0, 5))]
         lines = []
         for text in texts:
             lines += [json.dumps(user(text), ensure_ascii=rng.random() < 0.5).encode(), rng.randbytes(20), b"[1]"]
         ending = rng.choice([b"\n", b"\r\n"])
         path.write_bytes(rng.choice([b"", b"\xef\xbb\xbf"]) + ending.join([*lines, b'{"type": "user", "mess']))
         assert turns_of(path) == [("user", text) for text in texts]
-        assert [turn_in(record).text for record, _ in records_from(str(path))] == texts
+        assert [turn_in(record).text for record, _, _ in records_from(str(path))] == texts
 
 
 def test_real_transcripts_give_only_conversation(data):

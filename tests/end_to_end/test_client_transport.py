@@ -74,9 +74,9 @@ def test_the_module_starts_a_process_only_when_opted_in(box, client, two_notes):
     assert client.recalled(two_notes) == ["exporter"]
     box.configure({"retrieval": {"judge": {**ON, "enabled": False}}})
     assert client.recalled(two_notes) == ["exporter"]
-    assert log.read_text().count("on_prompt") == 2
-    assert "judge_request" not in log.read_text()
+    assert log.read_text().count("memory.recall.hook") == 2
+    assert "memory.recall.relay" not in log.read_text()
 
     box.configure(b'\xef\xbb\xbf{"Retrieval": {"JUDGE": {"Enabled": true, "Transport": "client"}}}\r\n')
     assert client.recalled(two_notes) == ["exporter"]
-    assert log.read_text().count("judge_request") == 1
+    assert log.read_text().count("memory.recall.relay") == 1

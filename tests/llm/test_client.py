@@ -16,7 +16,7 @@ from memory.llm.endpoint import Endpoint, find_endpoint
 from memory.llm.fence import fenced
 from memory.llm.reply import find_object
 from memory.project import find_project
-from memory.recall.relevance import kept_positions
+from memory.recall.relevance import kept_numbers
 from tests.support.mock_api import Raw
 from tests.support.noise import noise
 
@@ -136,7 +136,7 @@ def test_a_small_models_real_replies(data, api):
         api.answer(Raw(row["status"], row["raw"].encode()))
         endpoint = Endpoint("m", api.url, "openai" if "chat" in row["path"] else "messages")
         with contextlib.suppress(ModelError):
-            verdicts[number] = kept_positions(client.http_model(endpoint, 10)(REQUEST).text, list(range(15)))
+            verdicts[number] = kept_numbers(client.http_model(endpoint, 10)(REQUEST).text, 15)
     assert len(rows) == 58
     assert verdicts == {number: list(kept) for number, kept in expected.items()}
 

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from memory.notes.stores import client_folder
+from memory.client.folders import project_folder
 
 PROMPT = "which port does the dev server listen on"
 FACT = "The dev server listens on port 8080"
@@ -65,9 +65,9 @@ def test_claude_config_dir_moves_the_state(box):
 
 
 def test_slugs():
-    assert os.path.basename(client_folder("/a b/é😀_1")) == "-a-b-----1"
+    assert os.path.basename(project_folder("/a b/é😀_1")) == "-a-b-----1"
     # From JavaScript: Math.abs([...path].reduce((h, c) => (h * 31 + c.charCodeAt(0)) | 0, 0)).toString(36)
-    assert os.path.basename(client_folder("/" + "a" * 250)) == "-" + "a" * 199 + "-feo44x"
+    assert os.path.basename(project_folder("/" + "a" * 250)) == "-" + "a" * 199 + "-feo44x"
 
 
 def test_clashing_ids_are_qualified_and_have_no_spaces_or_colons(box):

@@ -6,8 +6,13 @@ import re
 import pytest
 
 from memory.errors import UserError
-from memory.notes.note import Note, parse_markdown, read_note
+from memory.notes.formats.markdown import parse_markdown
+from memory.notes.formats.table import read_notes
+from memory.notes.note import Note
+from memory.notes.stores import Store
 from memory.notes.writing import compose, with_fields
+from memory.project import Project
+from memory.text.visible import visible
 from tests.support.noise import noise
 
 CLEAN = "---\nname: ports\ndescription: Ports: use 8080 #not 80\ntags: [net, dev box]\ntype: fix\n---\n\nThe body.\n"
@@ -38,7 +43,7 @@ def facts(note):
     ],
 )
 def test_a_note_as_people_save_it(box, text):
-    note = read_note(str(box.write(box.store / "ports.MD", text)), str(box.store))
+    [note] = read_notes(str(box.write(box.store / "ports.MD", text)), Store("project", str(box.store), Project(".")))
     assert facts(note) == ("ports", "Ports: use 8080 #not 80", ["net", "dev box"], "fix", "The body.")
     assert box.listed() == ["ports"]
 
@@ -93,7 +98,7 @@ def test_what_is_written_reads_back():
     rng = random.Random(4)
     for _ in range(1000):
         note = Note("", noise(rng).strip())
-        note.name, note.description, note.type, *note.tags = (f"{noise(rng)}x".strip() for _ in range(5))
+        note.name, note.description, note.type, *note.tags = (visible(f"{noise(rng)}x").strip() for _ in range(5))
         assert facts(parse_markdown("", compose(note))) == facts(note)
 
 
@@ -110,7 +115,7 @@ def test_every_real_note_parses_with_its_description_whole(data):
     assert len(paths) == 467
     described = 0
     for path in paths:
-        note = read_note(str(path), str(path.parent))
+        [note] = read_notes(str(path), Store("project", str(path.parent), Project(".")))
         line = re.search(r"^description: *(.+)$", path.read_text(encoding="utf-8")[:5000], re.M)
         if line:
             described += 1

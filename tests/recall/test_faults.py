@@ -43,7 +43,7 @@ def capped(**limits):
 def after(code):
     """The hook's command, run after some sabotage."""
     argv = hook_argv()
-    argv[-2] = f"{code}\n{argv[-2]}"
+    argv[-3] = f"{code}\n{argv[-3]}"
     return argv
 
 
@@ -111,7 +111,7 @@ def test_our_files_are_gone(box, event, gone):
 
 
 def test_a_project_cannot_plant_modules(box):
-    for name in ("json.py", "on_prompt.py", "memory/__init__.py"):
+    for name in ("json.py", "launch.py", "memory/__init__.py"):
         box.write(box.project / name, "raise SystemExit(2)")
     assert box.ask(PROMPT, env={**os.environ, "PYTHONPATH": "."}).ids == ["exporter"]
 

@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from memory.recall.conversation import Conversation
-from memory.recall.pipeline import recall
-from memory.workspace import Workspace
+from memory.library import Library
+from memory.measure.trial import try_prompt
+from memory.recall.context import Context
 from tests.support.noise import noise
 from tests.support.sandbox import ROOT, Chat, hook_argv
 
@@ -177,11 +177,11 @@ def test_prompt_text_is_never_query_syntax(box, note, text):
 
 
 def test_any_prompt_gives_a_bounded_query_and_trace(box, note, capsys):
-    rng, workspace = random.Random(7), Workspace(str(box.project))
+    rng, library = random.Random(7), Library(str(box.project))
     box.note("noise", "Noise", " ".join(noise(rng) for _ in range(300)))
     for _ in range(400):
-        trace = recall(noise(rng, 200), Conversation(), workspace)
-        assert len(trace.terms) <= 48
+        trace = try_prompt(noise(rng, 200), library, Context())
+        assert len(trace.pool.terms) <= 48
         assert len(json.dumps(trace.as_json())) < 20_000
     assert capsys.readouterr().err == ""
 
@@ -216,7 +216,7 @@ def test_the_modules_loaded_on_the_bm25_path(box, note):
     ours = {name for name in hook - floor if name.startswith("memory.")}
     assert hook - floor - ours <= {"__future__", "gc", "zlib", "memory"}
     assert {name.split(".")[1] for name in ours}.isdisjoint(["cli", "curate", "judge", "llm", "report", "setup"])
-    assert len(ours) <= 42
+    assert len(ours) <= 50
 
 
 def test_the_registration():

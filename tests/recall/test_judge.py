@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 
 from memory.llm.model import ModelError
-from memory.recall.relevance import kept_positions
+from memory.recall.relevance import kept_numbers
 from tests.support.mock_api import STALL, Raw, keep, section
 from tests.support.sandbox import Chat
 
@@ -229,6 +229,6 @@ def test_the_conversation_can_be_withheld(box, judged):
 def test_reply_shapes(reply, kept):
     if kept is None:
         with pytest.raises(ModelError):
-            kept_positions(reply, list(range(6)))
+            kept_numbers(reply, 6)
     else:
-        assert kept_positions(reply, list(range(6))) == kept
+        assert kept_numbers(reply, 6) == kept

@@ -5,13 +5,14 @@ import time
 
 import pytest
 
+from memory.library import Library
 from memory.search import indexing
-from memory.search.ranking import Query, rarity
-from memory.workspace import Workspace
+from memory.search.bm25f import rarity
+from memory.search.query import Query
 
 
 def as_the_hook(box, text, budget=1.0):
-    return [entry.id for entry, _ in Workspace(str(box.project), budget=budget).index.search(Query(text), 50)[1]]
+    return [entry.id for entry, _ in Library(str(box.project), budget=budget).index.search(Query(text), 50)[1]]
 
 
 def settle():
@@ -42,7 +43,7 @@ def test_after_random_changes_it_agrees_with_the_files(box):
             word, status = rng.choice(words), rng.choice(["live", "live", "retired"])
             expected[box.note(name, word, folder=folder, status=status)] = word if status == "live" else None
         word = rng.choice(words)
-        found = Workspace(str(box.project), budget=1).index.search(Query(word), 50)[1]
+        found = Library(str(box.project), budget=1).index.search(Query(word), 50)[1]
         assert {entry.path for entry, _ in found} == {str(p) for p, w in expected.items() if w == word and p.exists()}
 
 
@@ -65,16 +66,16 @@ def test_a_first_index_goes_on_across_prompts_newest_first(box, monkeypatch):
     settle()
     ticks = iter(range(10**6))
     monkeypatch.setattr(time, "monotonic", lambda: next(ticks))
-    first = Workspace(str(box.project), budget=7.5).index
+    first = Library(str(box.project), budget=7.5).index
     partial = [entry.id for entry, _ in first.search(Query("quokka"), 50)[1]]
     assert "n5" in partial
     assert "n0" not in partial
-    assert "memory reindex" in first.problems()[0]
+    assert "memory reindex" in first.gaps()[0]
     assert len(as_the_hook(box, "quokka", budget=7.5)) == 6
 
 
 def test_a_store_past_the_limit_is_refused_and_the_others_work(box, monkeypatch):
-    monkeypatch.setattr(indexing, "MAX_NOTES", 10)
+    monkeypatch.setattr(indexing, "MAX_FILES", 10)
     box.fillers(11)
     box.note("a", "quokka", folder=box.auto)
     run = box.cli("list", "--json")

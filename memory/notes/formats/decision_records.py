@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import re
 
-from memory.notes.note import HIDDEN_STATUSES, first_word
+from memory.notes.note import first_word
+from memory.notes.reasons import HIDDEN_STATUSES
 
 _NUMBERED = r"(?i)(?:adr[-_ ]?\d+|\d{3,5})[-_ .](?!\d\d-\d\d)"
 _DECISION_HEADING = r"(?im)^#+ *decision\b"
@@ -15,6 +16,8 @@ _ENDS_A_DECISION = ("superseded", "deprecated")
 
 def decision_status(path: str, body: str) -> str:
     """A hidden status, or "". In an ordinary note a Status section is about the work, so it does not count."""
+    if "status" not in body[:3000].lower():
+        return ""
     if not (re.match(_NUMBERED, os.path.basename(path)) or re.search(_DECISION_HEADING, body)):
         return ""
     found = re.search(_STATUS, body[:3000] + "\n")

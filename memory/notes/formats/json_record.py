@@ -2,16 +2,28 @@
 
 from __future__ import annotations
 
-from memory.errors import UserError
-from memory.notes.note import Note, first_word, iso_date
-from memory.system.reading import parse_json
-from memory.text.clipping import well_formed
+import os
 
+from memory.errors import UserError
+from memory.notes.dates import iso_date
+from memory.notes.note import Note, first_word
+from memory.notes.stores import Store
+from memory.system.reading import parse_json
+from memory.text.visible import visible
+
+_FOLDERS = ("decisions", "runbooks", "constraints", "tech-debt", "preferences", "sessions")
 MAX_DEPTH = 32
 _HIDDEN_AS = {"superseded": "superseded", "deprecated": "deprecated", "resolved": "archived"}
 
 
-def parse_json_record(path: str, text: str) -> Note:
+def is_candidate(path: str, store: Store) -> bool:
+    if store.scope != "other" or not path.lower().endswith(".json"):
+        return False
+    parent, folder = os.path.split(os.path.dirname(path))
+    return parent == store.path and folder.lower() in _FOLDERS
+
+
+def parse(path: str, text: str, store: Store) -> list[Note]:
     document = parse_json(text)
     record = _with_lower_keys(document)
     content = _with_lower_keys(record.get("content"))
@@ -30,7 +42,7 @@ def parse_json_record(path: str, text: str) -> Note:
         note.status = "retired"
     else:
         note.status = _HIDDEN_AS.get(first_word(_text(content.get("status"))), "")
-    return note
+    return [note]
 
 
 def _render(value: object, depth: int) -> str:
@@ -52,7 +64,7 @@ def _with_lower_keys(value: object) -> dict[str, object]:
 
 
 def _text(value: object) -> str:
-    return "" if value is None or isinstance(value, (list, dict)) else well_formed(str(value))
+    return "" if value is None or isinstance(value, (list, dict)) else visible(str(value))
 
 
 def _texts(value: object) -> list[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memory.search.ranking import Query
+from memory.search.query import Query
 from memory.text.clipping import head_and_tail
 from memory.text.secrets import redact
 from memory.text.stem import stem
@@ -10,7 +10,7 @@ from memory.text.words import COURTESIES, ERROR_MARKS, POINTERS, STEERING_WORDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memory.recall.conversation import Conversation
+    from memory.recall.context import Context
 
 HISTORY_TURNS = 4
 HISTORY_DECAY = 0.7
@@ -22,7 +22,7 @@ _MOST_OWN_TERMS_OF_A_FOLLOW_UP = 2
 _PASTE_OPENS, _PASTE_CLOSES = "<pasted_content", "</pasted_content"
 
 
-def query_for(text: str, conversation: Conversation) -> tuple[Query, bool]:
+def query_for(text: str, context: Context) -> tuple[Query, bool]:
     """The query, and whether the recent turns are part of it. Pure steering with nothing to steer gives no terms."""
     query = weighted_query(text)
     words = "".join(char if char.isalnum() else " " for char in text[:400].lower().replace("'", "")).split()
@@ -31,7 +31,7 @@ def query_for(text: str, conversation: Conversation) -> tuple[Query, bool]:
     points_back = not own_terms or (
         len(own_terms) <= _MOST_OWN_TERMS_OF_A_FOLLOW_UP and bool(steering or not POINTERS.isdisjoint(words))
     )
-    turns = conversation.recent_turns(HISTORY_TURNS) if points_back and words and COURTESIES.isdisjoint(words) else []
+    turns = context.recent_turns(HISTORY_TURNS) if points_back and words and COURTESIES.isdisjoint(words) else []
     if not turns:
         return query if own_terms else Query(), False
     for age, turn in enumerate(reversed(turns)):

@@ -1,4 +1,4 @@
-"""UserPromptSubmit: recall notes."""
+"""Starts every hook. The last argument names the module that handles it."""
 
 import os
 import sys
@@ -6,4 +6,4 @@ import sys
 sys.path.append(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 from memory.entry import serve
 
-serve("memory.recall.hook")
+serve(sys.argv[-1])

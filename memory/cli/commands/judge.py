@@ -1,4 +1,4 @@
-"""memory judge: the toolkit's commands, for any text."""
+"""Score, compare, rank or validate any text with a model."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from memory import judge
-from memory.cli import judging_tables as tables
-from memory.cli.arguments import Args, Commands, add_command, file_text, person, positive
+from memory.cli import judge_tables as tables
+from memory.cli.arguments import Args, add_command, file_text, person, positive
 from memory.cli.model_run import ModelRun, add_model_options
 from memory.cli.output import as_dict, emit, tell
 from memory.errors import UserError
@@ -20,11 +20,8 @@ from memory.judge.verdicts import ACCEPT, STATUSES
 from memory.text.secrets import redact
 
 
-def register(parent: Commands) -> None:
-    summary = "Score, compare, rank or validate any text with a model."
-    commands = parent.add_parser("judge", help=summary, description=summary).add_subparsers(
-        title="commands", metavar="COMMAND", required=True
-    )
+def add_arguments(parent: argparse.ArgumentParser) -> None:
+    commands = parent.add_subparsers(title="commands", metavar="COMMAND", required=True)
     runs = {"score": _score, "compare": _compare, "rank": _rank, "rubric": _rubric, "validate": _validate}
     parsers = {name: add_command(commands, name, run) for name, run in {**runs, "panel": _panel}.items()}
     for name in ("score", "compare", "rank", "validate", "panel"):

@@ -1,0 +1,23 @@
+"""memory demo"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from memory.cli.arguments import Args
+from memory.cli.output import emit, indented
+from memory.setup.demo import Step, run_demo
+
+
+def run(args: Args) -> None:
+    """Watch the real hook answer three prompts, in a temporary home."""
+    steps = run_demo()
+    emit(args.json, steps, (line for step in steps for line in _demo_lines(step)))
+
+
+def _demo_lines(step: Step) -> Iterator[str]:
+    yield f"--- {step.title} ({step.milliseconds} ms)"
+    if step.claude_said:
+        yield f"Claude: {step.claude_said}"
+    yield f"You:    {step.prompt}\n"
+    yield indented(f"{step.message}\n\n{step.context}" if step.context else "(nothing is injected)") + "\n"

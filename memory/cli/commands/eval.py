@@ -1,0 +1,74 @@
+"""memory eval"""
+
+from __future__ import annotations
+
+import os
+from argparse import ArgumentParser
+from typing import Any
+
+from memory.cli.arguments import Args, file_text, open_library
+from memory.cli.model_run import ModelRun, add_cap_option
+from memory.cli.output import counted, emit, table, tell
+from memory.errors import UserError
+from memory.llm.connecting import connect
+from memory.measure.evaluation import parse_cases, run_case, summarise, unknown_labels
+from memory.recall.judging import judge_with
+
+_MAX_CASES_BYTES = 50_000_000
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("cases", help="a file of labelled prompts, one JSON object per line (- for standard input)")
+    parser.add_argument("--store", metavar="FOLDER", help="score this folder alone, not the project's stores")
+    parser.add_argument("--judge", action="store_true", default=None, help="use the judge (default: as configured)")
+    parser.add_argument("--no-judge", action="store_false", default=None, dest="judge", help="do not")
+    parser.add_argument("--misses", action="store_true", help="list the cases that fail")
+    add_cap_option(parser)
+
+
+def run(args: Args) -> int:
+    """Score the notes against labelled prompts, with the judge or without."""
+    text = file_text(args.cases, _MAX_CASES_BYTES)
+    try:
+        cases = parse_cases(text)
+    except UserError as error:
+        raise UserError(f"{args.cases}: {error}") from None
+    library = open_library()
+    if args.store:
+        if not os.path.isdir(args.store):
+            raise UserError(f"{args.store} is not a folder")
+        library.use_only(args.store)
+    unknown = unknown_labels(cases, library)
+    if unknown:
+        tell(f"{counted(len(unknown), 'relevant id')} in the cases, such as {unknown[0]}, match no note")
+    with ModelRun(args) as run:
+        judge = None
+        if library.config["retrieval.judge.enabled"] if args.judge is None else args.judge:
+            judge = judge_with(run.meter.metered(connect(library.config)), library.config)
+            run.plan(len(cases), "at most")
+        results = [run_case(case, library, judge) for case in cases]
+    summary = {**summarise(results), "judge": judge is not None, "usage": run.meter.usage()}
+    emit(args.json, summary, _eval_lines(summary, args.misses))
+    failures = [result.judge_failure for result in results if result.judge_failure]
+    if failures:
+        tell(f"the judge failed on {counted(len(failures), 'case')}, where BM25 answered. The last: {failures[-1]}")
+    return int(bool(failures) and len(failures) == run.meter.calls)
+
+
+def _eval_lines(summary: dict[str, Any], with_misses: bool) -> list[str]:
+    meanings = {
+        "hit": "of prompts that need a note got a relevant one",
+        "silence": "of prompts that need none got no wrong one",
+        "precision": "of the notes injected were relevant",
+        "pool": "of prompts that need a note had one among the judge's candidates",
+    }
+    rows = [(name, summary[name], meaning) for name, meaning in meanings.items()]
+    rows += [(f"kind {kind}", share, "passed") for kind, share in summary["kinds"].items()]
+    lines = [f"{counted(summary['cases'], 'case')}, judge {'on' if summary['judge'] else 'off'}"]
+    lines += table(("measure", "share", ""), rows)
+    if with_misses:
+        misses = [
+            (m["id"], ", ".join(m["wanted"]) or None, ", ".join(m["injected"]) or None) for m in summary["misses"]
+        ]
+        lines += ["", *table(("missed", "wanted", "got"), misses)]
+    return lines

@@ -1,0 +1,26 @@
+"""memory report"""
+
+from __future__ import annotations
+
+import os
+from argparse import ArgumentParser
+
+from memory.cli.arguments import Args, open_library
+from memory.cli.output import emit
+from memory.report.facts import gather_facts
+from memory.report.page import render_page
+from memory.system.atomic import write_atomically
+from memory.system.state import make_private_folder, state_path
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--output", metavar="FILE", help="default: report.html in the state folder")
+
+
+def run(args: Args) -> None:
+    """Write one HTML page on recalls, latency, the judge, and notes awaiting review."""
+    facts = gather_facts(open_library())
+    make_private_folder(state_path())
+    path = os.path.abspath(args.output or state_path("report.html"))
+    write_atomically(path, render_page(facts), private=True)
+    emit(args.json, {"path": path, "facts": facts}, [f"Wrote {path}"])

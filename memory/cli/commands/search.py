@@ -1,0 +1,25 @@
+"""memory search"""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser
+
+from memory.cli.arguments import Args, open_stores, positive, typed_text
+from memory.cli.output import emit, note_json, table
+from memory.client.prompts import MAX_TURN_CHARS
+from memory.recall.prompt_query import weighted_query
+from memory.text.clipping import head_and_tail
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("query", nargs="+", help="plain words, or - for standard input")
+    parser.add_argument("--limit", type=positive, default=10, metavar="N", help="default: %(default)s")
+
+
+def run(args: Args) -> None:
+    """Rank the live notes for a query, with no gate and no judge."""
+    query = weighted_query(head_and_tail(typed_text(args.query), MAX_TURN_CHARS))
+    _, found = open_stores().search(query, args.limit)
+    data = [{**note_json(entry), "score": round(match.score, 3)} for entry, match in found]
+    rows = [(match.score, entry.id, entry.store.scope, entry.note.summary) for entry, match in found]
+    emit(args.json, data, table(("score", "id", "scope", "description"), rows) if rows else ["No note matches."])

@@ -1,0 +1,25 @@
+"""memory show"""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser
+
+from memory.cli.arguments import Args, open_library
+from memory.cli.output import emit, note_json
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("id", help="a note's id or path")
+
+
+def run(args: Args) -> None:
+    """Print one note, hidden or not."""
+    library = open_library()
+    entry = library.find(args.id)
+    note = entry.note
+    note.cues += library.annotation(entry).get("cues", [])
+    facts = {**note_json(entry), "missing_files": note.missing_files(entry.store)}
+    lines = [
+        f"{key}: {'; '.join(value) if isinstance(value, list) else value}" for key, value in facts.items() if value
+    ]
+    emit(args.json, {**facts, "body": note.body}, [*lines, "", note.body])

@@ -1,0 +1,65 @@
+"""memory why"""
+
+from __future__ import annotations
+
+import time
+from argparse import ArgumentParser
+from typing import Any
+
+from memory.cli.arguments import Args, open_library, typed_text
+from memory.cli.output import emit, tell
+from memory.errors import UserError
+from memory.library import Library
+from memory.llm.connecting import connect
+from memory.measure.trial import try_prompt
+from memory.recall.context import Context
+from memory.recall.explanation import explain
+from memory.recall.history import History
+from memory.recall.judging import judge_with
+from memory.search.query import Query
+
+_DEEPEST_RANK_SOUGHT = 1000
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("prompt", nargs="*", help="trace this prompt now (- for standard input)")
+    parser.add_argument("--session", default="", metavar="ID", help="the last prompt of this conversation")
+    parser.add_argument("--note", metavar="ID", help="also say what became of this note")
+    parser.add_argument("--judge", action="store_true", help="with a prompt: call the judge too")
+
+
+def run(args: Args) -> None:
+    """Explain what was recalled for the last prompt, or would be for a given one."""
+    library = open_library()
+    if args.prompt:
+        judge = judge_with(connect(library.config), library.config) if args.judge else None
+        trace = try_prompt(typed_text(args.prompt), library, Context(), judge).as_json()
+        lines = explain(trace)
+    else:
+        traces = History(library.project).traces(1, args.session)
+        if not traces:
+            where = "conversation" if args.session else "project"
+            raise UserError(f"no prompt has been traced in this {where} yet; try `memory why PROMPT`")
+        trace = traces[0]
+        lines = [time.strftime("at: %Y-%m-%d %H:%M:%S", time.localtime(trace["at"])), *explain(trace)]
+    if not library.config["retrieval.enabled"]:
+        tell(f"recall is switched off by {library.config.sources['retrieval.enabled']}, so the hook does nothing")
+    if args.note:
+        trace["note"] = _fate_of(args.note, trace, library)
+        lines.append("{id}: {outcome}".format(**trace["note"]))
+    emit(args.json, trace, lines)
+
+
+def _fate_of(name: str, trace: dict[str, Any], library: Library) -> dict[str, str]:
+    entry = library.find(name)
+    outcome = next((each["outcome"] for each in trace["candidates"] if each.get("key", each["path"]) == entry.key), "")
+    if not outcome and entry.hidden:
+        outcome = f"hidden, as {entry.hidden}"
+    if not outcome:
+        query = Query()
+        query.weights = dict.fromkeys(trace["terms"], 1.0)
+        found = library.search(query, _DEEPEST_RANK_SOUGHT)[1]
+        shared = next((match.terms for other, match in found if other.key == entry.key), None)
+        outcome = f"ranked below the candidates; it has only: {' '.join(shared)}" if shared else "it has no search term"
+        outcome += ". A cue in the words of this prompt would help"
+    return {"id": entry.id, "outcome": outcome}

@@ -1,0 +1,119 @@
+"""The one door to a project's notes. Every search and every change goes through it, so the index is never behind."""
+
+from __future__ import annotations
+
+import os
+
+from memory.config import load_config
+from memory.errors import UserError
+from memory.notes.note import key_of
+from memory.notes.stores import Store, find_stores
+from memory.project import find_project
+from memory.search.index import Entry, Index
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+    from memory.notes.annotations import Annotation, Annotations
+    from memory.notes.writing import Fields
+    from memory.search.bm25f import Match, Scorer
+    from memory.search.query import Query
+
+
+class Library:
+    """The hooks only read, so what a change needs is imported when one is made."""
+
+    def __init__(
+        self, folder: str, launch_folder: str = "", *, budget: float | None = None, in_memory: bool = False
+    ) -> None:
+        self.project = find_project(folder, launch_folder)
+        self.config = load_config(self.project)
+        self.stores, refusals = find_stores(self.project, self.config)
+        self.config.problems += refusals
+        self.index = Index(self.project, self.stores, budget, in_memory)
+        self._opened_annotations: Annotations | None = None
+
+    def use_only(self, folder: str) -> None:
+        self.stores = [Store("other", folder, self.project)]
+        self.index = Index(self.project, self.stores, None, in_memory=True)
+
+    def search(
+        self, query: Query, limit: int, not_counting: Collection[str] = ()
+    ) -> tuple[Scorer, list[tuple[Entry, Match]]]:
+        return self.index.search(query, limit, not_counting)
+
+    def entries(self) -> list[Entry]:
+        """Every readable note, hidden or not."""
+        return self.index.entries()
+
+    def live(self) -> list[Entry]:
+        return self.index.entries("hidden = ''")
+
+    def find(self, name: str) -> Entry:
+        """By id, key or path, else by a file name that only one note has."""
+        from memory.search.lookup import find_entry
+
+        return find_entry(self.index, name)
+
+    def stored_key(self, entry: Entry) -> str:
+        """The same for a note in every worktree."""
+        return key_of(self.project.in_main_checkout(entry.path), entry.note.anchor)
+
+    def annotation(self, entry: Entry) -> Annotation:
+        return self._annotations.of(self.stored_key(entry), entry.note)
+
+    def annotate(self, entry: Entry, **fields: object) -> None:
+        """Set these fields; None removes one."""
+        self._annotations.update(self.stored_key(entry), entry.note, fields)
+        self.index.refresh()
+
+    def may_edit(self, entry: Entry) -> bool:
+        """Where we may not, a change is kept in the annotations."""
+        return entry.store.writable and not entry.note.anchor
+
+    def edit(self, entry: Entry, fields: Fields) -> None:
+        """Set these fields of its front matter; None removes one. What the user has written since `entry` wins."""
+        from memory.notes.writing import edit_fields
+
+        edit_fields(entry.path, fields, lambda: self.require_unchanged(entry))
+        self.index.refresh()
+
+    def require_unchanged(self, entry: Entry) -> None:
+        from memory.notes.formats.table import read_notes
+        from memory.system.atomic import ChangedMeanwhile
+
+        # A note with no date of its own has its file's, which an edit of another entry changes.
+        notes = ({**vars(note), "date": entry.note.date} for note in read_notes(entry.path, entry.store))
+        if vars(entry.note) not in notes:
+            raise ChangedMeanwhile
+
+    def writable_store(self, scope: str) -> Store:
+        for store in self.stores:
+            if store.scope == scope and store.writable and store.project is self.project:
+                return store
+        raise UserError(f"the {scope} store cannot be written, since it links to another place; see `memory doctor`")
+
+    def create(self, store: Store, title: str, text: str) -> Entry:
+        from memory.notes.writing import create_note
+
+        taken = {name.rpartition("/")[2].lower() for (name,) in self.index.rows("SELECT id FROM notes")}
+        path = os.path.realpath(create_note(store, title, text, taken))
+        # A file of this name may have been annotated, and then deleted.
+        self._annotations.clear(self.project.in_main_checkout(path))
+        self.index.refresh()
+        return self.find(path)
+
+    def capture_cursors(self) -> dict[str, int]:
+        """For each transcript that capture has seen, how many of its bytes are done."""
+        return self._annotations.capture_cursors()
+
+    def move_capture_cursor(self, transcript: str, position: int) -> None:
+        self._annotations.move_capture_cursor(transcript, position)
+
+    @property
+    def _annotations(self) -> Annotations:
+        from memory.notes.annotations import Annotations
+
+        self._opened_annotations = self._opened_annotations or Annotations(wait=30)
+        return self._opened_annotations

@@ -1,0 +1,38 @@
+"""What became of a note, and why: a value that code compares and stores, worded here alone."""
+
+from __future__ import annotations
+
+from collections import namedtuple
+
+HIDDEN_STATUSES = frozenset(("pending", "rejected", "retired", "archived", "deprecated", "superseded"))
+
+_WORDING = {
+    # Why a note is hidden. The kinds and details are stored in the annotations.
+    "status": "{}",
+    "expired": "expired on {}",
+    "superseded": "superseded by {}",
+    "replaced": "replaced by {}",
+    "shadowed": "shadowed by this worktree's copy",
+    # What became of a candidate.
+    "injected": "injected",
+    "hinted": "given as a hint",
+    "had": "already in this conversation",
+    "had hint": "already given as a hint",
+    "unsure": "below the gate's confidence of {}",
+    "behind": "far behind the best match",
+    "not kept": "not kept by the judge",
+    "too many": "past the limit of {} notes",
+    "too many hints": "past the limit of {} hints",
+    "no room": "no room within {} characters",
+}
+
+
+class Reason(namedtuple("Reason", "kind detail", defaults=[""])):
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        return _WORDING[self.kind].format(self.detail)
+
+
+PENDING, SHADOWED = Reason("status", "pending"), Reason("shadowed")
+INJECTED, HINTED, HAD, HAD_HINT = Reason("injected"), Reason("hinted"), Reason("had"), Reason("had hint")

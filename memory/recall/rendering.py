@@ -1,0 +1,112 @@
+"""The block of text that Claude gets."""
+
+from __future__ import annotations
+
+from memory.client.prompts import NOTES_TAG
+from memory.notes.reasons import HINTED, INJECTED, Reason
+from memory.text.clipping import one_line, utf16_length
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memory.notes.note import Note
+    from memory.recall.need import Outcomes
+    from memory.search.index import Entry
+
+HINT_CHARS = 160
+_OPENING = (
+    f"<{NOTES_TAG}>\nThese saved notes may bear on the work. They may be out of date, so trust the code and the"
+    " user over them.\n"
+)
+_ABOUT_HINTS = "A hint is only a note's first line. Open its file only if it bears on the work.\n"
+_CLOSING = f"</{NOTES_TAG}>"
+_CUT = "\n[Excerpt. The whole note is in the file at its path.]"
+# With less than this each, fewer notes serve better.
+_SMALLEST_USEFUL_TEXT = 200
+# Claude Code puts our block inside a system-reminder.
+_RESERVED_TAGS = ("memory", NOTES_TAG, "system-reminder")
+
+
+def render(outcomes: Outcomes, terms: dict[str, float], max_chars: int) -> tuple[str, Outcomes]:
+    """The block, within `max_chars` UTF-16 units, and the outcomes once what does not fit is left out."""
+    whole, hinted = ([each for each in outcomes if outcomes[each] == tier] for tier in (INJECTED, HINTED))
+    hints = [_hint(each.entry) for each in hinted]
+    entries, room = [each.entry for each in whole], max_chars - len(_OPENING + _CLOSING)
+    notes = _whole_notes(entries, terms, room - utf16_length(_with_preface(hints)))
+    if len(notes) < len(entries):
+        notes = _whole_notes(entries, terms, room)
+    while hints and utf16_length("".join(notes) + _with_preface(hints)) > room:
+        hints.pop()
+    left_out = dict.fromkeys(whole[len(notes) :] + hinted[len(hints) :], Reason("no room", max_chars))
+    text = _OPENING + "".join(notes) + _with_preface(hints) + _CLOSING if notes or hints else ""
+    return text, {**outcomes, **left_out}
+
+
+def _whole_notes(entries: list[Entry], terms: dict[str, float], total_room: int) -> list[str]:
+    """As many as fit, counted from the first."""
+    tags = list(map(_opening_tag, entries))
+    texts = [_inert(entry.note.text or entry.note.name) for entry in entries]
+    lengths = list(map(utf16_length, texts))
+    for count in range(len(entries), 0, -1):
+        room = total_room - sum(utf16_length(_element(tag, "")) for tag in tags[:count])
+        smallest = _SMALLEST_USEFUL_TEXT if count > 1 else _SMALLEST_USEFUL_TEXT // 2
+        if room >= sum(min(length, smallest) for length in lengths[:count]):
+            # Short notes go first, and leave what they do not need to the long ones.
+            for done, position in enumerate(sorted(range(count), key=lengths.__getitem__)):
+                share = room // (count - done)
+                if lengths[position] > share:
+                    texts[position] = _shortened(entries[position].note, terms, share)
+                room -= utf16_length(texts[position])
+            return list(map(_element, tags[:count], texts))
+    return []
+
+
+def _element(opening_tag: str, text: str) -> str:
+    return f"{opening_tag}\n{text}\n</memory>\n"
+
+
+def _opening_tag(entry: Entry) -> str:
+    note = entry.note
+    missing = ", ".join(note.missing_files(entry.store))
+    warnings = filter(None, [note.warning, missing and f"possibly stale: these files no longer exist: {missing}"])
+    warning = one_line("; ".join(warnings), 200)
+    return _tag(
+        "memory", path=entry.path, scope=entry.store.scope, date=note.date, version=entry.version, warning=warning
+    )
+
+
+def _hint(entry: Entry) -> str:
+    line = _inert(one_line(entry.note.summary or entry.note.name, HINT_CHARS))
+    return f"{_tag('memory-hint', path=entry.path, version=entry.version)}{line}</memory-hint>\n"
+
+
+def _with_preface(hints: list[str]) -> str:
+    return _ABOUT_HINTS + "".join(hints) if hints else ""
+
+
+def _shortened(note: Note, terms: dict[str, float], room: int) -> str:
+    from memory.text.passages import best_passages
+
+    room -= len(_CUT)
+    description = _inert(one_line(note.description, room // 3))
+    description = description + "\n\n" if description and utf16_length(description) <= room // 2 else ""
+    passages = best_passages(_inert(note.body or note.description), terms, room - utf16_length(description))
+    return description + passages + _CUT
+
+
+def _inert(text: str) -> str:
+    """Text that cannot open or close one of the tags around it. Other markup, as in code, is left as it is."""
+    first, *rest = text.split("<")
+    return first + "".join(
+        ("&lt;" if piece[:40].replace("/", " ").lstrip().casefold().startswith(_RESERVED_TAGS) else "<") + piece
+        for piece in rest
+    )
+
+
+def _tag(name: str, **attributes: str) -> str:
+    return f"<{name}" + "".join(f' {key}="{_escaped(value)}"' for key, value in attributes.items() if value) + ">"
+
+
+def _escaped(value: str) -> str:
+    for char, entity in (("&", "&amp;"), ('"', "&quot;"), ("<", "&lt;"), (">", "&gt;"), ("\n", "&#10;")):
+        value = value.replace(char, entity)
+    return value

@@ -1,0 +1,109 @@
+"""BM25F on a fixed scale: pure arithmetic.
+
+FTS5's own score cannot be gated: it is about 0 for any term in a store of two notes, and one length serves all
+its fields, so a long body drowns a matching title.
+"""
+
+from __future__ import annotations
+
+from math import log
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from memory.search.query import Query
+
+MAX_TERMS = 48
+# For the name, description, tags and cues: the weight of a term, and how many terms get it in full. Past that they
+# share it, so that stuffing a field gains nothing.
+HEAD_FIELDS = ((2.0, 30), (2.0, 100), (2.0, 50), (4.0, 50))
+MOST_REPEATS_IN_A_HEAD_FIELD = 5
+SATURATION = 4.0
+LENGTH_NORMALISATION = 0.9
+# In a store of one-liners, a word in a body says nearly as much as one in a description.
+ONE_LINER_TERMS = 30
+ONE_LINER_BODY_WEIGHT = 1.9
+PAIR_BONUS = 0.25
+NAME_BONUS = 0.5
+BODY_COVERAGE = 0.5
+# Rarity is judged as if the store had this many more notes, which steadies it in a small one.
+PRIOR_NOTES = 20
+
+
+class Match:
+    def __init__(self, score: float, coverage: float, terms: list[str]) -> None:
+        self.score, self.terms = score, terms
+        # The share of the query that the note has, from 0 to 1.
+        self.coverage = coverage
+
+
+class Scorer:
+    """One query against one store, of which it is told how many notes have each term, and their mean length."""
+
+    def __init__(self, query: Query, frequencies: dict[str, int], note_count: int, mean_length: float) -> None:
+        self._mean_length = max(mean_length, ONE_LINER_TERMS)
+        self._max_body_weight = ONE_LINER_BODY_WEIGHT if mean_length < ONE_LINER_TERMS else float("inf")
+        rarities = {term: rarity(count, note_count) for term, count in frequencies.items()}
+        strengths = {term: weight * rarities[term] for term, weight in query.weights.items()}
+        known = sorted((term for term in strengths if frequencies[term]), key=lambda term: -strengths[term])
+        # The terms searched for, strongest first, each with its weight times its rarity.
+        self.terms = {term: strengths[term] for term in known[:MAX_TERMS]}
+        # Words that no note has still count here: they show that the prompt is about something else.
+        unknown = [strengths[term] * _foreignness(term) for term in strengths if not frequencies[term]]
+        counted = sorted([*self.terms.values(), *unknown], reverse=True)[:MAX_TERMS]
+        self.mass = sum(strength * strength for strength in counted)
+        self._total = sum(counted)
+        self._pairs = [
+            (first, second, PAIR_BONUS * weight * (rarities[first] + rarities[second]) / 2)
+            for (first, second), weight in query.pairs.items()
+            if first in self.terms and second in self.terms
+        ]
+
+    def match(self, fields: Sequence[str]) -> Match:
+        """Name, description, tags, cues and body: each a line of terms with a space around every one."""
+        *head_lines, body = fields
+        head = [
+            (line, weight, min(1.0, in_full / line.count(" ")))
+            for line, (weight, in_full) in zip(head_lines, HEAD_FIELDS)
+        ]
+        whole_head, name = "".join(head_lines), head_lines[0]
+        length = 1 - LENGTH_NORMALISATION + LENGTH_NORMALISATION * body.count(" ") / self._mean_length
+        body_weight = min(1 / length, self._max_body_weight)
+        score = covered = named = 0.0
+        shares = {}
+        for term, strength in self.terms.items():
+            word = f" {term} "
+            count, head_share = body.count(word) * body_weight, 0.0
+            is_in_body = count > 0
+            if word in whole_head:
+                for line, weight, share in head:
+                    if word in line:
+                        count += weight * share * min(line.count(word), MOST_REPEATS_IN_A_HEAD_FIELD)
+                        head_share = max(head_share, share)
+                named += word in name
+            elif not is_in_body:
+                continue
+            score += strength * count / (count + SATURATION)
+            covered += strength * max(head_share, BODY_COVERAGE if is_in_body else 0.0)
+            shares[term] = 1.0 if is_in_body else head_share
+        for first, second, bonus in self._pairs:
+            if first in shares and second in shares and any(f" {first} {second} " in line for line in fields):
+                score += bonus * min(shares[first], shares[second])
+        score *= 1 + NAME_BONUS * named / max(1, name.count(" ") - 1)
+        return Match(score, min(1.0, covered / self._total), list(shares))
+
+
+def rarity(frequency: int, note_count: int) -> float:
+    """Inverse document frequency, scaled so that a term in one note has 1 in a store of any size."""
+    size = note_count + PRIOR_NOTES + 1
+    return log(size / (max(frequency, 1) + 0.5)) / log(size / 1.5)
+
+
+def _foreignness(term: str) -> float:
+    """Most character pairs of a script without spaces straddle two words, so their absence says little."""
+    if term.isascii():
+        return 1.0
+    from memory.text.scripts import is_unspaced
+
+    return 0.3 if is_unspaced(term) else 1.0

@@ -1,0 +1,36 @@
+"""The stores, the index, and damaged state."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from glob import escape, glob
+
+from memory.library import Library
+from memory.project import is_inside
+from memory.search.lookup import skipped_paths
+from memory.setup.checks import OK, WARN, Check
+from memory.system.state import state_path
+
+
+def examine(library: Library) -> Iterator[Check]:
+    index = library.index
+    entries, skipped = index.entries(), skipped_paths(index)
+    for store in library.stores:
+        hidden = [bool(entry.hidden) for entry in entries if entry.store is store]
+        if os.path.exists(store.path):
+            counts = f"{hidden.count(False)} live, {hidden.count(True)} hidden"
+            yield Check("store", OK, f"{store.scope}: {counts}, in {store.path}")
+        elif store.scope == "other" and not store.path.endswith(os.path.join(".claude", "memory")):
+            yield Check("store", WARN, f"{store.path} does not exist", "correct it in retrieval.stores")
+        for path, problem in skipped:
+            if is_inside(path, store.path):
+                yield Check("store", WARN, f"{path} is skipped: {problem}", "mend it, or move it out of the store")
+    if all(entry.hidden for entry in entries):
+        yield Check("store", WARN, "there are no live notes yet", 'save one: `memory add "..."`')
+    if index.is_in_memory:
+        yield Check("index", WARN, "it cannot be saved, so each prompt builds it", f"make {index.path} writable")
+    else:
+        yield Check("index", OK, f"{len(entries)} notes, {os.path.getsize(index.path) / 1e6:.1f} MB, at {index.path}")
+    for path in glob(os.path.join(escape(state_path()), "*.damaged-*")):
+        yield Check("state", WARN, f"{path} was set aside as damaged", "try sqlite3's .recover on it, or delete it")
