@@ -51,7 +51,7 @@ def as_dict(value: Any) -> dict[str, Any]:
 def note_json(entry: Entry) -> dict[str, object]:
     hidden = str(entry.hidden) if entry.hidden else None
     place = {"id": entry.id, "path": entry.path, "scope": entry.store.scope, "hidden": hidden}
-    fields = ("name", "type", "date", "tags", "cues", "files", "expires", "supersedes")
+    fields = ("name", "type", "date", "tags", "cues", "files", "before", "pinned", "expires", "supersedes")
     return {**place, "description": entry.note.summary, **{name: getattr(entry.note, name) for name in fields}}
 
 

@@ -61,8 +61,8 @@ def without_secrets(note: Note) -> Note:
     clean.name, clean.description, clean.type = (
         one_line(redact(text), 2000) for text in (note.name, note.description, note.type)
     )
-    clean.tags, clean.cues, clean.files = (
-        [one_line(redact(item), 500) for item in items] for items in (note.tags, note.cues, note.files)
+    clean.tags, clean.cues, clean.files, clean.before = (
+        [one_line(redact(item), 500) for item in items] for items in (note.tags, note.cues, note.files, note.before)
     )
     return clean
 

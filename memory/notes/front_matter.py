@@ -8,7 +8,9 @@ import re
 from memory.errors import UserError
 from memory.text.visible import visible
 
-_KNOWN_KEYS = frozenset("name title description type tags cues status supersedes expires files date".split())
+_KNOWN_KEYS = frozenset(
+    "name title description type tags cues status supersedes expires files date before pinned".split()
+)
 _BLOCK_SCALARS = ("|", "|-", "|+", ">", ">-", ">+")
 _NULLS = ("null", "~")
 _MOST_WORDS_IN_A_KEY = 5

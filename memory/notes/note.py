@@ -25,7 +25,10 @@ class Note:
         self.tags: list[str] = []
         self.cues: list[str] = []
         self.supersedes: list[str] = []
+        # When it asks to be given: on these paths or globs, before these commands, and at every start.
         self.files: list[str] = []
+        self.before: list[str] = []
+        self.pinned = False
         # The digest of the text that a model wrote the cues for; "" when they are the author's own.
         self.cues_for = ""
         # Why Claude should take care with it.
@@ -48,7 +51,7 @@ class Note:
         return self.body if is_repeated else f"{self.description}\n\n{self.body}".strip()
 
     def missing_files(self, store: Store) -> list[str]:
-        return [name for name in self.files[:_MOST_FILES_CHECKED] if _is_missing(name[:500], store)]
+        return [name for name in self.files[:_MOST_FILES_CHECKED] if name[:1] != "!" and _is_missing(name[:500], store)]
 
 
 def key_of(path: str, anchor: str) -> str:

@@ -20,9 +20,9 @@ from memory.system.reading import MAX_FILE_BYTES
 from memory.system.state import make_private_folder
 from memory.text.visible import visible
 
-Fields = Mapping[str, Union[str, list[str], None]]
+Fields = Mapping[str, Union[str, bool, list[str], None]]
 
-WRITTEN_FIELDS = "name description type date status expires supersedes tags files cues cues_for".split()
+WRITTEN_FIELDS = "name description type date status expires supersedes tags files before pinned cues cues_for".split()
 _LONGEST_STEM = 48
 _NOT_NOTES = ("memory", "con", "prn", "aux", "nul")
 _PLAIN_VALUE = re.compile(r"(?!(?i:null|true|false|yes|no|on|off)$)\w[\w ./()+-]*(?<! )")
@@ -93,9 +93,11 @@ def _plain(line: str) -> str:
     return visible(line.rstrip("\r\n")).replace("\n", " ")
 
 
-def _field_lines(name: str, value: str | list[str] | None) -> list[str]:
+def _field_lines(name: str, value: str | bool | list[str] | None) -> list[str]:
     if not value:
         return []
+    if isinstance(value, bool):
+        return [f"{name}: true"]
     if isinstance(value, str):
         return [f"{name}: {_scalar(value)}"]
     return [f"{name}:", *(f"  - {_scalar(item)}" for item in value)]

@@ -10,10 +10,14 @@ from memory.notes.formats.decision_records import decision_status
 from memory.notes.front_matter import FrontMatter
 from memory.notes.note import Note, first_word
 from memory.notes.reasons import HIDDEN_STATUSES
+from memory.text.globs import MAX_PATTERN_CHARS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memory.notes.stores import Store
+
+# Ours, and those of Claude Code's rules, Cursor, Copilot and Kiro.
+_NAMES_FOR_FILES = ("files", "paths", "globs", "applyto", "filematchpattern")
 
 
 def is_candidate(path: str, store: Store) -> bool:
@@ -36,10 +40,26 @@ def parse_markdown(path: str, text: str) -> Note:
     note.name = fields.text("name", "title") or (heading[2:].strip() if heading.startswith("# ") else "")
     note.description, note.type = fields.text("description"), fields.text("type")
     note.cues, note.cues_for = fields.items("cues"), fields.text("cues_for")
-    note.tags, note.supersedes, note.files = map(fields.names, ("tags", "supersedes", "files"))
+    note.tags, note.supersedes, note.before = map(fields.names, ("tags", "supersedes", "before"))
+    note.files = _patterns([item for key in _NAMES_FOR_FILES for item in fields.names(key)])
+    is_always = first_word(fields.text("inclusion")) == "always"
+    note.pinned = is_always or first_word(fields.text("pinned", "alwaysapply")) in ("true", "yes", "on")
     note.date = iso_date(fields.text("updated", "modified", "date", "created"))
     note.expires = parse_expiry(fields.text("expires"))
     note.status = first_word(fields.text("status"))
     if note.status not in HIDDEN_STATUSES:
         note.status = decision_status(path, note.body) or note.status
     return note
+
+
+def _patterns(items: list[str]) -> list[str]:
+    """A comma parts two patterns, even inside quotes, but not inside braces."""
+    patterns: list[str] = []
+    is_open = False
+    for piece in ",".join(items).split(","):
+        if is_open and len(patterns[-1]) < MAX_PATTERN_CHARS:
+            patterns[-1] += "," + piece.strip()
+        elif piece.strip():
+            patterns.append(piece.strip())
+        is_open = bool(patterns) and patterns[-1].count("{") > patterns[-1].count("}")
+    return patterns
