@@ -10,7 +10,7 @@ pytestmark = pytest.mark.outside_program
 AWKWARD = """don't run `touch pwned` or $(touch pwned) with "$HOME" & {a,b}"""
 
 
-def use_skill(client, prompt, **replacements):
+def use_skill(client, prompt, may_fail=False, **replacements):
     """Returns what each command printed."""
 
     def claude(request):
@@ -26,7 +26,7 @@ def use_skill(client, prompt, **replacements):
     client.api.answer(claude)
     results = results_in(client.ask(prompt, *(["--continue"] if "why" in prompt else [])))
     assert results
-    assert [result["content"] for result in results if result.get("is_error")] == []
+    assert may_fail or [result["content"] for result in results if result.get("is_error")] == []
     return [str(result["content"]) for result in results]
 
 
@@ -40,12 +40,12 @@ def a_project_with_its_own_memory_package(box):
     box.write(box.project / "memory/__init__.py", "raise SystemExit('the wrong package')")
 
 
-def test_setup(box, client, two_notes):
-    doctor, transport, _ = use_skill(client, "/memory-recall:setup judge on")
+def test_setup_looks_freely_but_changes_no_setting_unasked(box, client, two_notes):
+    doctor, *changes = use_skill(client, "/memory-recall:setup judge on", may_fail=True)
     assert "auto: 2 live" in doctor
-    assert "All is well" in doctor
-    assert "draw on your plan" in transport
-    assert box.data("config")["retrieval.judge.enabled"]["value"] is True
+    assert changes
+    assert all("approval" in change for change in changes)
+    assert box.data("config")["retrieval.judge.enabled"]["value"] is False
 
 
 def test_remember(box, client, two_notes):

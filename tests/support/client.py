@@ -22,7 +22,7 @@ def copy_of_plugin(folder):
 
 class Client:
     def __init__(self, box, api, version="current"):
-        self.box, self.api = box, api
+        self.box, self.api, self.folder = box, api, box.project
         self.program = require_program(ROOT / ".clients" / version / "node_modules/.bin/claude", "Claude Code")
         self.plugin = copy_of_plugin(box.root / f"{version} plugin dir")
         self.flags = ["--plugin-dir", str(self.plugin)]
@@ -35,7 +35,7 @@ class Client:
         api.answer("Done.")
 
     def run(self, *args):
-        run = self.box.run([self.program, *args], env={**os.environ, **self.environment})
+        run = self.box.run([self.program, *args], cwd=self.folder, env={**os.environ, **self.environment})
         assert run.code == 0, run.stdout + run.stderr
         return run
 
@@ -48,6 +48,11 @@ class Client:
         self.api.requests.clear()
         self.run("-p", prompt, *self.flags, *flags)
         return [request for request in self.api.requests if request.body.get("tools")][-1]
+
+    def call_tools(self, prompt, calls, *flags):
+        """Claude makes these calls in turn, with no permission but that of `flags` and of a skill. Their results."""
+        self.api.answer(lambda request: [*calls, "Done."][len(request.tool_results)])
+        return self.ask(prompt, "--permission-mode", "default", *flags).tool_results
 
     def recalled(self, prompt, *flags):
         return [Path(path).stem for path in re.findall(r'<memory path="([^"]+)"', self.ask(prompt, *flags).whole)]

@@ -18,8 +18,14 @@ class Raw:
 
 
 @dataclass
-class ToolUse:
-    command: str
+class ToolCall:
+    name: str
+    input: dict
+
+
+class ToolUse(ToolCall):
+    def __init__(self, command):
+        super().__init__("Bash", {"command": command})
 
 
 STALL = object()
@@ -42,6 +48,12 @@ class Received:
     @property
     def whole(self):
         return "\n".join(_text(message["content"]) for message in self.body["messages"])
+
+    @property
+    def tool_results(self):
+        """Each as its text, and whether it is an error."""
+        blocks = (block for each in self.body["messages"] for block in each["content"] if isinstance(block, dict))
+        return [(_text(b["content"]), bool(b.get("is_error"))) for b in blocks if b["type"] == "tool_result"]
 
     @property
     def candidates(self):
@@ -84,7 +96,7 @@ class Scripted:
 
 
 class MockApi(Scripted):
-    """Also answers with Raw, STALL and ToolUse."""
+    """Also answers with Raw, STALL and ToolCall."""
 
     def __init__(self):
         super().__init__(Raw(500))
@@ -141,9 +153,9 @@ def _success(request, answer):
         reply = {**message, "content": [{"type": "text", "text": answer}], "stop_reason": "end_turn", "usage": usage}
         return Raw(body=json.dumps(reply).encode())
     block, delta, stop = {"type": "text", "text": ""}, {"type": "text_delta", "text": answer}, "end_turn"
-    if isinstance(answer, ToolUse):
-        block, stop = {"type": "tool_use", "id": f"toolu_{id(request)}", "name": "Bash", "input": {}}, "tool_use"
-        delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": answer.command})}
+    if isinstance(answer, ToolCall):
+        block, stop = {"type": "tool_use", "id": f"toolu_{id(request)}", "name": answer.name, "input": {}}, "tool_use"
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(answer.input)}
     events = [
         {"type": "message_start", "message": {**message, "content": [], "usage": usage}},
         {"type": "content_block_start", "index": 0, "content_block": block},
