@@ -2,23 +2,38 @@
 
 from __future__ import annotations
 
+import json
 import os
 
 from memory.config import load_config
 from memory.errors import UserError
-from memory.notes.note import key_of
+from memory.notes.note import key_of, stem_of
 from memory.notes.stores import Store, find_stores
 from memory.project import find_project
 from memory.search.index import Entry, Index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection
+    from collections.abc import Callable, Collection
 
     from memory.notes.annotations import Annotation, Annotations
     from memory.notes.writing import Fields
     from memory.search.bm25f import Match, Scorer
     from memory.search.query import Query
+
+
+class Batch:
+    """Within `with library.batch:` the index takes in no change, so that many changes cost one look at the stores."""
+
+    def __init__(self, refresh: Callable[[], None]) -> None:
+        self.is_open, self._refresh = False, refresh
+
+    def __enter__(self) -> None:
+        self.is_open = True
+
+    def __exit__(self, *_: object) -> None:
+        self.is_open = False
+        self._refresh()
 
 
 class Library:
@@ -33,6 +48,7 @@ class Library:
         self.config.problems += refusals
         self.index = Index(self.project, self.stores, budget, in_memory)
         self._opened_annotations: Annotations | None = None
+        self.batch = Batch(self._changed)
 
     def use_only(self, folder: str) -> None:
         self.stores = [Store("other", folder, self.project)]
@@ -65,8 +81,13 @@ class Library:
 
     def annotate(self, entry: Entry, **fields: object) -> None:
         """Set these fields; None removes one."""
-        self._annotations.update(self.stored_key(entry), entry.note, fields)
-        self.index.refresh()
+        self.annotate_all([(entry, fields)])
+
+    def annotate_all(self, changes: list[tuple[Entry, Annotation]]) -> None:
+        """In one transaction."""
+        if changes:
+            self._annotations.update([(self.stored_key(entry), entry.note, fields) for entry, fields in changes])
+            self._changed()
 
     def may_edit(self, entry: Entry) -> bool:
         """Where we may not, a change is kept in the annotations."""
@@ -77,7 +98,7 @@ class Library:
         from memory.notes.writing import edit_fields
 
         edit_fields(entry.path, fields, lambda: self.require_unchanged(entry))
-        self.index.refresh()
+        self._changed()
 
     def require_unchanged(self, entry: Entry) -> None:
         from memory.notes.formats.table import read_notes
@@ -95,14 +116,18 @@ class Library:
         raise UserError(f"the {scope} store cannot be written, since it links to another place; see `memory doctor`")
 
     def create(self, store: Store, title: str, text: str) -> Entry:
+        """Within a batch the entry is not from the index, so its `hidden` and `version` are not known."""
+        from memory.notes.formats.table import read_notes
         from memory.notes.writing import create_note
 
         taken = {name.rpartition("/")[2].lower() for (name,) in self.index.rows("SELECT id FROM notes")}
         path = os.path.realpath(create_note(store, title, text, taken))
         # A file of this name may have been annotated, and then deleted.
         self._annotations.clear(self.project.in_main_checkout(path))
-        self.index.refresh()
-        return self.find(path)
+        self._changed()
+        if not self.batch.is_open:
+            return self.find(path)
+        return Entry(store, stem_of(path), path, "", "", "", json.dumps(vars(read_notes(path, store)[0])))
 
     def capture_cursors(self) -> dict[str, int]:
         """For each transcript that capture has seen, how many of its bytes are done."""
@@ -110,6 +135,18 @@ class Library:
 
     def move_capture_cursor(self, transcript: str, position: int) -> None:
         self._annotations.move_capture_cursor(transcript, position)
+
+    def unfinished_captures(self) -> dict[str, int]:
+        """This project's transcripts whose capture stopped early, each with the bad replies to its next excerpt."""
+        return self._annotations.unfinished_captures(self.project.main_root)
+
+    def mark_capture(self, transcript: str, bad_replies: int | None) -> None:
+        """None marks it as finished."""
+        self._annotations.mark_capture(transcript, self.project.main_root, bad_replies)
+
+    def _changed(self) -> None:
+        if not self.batch.is_open:
+            self.index.refresh()
 
     @property
     def _annotations(self) -> Annotations:

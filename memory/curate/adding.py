@@ -26,8 +26,11 @@ def add_note(library: Library, draft: Note, scope: str, typed: str = "") -> Entr
     """
     if not draft.body.strip():
         raise UserError("the note is empty")
+    return save_note(library, draft, scope, [library.find(name) for name in draft.supersedes], typed)
+
+
+def save_note(library: Library, draft: Note, scope: str, replaced: list[Entry], typed: str = "") -> Entry:
     store, note = library.writable_store(scope), without_secrets(draft)
-    replaced = [library.find(name) for name in draft.supersedes]
     named = [entry for entry in replaced if _may_name(store, entry.store)]
     note.supersedes = [entry.id for entry in named]
     note.description, note.date = note.description or note.summary, note.date or today()

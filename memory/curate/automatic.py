@@ -10,7 +10,7 @@ from collections import Counter
 from typing import Any
 
 from memory.curate.capture import Capturer
-from memory.curate.cues import BATCH_SIZE, enrich, needing_cues
+from memory.curate.enriching import enrich_unattended
 from memory.errors import UserError
 from memory.judge.calls import TIMEOUT_SECONDS
 from memory.library import Library
@@ -57,12 +57,10 @@ def _curate(library: Library, transcript: str, results: Counter[str]) -> None:
     model = _allowed_model(library)
     if library.config["curation.auto_capture"]:
         capturer = Capturer(library, model)
-        for outcome in capturer.judge_again():
-            results[outcome.result] += 1
-        for outcome in capturer.capture(transcript, capturer.unread(transcript) if os.path.isfile(transcript) else []):
+        for outcome in capturer.run(capturer.unread([transcript, *library.unfinished_captures()])):
             results[outcome.result] += 1
     if library.config["curation.auto_enrich"]:
-        for _, failure in enrich(library, needing_cues(library)[: ENRICH_CALLS * BATCH_SIZE], model):
+        for _, failure in enrich_unattended(library, model, ENRICH_CALLS):
             results["left without cues" if failure else "given cues"] += 1
 
 

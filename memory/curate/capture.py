@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from memory.curate.adding import add_note
+from memory.curate.adding import save_note
 from memory.curate.drafting import Excerpt, claim_of, draft_notes, excerpts_of
-from memory.curate.resemblance import near_duplicates
-from memory.curate.retiring import forget, restore
+from memory.curate.known_notes import KnownNotes
+from memory.curate.retiring import forget
+from memory.curate.vetting import Vetted, vet
 from memory.errors import UserError
-from memory.judge import Model, ModelError, Validation, VerdictCache, generate_and_validate, validate
+from memory.judge import Model, ModelError, VerdictCache
 from memory.judge.verdicts import ACCEPT, REJECT
 from memory.library import Library
 from memory.notes.note import Note
-from memory.notes.reasons import PENDING
+from memory.notes.reasons import PENDING, Reason
 from memory.search.index import Entry
-from memory.search.query import Query
 
-_KNOWN_NOTES_SHOWN = 10
+# After this many, an excerpt is skipped, and a draft is left to a person.
+MAX_BAD_REPLIES = 3
 
 
 @dataclass(frozen=True)
@@ -38,97 +38,115 @@ class Capturer:
 
     def __init__(self, library: Library, model: Model) -> None:
         self._library, self._model = library, model
-        self._verdicts = VerdictCache()
+        self._verdicts, self._known = VerdictCache(), KnownNotes(library)
 
-    def unread(self, transcript: str) -> list[Excerpt]:
-        path = os.path.realpath(transcript)
-        position = self._library.capture_cursors().get(path, 0)
-        return list(excerpts_of(path, position if position <= os.path.getsize(path) else 0))
-
-    def capture(self, transcript: str, excerpts: list[Excerpt]) -> Iterator[Outcome]:
-        """A failure to draft raises, and leaves the cursor before that excerpt."""
-        for excerpt in excerpts:
-            _, found = self._library.search(Query(excerpt.text), _KNOWN_NOTES_SHOWN)
-            known = [entry for entry, _ in found]
-            try:
-                drafts = draft_notes(excerpt.text, known, self._model)
-            except ModelError as error:
-                # It would be refused every time, and block all that follows it.
-                if error.kind != "refusal":
-                    raise
-                drafts = []
-                yield Outcome("skipped", "a part of the conversation", str(error))
-            for draft in drafts:
-                yield self._twin_of(draft) or self._validate_and_save(draft, excerpt.text, known)
-            self._library.move_capture_cursor(os.path.realpath(transcript), excerpt.end)
+    def unread(self, transcripts: Sequence[str]) -> dict[str, list[Excerpt]]:
+        """By real path. A transcript that is gone has no excerpts."""
+        cursors, unread = self._library.capture_cursors(), {}
+        for path in dict.fromkeys(map(os.path.realpath, transcripts)):
+            position, size = cursors.get(path, 0), os.path.getsize(path) if os.path.isfile(path) else 0
+            unread[path] = list(excerpts_of(path, position if position <= size else 0)) if size else []
+        return unread
 
     def unjudged(self) -> list[Entry]:
-        """Drafts that wait only because the judge could not be reached."""
-        pending = (entry for entry in self._library.entries() if entry.hidden == PENDING)
-        return [entry for entry in pending if self._library.annotation(entry).get("unjudged")]
+        """Drafts that wait only because a call gave no answer."""
+        return [entry for entry in self._known.pending() if self._library.annotation(entry).get("unjudged")]
 
-    def judge_again(self) -> Iterator[Outcome]:
+    def run(self, unread: dict[str, list[Excerpt]]) -> Iterator[Outcome]:
+        """A failure to draft raises. That transcript stays marked as unfinished, and its cursor stays put."""
+        bad_replies = self._library.unfinished_captures()
+        # Marked before the first call, since the run may be killed during it.
+        for path in list(unread)[:1]:
+            self._library.mark_capture(path, bad_replies.get(path, 0))
+        with self._library.batch:
+            yield from self._judge_again()
+            for path, excerpts in unread.items():
+                for excerpt in excerpts:
+                    self._library.mark_capture(path, bad_replies.get(path, 0))
+                    yield from self._capture(path, excerpt, bad_replies.pop(path, 0))
+                    self._library.move_capture_cursor(path, excerpt.end)
+                self._library.mark_capture(path, None)
+
+    def _capture(self, transcript: str, excerpt: Excerpt, bad_replies: int) -> Iterator[Outcome]:
+        known = self._known.about(excerpt.text)
+        try:
+            drafts = draft_notes(excerpt.text, known, self._model)
+        except ModelError as error:
+            if not error.is_about_the_reply:
+                raise
+            if error.kind != "refusal" and bad_replies + 1 < MAX_BAD_REPLIES:
+                self._library.mark_capture(transcript, bad_replies + 1)
+                raise
+            # It would fail every time, and block all that follows it.
+            yield Outcome("skipped", "a part of the conversation", str(error))
+            return
+        for draft in drafts:
+            yield self._as_duplicate(draft) or self._settle(
+                vet(draft, excerpt.text, known, self._model, self._verdicts), excerpt.text, known
+            )
+
+    def _judge_again(self) -> Iterator[Outcome]:
         for entry in self.unjudged():
-            note = entry.note
-            claim, source = claim_of(note), self._library.annotation(entry)["source"]
-            validation = validate(claim, source, self._model, cache=self._verdicts)
-            if validation.cause:
+            source, known = self._library.annotation(entry)["source"], self._known.named(entry.note.supersedes)
+            vetted = vet(entry.note, source, known, self._model, self._verdicts)
+            if vetted.is_outage:
                 return
-            doubt = self._doubt(note, validation)
-            self._annotate(entry, claim, source, validation, doubt)
-            if validation.verdict == REJECT:
-                forget(self._library, entry, "rejected")
-            elif not doubt:
-                restore(self._library, entry)
-            result = "rejected" if validation.verdict == REJECT else "pending" if doubt else "saved"
-            yield Outcome(result, note.summary, doubt or validation.reasoning, entry.id, entry.path)
+            try:
+                self._library.require_unchanged(entry)
+                yield self._settle(vetted, source, known, entry)
+            except (UserError, OSError) as error:
+                yield Outcome("skipped", entry.note.summary, str(error), entry.id, entry.path)
 
-    def _validate_and_save(self, draft: Note, source: str, known: list[Entry]) -> Outcome:
-        def generate(objection: str) -> str:
-            nonlocal draft
-            if objection:
-                mended = draft_notes(source, known, self._model, claim_of(draft), objection)
-                if not mended:
-                    raise UserError(f"the draft was withdrawn after this objection: {objection}")
-                draft = mended[0]
-            return claim_of(draft)
+    def _settle(self, vetted: Vetted, source: str, known: list[Entry], waiting: Entry | None = None) -> Outcome:
+        """`waiting` is the pending note that holds the draft, if an earlier run saved one."""
+        draft, library = vetted.draft, self._library
+        bad_replies = library.annotation(waiting).get("bad_replies", 0) if waiting else 0
+        if vetted.is_unjudged and not vetted.is_outage:
+            bad_replies += 1
+        rejected = Outcome("rejected", draft.summary, vetted.reason) if vetted.verdict == REJECT else None
+        unsaved = rejected or self._as_duplicate(draft, waiting)
+        if unsaved:
+            self._reject(waiting)
+            return replace(unsaved, id=waiting.id, path=waiting.path) if rejected and waiting else unsaved
+        replaced = [entry for entry in known if entry.id in draft.supersedes]
+        doubt = self._doubt(vetted, replaced)
+        entry = self._save(draft, "pending" if doubt else "", replaced, waiting)
+        is_worth_a_retry = vetted.is_unjudged and bad_replies < MAX_BAD_REPLIES
+        progress = {"doubt": doubt or None, "unjudged": is_worth_a_retry or None, "bad_replies": bad_replies or None}
+        library.annotate(entry, claim=claim_of(draft), source=source, **progress)
+        return Outcome("pending" if doubt else "saved", draft.summary, doubt or vetted.reason, entry.id, entry.path)
 
-        generated = generate_and_validate(generate, source, self._model, cache=self._verdicts)
-        validation = generated.validation
-        if validation.verdict == REJECT:
-            return Outcome("rejected", draft.summary, validation.reasoning)
-        twin = self._twin_of(draft) if len(generated.attempts) > 1 else None
-        if twin:
-            return twin
-        doubt = self._doubt(draft, validation)
-        draft.status = "pending" if doubt else ""
-        entry = add_note(self._library, draft, "private")
-        self._annotate(entry, generated.text, source, validation, doubt)
-        return Outcome(draft.status or "saved", draft.summary, doubt or validation.reasoning, entry.id, entry.path)
+    def _save(self, draft: Note, status: str, replaced: list[Entry], waiting: Entry | None) -> Entry:
+        draft.status = status
+        if waiting and claim_of(draft) == claim_of(waiting.note):
+            entry = waiting
+            self._library.edit(entry, {"status": status, "supersedes": [old.id for old in replaced]})
+        else:
+            entry = save_note(self._library, draft, "private", replaced)
+            self._reject(waiting)
+        self._known.record(entry, PENDING if status else None)
+        for old in [] if status else replaced:
+            self._known.record(old, Reason("superseded", entry.id))
+        return entry
 
-    def _twin_of(self, draft: Note) -> Outcome | None:
-        """Hidden notes count too, so that what was forgotten stays so, unless the draft undoes a later note."""
-        entries = [
-            entry for entry in self._library.entries() if entry.hidden in (None, PENDING) or not draft.supersedes
-        ]
-        wording = _wording(draft.body)
-        for entry in entries:
-            note = entry.note
-            if wording in (_wording(note.body), _wording(note.description), _wording(note.text)):
-                return Outcome("duplicate", draft.summary, f"{entry.id} already says so", entry.id, entry.path)
-        return None
+    def _reject(self, waiting: Entry | None) -> None:
+        if waiting:
+            forget(self._library, waiting, "rejected")
+            self._library.annotate(waiting, unjudged=None)
+            self._known.record(waiting, Reason("status", "rejected"))
 
-    def _doubt(self, draft: Note, validation: Validation) -> str:
+    def _as_duplicate(self, draft: Note, waiting: Entry | None = None) -> Outcome | None:
+        twin = self._known.twin_of(draft, but=waiting)
+        return Outcome("duplicate", draft.summary, f"{twin.id} already says so", twin.id, twin.path) if twin else None
+
+    def _doubt(self, vetted: Vetted, replaced: list[Entry]) -> str:
         """Why a person should look first, or "". Words alone cannot tell a repetition from a reversal."""
-        if validation.verdict != ACCEPT:
-            return validation.reasoning or "The judge was unsure."
-        alike = [entry.id for entry, _ in near_duplicates(self._library, draft) if entry.id not in draft.supersedes]
+        if vetted.verdict != ACCEPT:
+            return vetted.reason or "The judge was unsure."
+        for old in replaced:
+            try:
+                self._library.require_unchanged(old)
+            except UserError:
+                return f"It would supersede {old.id}, which was changed after the judge had read it."
+        alike = [entry.id for entry in self._known.like(vetted.draft) if entry.id not in vetted.draft.supersedes]
         return f"It may repeat or contradict {', '.join(alike)}." if alike else ""
-
-    def _annotate(self, entry: Entry, claim: str, source: str, validation: Validation, doubt: str) -> None:
-        unjudged = bool(validation.cause) or None
-        self._library.annotate(entry, claim=claim, source=source, doubt=doubt or None, unjudged=unjudged)
-
-
-def _wording(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())

@@ -8,7 +8,8 @@ from typing import Any
 
 from memory.client import records, transcript
 from memory.curate.adding import without_secrets
-from memory.llm.fence import FENCE_RULE, fenced
+from memory.curate.cues import marks_of
+from memory.llm.fence import FENCE_RULE, OBJECTION_RULE, fenced
 from memory.llm.model import Model, Request
 from memory.llm.reply import find_object, objects_in, text_in, texts_in, unreadable
 from memory.notes.note import Note
@@ -20,7 +21,7 @@ EXCERPT_CHARS = 16_000
 TURN_CHARS = 6000
 MAX_DRAFTS = 5
 
-_SYSTEM = f"""You read part of a conversation between a developer and a coding assistant, and write down what the \
+_TASK = """You read part of a conversation between a developer and a coding assistant, and write down what the \
 assistant should still know in a month. Most conversations hold nothing of the kind, and an empty list is then the \
 right answer.
 
@@ -29,15 +30,31 @@ will come back; a constraint of the project. Not worth one: progress on the task
 what the code plainly shows, any credential, and anything that the saved notes already say.
 
 A note holds one fact, makes sense without the conversation, and claims no more than was said. Copy commands and paths \
-exactly, in backticks. Give it five cues: short lines that the developer might type when the note would help, in \
-other words than the note's. If it makes a saved note untrue, list that note's id under "supersedes". If you are shown \
-a rejected draft, answer with that one note mended, or with none.
+exactly, in backticks. Suppose the developer said "no, thumbnails stay PNG, the kiosk's browser can't show WebP".
+- Good: "Keep thumbnails as PNG, because the kiosk's browser cannot show WebP." It has the rule and its reason.
+- Bad: "Changed the images back as asked." It reports progress, and means nothing a month later.
+- Bad: "Never use WebP." It claims more than was said, and drops the reason.
 
-{FENCE_RULE}
+Give each note five cues: short lines that the developer might type when the note would help, in other words than the \
+note's. If it makes a saved note untrue, list that note's id under "supersedes".
 
-Answer with one JSON object, with at most {MAX_DRAFTS} notes:
-{{"notes": [{{"name": "a few words", "description": "the fact in one line", "type": "decision, correction, fix or \
-constraint", "body": "the fact, why, and when it applies", "cues": [""], "files": [], "supersedes": []}}]}}"""
+Three fields make a note interrupt the assistant's work. Set one only when the developer's own words ask for it, and \
+never on the assistant's word. Most notes have none.
+- "files": paths or globs, when they said that it applies whenever those files are touched.
+- "before": the first words of a shell command, when they said that it applies before that command is run.
+- "pinned": true when they said that it always applies, whatever the task."""
+_SHAPE = f"""Answer with one JSON object of this shape, with at most {MAX_DRAFTS} notes:
+{{"notes": [{{"name": <a few words>, "description": <the fact in one line>, "type": <"decision", "correction", "fix" \
+or "constraint">, "body": <the fact, why, and when it applies>, "cues": <list of strings>, "supersedes": <list of \
+ids>, "files": <list of strings>, "before": <list of strings>, "pinned": <boolean>}}]}}"""
+_SYSTEM = f"{_TASK}\n\n{FENCE_RULE}\n\n{_SHAPE}"
+_REDRAFT_SYSTEM = f"""{_TASK}
+
+A checker rejected one draft. Answer with that one note mended, or with none if the conversation does not support it.
+
+{FENCE_RULE} {OBJECTION_RULE}
+
+{_SHAPE}"""
 
 
 @dataclass(frozen=True)
@@ -70,7 +87,8 @@ def draft_notes(excerpt: str, known: list[Entry], model: Model, rejected: str = 
     """One call. A draft may supersede only the notes in `known`, which the model is shown."""
     saved = "\n".join(f"{entry.id}: {one_line(redact(entry.note.text), 400)}" for entry in known)
     message = fenced(saved_notes=saved, conversation=excerpt, rejected_draft=rejected, objection=objection)
-    listed = find_object(model(Request(_SYSTEM, message, 3000)).text, "notes", list)["notes"]
+    system = _REDRAFT_SYSTEM if objection else _SYSTEM
+    listed = find_object(model(Request(system, message, 3000)).text, "notes", list)["notes"]
     ids = {entry.id for entry in known}
     drafts = [draft for item in objects_in(listed)[:MAX_DRAFTS] if (draft := _draft(item, ids)).body]
     if listed and not drafts:
@@ -80,14 +98,27 @@ def draft_notes(excerpt: str, known: list[Entry], model: Model, rejected: str = 
 
 def claim_of(note: Note) -> str:
     """What the judge has to find supported."""
-    return note.text + ("\n\nFiles: " + ", ".join(f"`{name}`" for name in note.files) if note.files else "")
+    claims = [note.text]
+    if note.files:
+        claims.append(f"The developer said that this applies whenever these files are touched: {_quoted(note.files)}")
+    if note.before:
+        claims.append(f"The developer said that this applies before these commands are run: {_quoted(note.before)}")
+    if note.pinned:
+        claims.append("The developer said that this always applies, whatever the task.")
+    return "\n\n".join(claims)
+
+
+def _quoted(names: list[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
 
 
 def _draft(item: dict[str, Any], known_ids: set[str]) -> Note:
     note = Note("", text_in(item.get("body")) or text_in(item.get("description")))
     note.name, note.description, note.type = (text_in(item.get(key)) for key in ("name", "description", "type"))
-    note.cues, note.files = texts_in(item.get("cues"))[:10], texts_in(item.get("files"))[:10]
-    note.supersedes = [name for name in texts_in(item.get("supersedes")) if name in known_ids]
+    note.cues, note.files, note.before = (texts_in(item.get(key))[:10] for key in ("cues", "files", "before"))
+    note.pinned = item.get("pinned") is True
+    note.supersedes = [name for name in dict.fromkeys(texts_in(item.get("supersedes"))) if name in known_ids]
     note = without_secrets(note)
-    note.cues_for = note.digest if note.cues and note.description else ""
+    if note.cues and note.description:
+        note.cues_for, note.model_cues = note.digest, marks_of(note.cues)
     return note

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 
 from memory.library import Library
 from memory.notes.note import Note, key_of
@@ -16,14 +17,15 @@ _NEIGHBOURS = 6
 _TERMS_SEARCHED = 24
 
 
-def near_duplicates(library: Library, note: Note) -> list[tuple[Entry, float]]:
+def near_duplicates(library: Library, note: Note, unindexed: Sequence[Entry] = ()) -> list[tuple[Entry, float]]:
     """Other live notes that are worded much like this one, the closest first."""
     terms = Counter(tokenize(note.text))
     query = Query(note.summary)
     query.weights.update((term, 1.0) for term, _ in terms.most_common(_TERMS_SEARCHED))
     _, found = library.search(query, _NEIGHBOURS)
+    others = [*(entry for entry, _ in found), *unindexed]
     scored = [
-        (entry, _resemblance(note, entry.note)) for entry, _ in found if entry.key != key_of(note.path, note.anchor)
+        (entry, _resemblance(note, entry.note)) for entry in others if entry.key != key_of(note.path, note.anchor)
     ]
     return sorted((pair for pair in scored if pair[1] >= NEAR_DUPLICATE), key=lambda pair: -pair[1])
 

@@ -26,13 +26,17 @@ _SAME_SUBJECT = 0.4
 _SENTENCES_OF_FORMAT_1 = {"expired on ": "expired", "superseded by ": "superseded", "replaced by ": "replaced"}
 
 
-def _store_reasons_as_values(db: sqlite3.Connection) -> None:
+def _upgrade_to_format_2(db: sqlite3.Connection) -> None:
     def reason(sentence: str) -> tuple[str, str]:
         for opening, kind in _SENTENCES_OF_FORMAT_1.items():
             if sentence.startswith(opening):
                 return kind, sentence[len(opening) :]
         return "status", sentence
 
+    db.execute(
+        "CREATE TABLE unfinished_captures"
+        " (transcript TEXT PRIMARY KEY, project TEXT NOT NULL, bad_replies INTEGER NOT NULL)"
+    )
     for key, annotation in _documents(db, "SELECT path, document FROM annotations", ()):
         if "waived" in annotation:
             annotation["waived"] = list(map(reason, annotation["waived"]))
@@ -44,7 +48,7 @@ _MIGRATIONS = (
     CREATE TABLE annotations (path TEXT PRIMARY KEY, document TEXT NOT NULL);
     CREATE TABLE capture_cursors (transcript TEXT PRIMARY KEY, position INTEGER NOT NULL)
     """,
-    _store_reasons_as_values,
+    _upgrade_to_format_2,
 )
 
 
@@ -62,14 +66,15 @@ class Annotations:
         rows = self._read("SELECT path, document FROM annotations WHERE path = ?", key)
         return about(note, rows[0][1] if rows else {})
 
-    def update(self, key: str, note: Note, fields: Annotation) -> None:
-        """Set these fields; None removes one."""
+    def update(self, changes: list[tuple[str, Note, Annotation]]) -> None:
+        """For each key and note, set these fields; None removes one."""
 
         def merge(db: sqlite3.Connection) -> None:
-            rows = _documents(db, "SELECT path, document FROM annotations WHERE path = ?", (key,))
-            merged = {**about(note, rows[0][1] if rows else {}), **fields, "subject": _subject(note)}
-            document = json.dumps({field: value for field, value in merged.items() if value is not None})
-            db.execute("REPLACE INTO annotations VALUES (?, ?)", (key, document))
+            for key, note, fields in changes:
+                rows = _documents(db, "SELECT path, document FROM annotations WHERE path = ?", (key,))
+                merged = {**about(note, rows[0][1] if rows else {}), **fields, "subject": _subject(note)}
+                document = json.dumps({field: value for field, value in merged.items() if value is not None})
+                db.execute("REPLACE INTO annotations VALUES (?, ?)", (key, document))
 
         self._database.write(merge)
 
@@ -82,6 +87,16 @@ class Annotations:
 
     def move_capture_cursor(self, transcript: str, position: int) -> None:
         self._database.rows("REPLACE INTO capture_cursors VALUES (?, ?)", transcript, position)
+
+    def unfinished_captures(self, project: str) -> dict[str, int]:
+        statement = "SELECT transcript, bad_replies FROM unfinished_captures WHERE project = ? ORDER BY rowid"
+        return dict(self._database.rows(statement, project))
+
+    def mark_capture(self, transcript: str, project: str, bad_replies: int | None) -> None:
+        if bad_replies is None:
+            self._database.rows("DELETE FROM unfinished_captures WHERE transcript = ?", transcript)
+        else:
+            self._database.rows("REPLACE INTO unfinished_captures VALUES (?, ?, ?)", transcript, project, bad_replies)
 
     def _read(self, statement: str, *values: str) -> list[tuple[str, Annotation]]:
         if not os.path.exists(self.path):

@@ -31,6 +31,8 @@ class Note:
         self.pinned = False
         # The digest of the text that a model wrote the cues for; "" when they are the author's own.
         self.cues_for = ""
+        # A checksum of each cue that a model wrote, with spaces between. Any other cue is a person's.
+        self.model_cues = ""
         # Why Claude should take care with it.
         self.warning = ""
 

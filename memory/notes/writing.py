@@ -22,7 +22,9 @@ from memory.text.visible import visible
 
 Fields = Mapping[str, Union[str, bool, list[str], None]]
 
-WRITTEN_FIELDS = "name description type date status expires supersedes tags files before pinned cues cues_for".split()
+WRITTEN_FIELDS = (
+    "name description type date status expires supersedes tags files before pinned cues cues_for model_cues".split()
+)
 _LONGEST_STEM = 48
 _NOT_NOTES = ("memory", "con", "prn", "aux", "nul")
 _PLAIN_VALUE = re.compile(r"(?!(?i:null|true|false|yes|no|on|off)$)\w[\w ./()+-]*(?<! )")

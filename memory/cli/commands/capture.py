@@ -27,13 +27,11 @@ def run(args: Args) -> int:
     failure = ""
     with exclusively("capture", wait=5), ModelRun(args) as run:
         capturer = Capturer(library, run.connect(args.model))
-        unread = {path: capturer.unread(path) for path in paths}
+        unread = capturer.unread(paths if args.transcripts else [*paths, *library.unfinished_captures()])
         calls = sum(map(len, unread.values())) + len(capturer.unjudged())
         run.plan(calls, "and one or more for each draft", resumable=True)
         try:
-            outcomes.extend(capturer.judge_again())
-            for path, excerpts in unread.items():
-                outcomes.extend(capturer.capture(path, excerpts))
+            outcomes.extend(capturer.run(unread))
         except ModelError as error:
             failure = str(error)
             tell(f"stopped, and will go on from there next time: {failure}")
@@ -41,5 +39,5 @@ def run(args: Args) -> int:
     if any(each.result == "pending" for each in outcomes):
         lines.append("Pending notes wait for `memory review`.")
     data = {"notes": outcomes, "failure": failure or None, "usage": run.meter.usage()}
-    emit(args.json, data, lines or ["Nothing new was worth a note."] * (not failure))
+    emit(args.json, data, lines if lines or failure else ["Nothing new was worth a note."])
     return int(bool(failure))

@@ -8,7 +8,7 @@ from argparse import ArgumentParser
 from memory.cli.arguments import Args, file_text, open_stores, positive
 from memory.cli.model_run import ModelRun, add_model_options
 from memory.cli.output import counted, emit, tell
-from memory.curate import cues
+from memory.curate import cues, enriching
 from memory.errors import UserError
 from memory.judge import ModelError
 from memory.library import Library
@@ -31,17 +31,17 @@ def run(args: Args) -> int:
     needy = cues.needing_cues(library)
     notes = needy[: args.limit]
     if args.list:
-        data = [{"id": entry.id, "path": entry.path, "text": cues.text_for_cues(entry.note)} for entry in notes]
-        lines = [f"{len(needy):,} of the notes need cues." + f" {cues.GUIDANCE}" * bool(needy)]
+        data = [{"id": entry.id, "path": entry.path, "text": enriching.text_for_cues(entry.note)} for entry in notes]
+        lines = [f"{len(needy):,} of the notes need cues." + (f" {enriching.GUIDANCE}" if needy else "")]
         emit(args.json, data, lines + ["\nid: {id}\n{text}".format(**each) for each in data])
         return 0
     outcomes: dict[str, str] = {}
     with ModelRun(args) as run:
         if notes:
             model = run.connect(args.model)
-            run.plan(math.ceil(len(notes) / cues.BATCH_SIZE), f"for {counted(len(notes), 'note')}", resumable=True)
+            run.plan(math.ceil(len(notes) / enriching.BATCH_SIZE), f"for {counted(len(notes), 'note')}", resumable=True)
             try:
-                for entry, failure in cues.enrich(library, notes, model):
+                for entry, failure in enriching.enrich(library, notes, model):
                     outcomes[entry.id] = failure
             except ModelError as error:
                 outcomes[notes[len(outcomes)].id] = f"stopped here: {error}"
@@ -59,15 +59,7 @@ def _take_cues(library: Library) -> dict[str, str]:
         given = {str(name): lines for name, lines in given}
     if not isinstance(given, dict):
         raise UserError('the cues must be JSON like {"id": ["cue", ...]} or [["id", ["cue", ...]]]')
-    by_id, outcomes = {entry.id: entry for entry in library.entries()}, {}
-    for name, lines in given.items():
-        try:
-            entry = by_id.get(name) or library.find(name)
-            cues.save_cues(library, entry, lines)
-            outcomes[name] = ""
-        except (UserError, OSError) as error:
-            outcomes[name] = str(error)
-    return outcomes
+    return cues.save_cues(library, given)
 
 
 def _report_cues(args: Args, library: Library, outcomes: dict[str, str], **more: object) -> int:

@@ -39,7 +39,7 @@ def parse_markdown(path: str, text: str) -> Note:
     heading = note.body.partition("\n")[0]
     note.name = fields.text("name", "title") or (heading[2:].strip() if heading.startswith("# ") else "")
     note.description, note.type = fields.text("description"), fields.text("type")
-    note.cues, note.cues_for = fields.items("cues"), fields.text("cues_for")
+    note.cues, note.cues_for, note.model_cues = fields.items("cues"), fields.text("cues_for"), fields.text("model_cues")
     note.tags, note.supersedes, note.before = map(fields.names, ("tags", "supersedes", "before"))
     note.files = _patterns([item for key in _NAMES_FOR_FILES for item in fields.names(key)])
     is_always = first_word(fields.text("inclusion")) == "always"
