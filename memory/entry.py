@@ -15,14 +15,17 @@ OLDEST_PYTHON = (3, 9)
 
 
 def serve(handler: str, registration: str = "plugin") -> "NoReturn":
-    """Pass the event on stdin to `handle` in the named module, and print what it returns."""
+    """Pass the event on stdin to `handle` in the named module, and print what it returns.
+
+    A module with an `is_idle` is first asked whether the raw event is worth parsing.
+    """
     try:
         # Loading modules makes many objects and no garbage, and looking for some would cost about 5% of a prompt.
         gc.set_threshold(100_000)
-        import json
-
         output = _handle(handler, registration)
         if output:
+            import json
+
             sys.stdout.write(json.dumps(output))
             sys.stdout.flush()
         sys.stderr.flush()
@@ -36,7 +39,10 @@ def _handle(handler: str, registration: str) -> object:
         if sys.version_info[:2] < OLDEST_PYTHON:
             raise UserError(f"needs Python 3.9 or later, but {sys.executable} is {sys.version.split()[0]}")
         __import__(handler)
-        return sys.modules[handler].handle(_read_event(), registration)
+        module, data = sys.modules[handler], sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
+        if hasattr(module, "is_idle") and module.is_idle(data):
+            return None
+        return module.handle(_parsed(data), registration)
     except _BadEvent as error:
         warn(str(error))
         return None
@@ -55,10 +61,9 @@ class _BadEvent(Exception):
     """Nothing that the user could mend, so it gets no notice."""
 
 
-def _read_event() -> "dict[str, Any]":
+def _parsed(data: bytes) -> "dict[str, Any]":
     import json
 
-    data = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
     if len(data) > MAX_INPUT_BYTES:
         raise _BadEvent(f"skipped a prompt of more than {MAX_INPUT_BYTES:,} bytes")
     try:

@@ -9,8 +9,9 @@ from memory.config import load_config
 from memory.errors import UserError
 from memory.notes.note import key_of, stem_of
 from memory.notes.stores import Store, find_stores
-from memory.project import find_project
+from memory.project import find_project, is_inside
 from memory.search.index import Entry, Index
+from memory.text.clipping import well_formed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,13 +41,19 @@ class Library:
     """The hooks only read, so what a change needs is imported when one is made."""
 
     def __init__(
-        self, folder: str, launch_folder: str = "", *, budget: float | None = None, in_memory: bool = False
+        self,
+        folder: str,
+        launch_folder: str = "",
+        *,
+        budget: float | None = None,
+        is_hurried: bool = False,
+        in_memory: bool = False,
     ) -> None:
         self.project = find_project(folder, launch_folder)
         self.config = load_config(self.project)
         self.stores, refusals = find_stores(self.project, self.config)
         self.config.problems += refusals
-        self.index = Index(self.project, self.stores, budget, in_memory)
+        self.index = Index(self.project, self.stores, budget, in_memory, is_hurried)
         self._opened_annotations: Annotations | None = None
         self.batch = Batch(self._changed)
 
@@ -65,6 +72,16 @@ class Library:
 
     def live(self) -> list[Entry]:
         return self.index.entries("hidden = ''")
+
+    def in_file(self, path: str) -> list[Entry]:
+        """The notes that a file holds, as it is now."""
+        path = os.path.realpath(path)
+        is_in_a_store = any(is_inside(path, store.path) for store in self.stores)
+        return (
+            self.index.entries("file IN (SELECT id FROM files WHERE path = ?)", well_formed(path))
+            if is_in_a_store
+            else []
+        )
 
     def find(self, name: str) -> Entry:
         """By id, key or path, else by a file name that only one note has."""

@@ -28,7 +28,7 @@ def test_the_example_equals_the_defaults(box):
 def test_every_key_is_read_somewhere_and_documented():
     source = "".join(path.read_text("utf-8") for path in (ROOT / "memory").rglob("*.py") if "config" not in path.parts)
     documented = re.findall(r"^\| `([\w.]+)`", (ROOT / "docs/configuration.md").read_text("utf-8"), re.M)
-    assert [key for key in DEFAULTS if f'["{key}"]' not in source or key not in documented] == []
+    assert [key for key in DEFAULTS if f'"{key}"' not in source or key not in documented] == []
 
 
 def test_the_plugin_has_the_packages_version():

@@ -8,29 +8,78 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-PROMPT_EVENT = "UserPromptSubmit"
+PROMPT, FAILURE, FILE, COMMAND, START, DELEGATION = "prompt", "failure", "file", "command", "start", "delegation"
+_SHELLS = ("Bash", "PowerShell")
+# (the client's event, its tools if it has any, our kind of event). hooks.json and `memory install` register these.
+KINDS = (
+    ("UserPromptSubmit", (), PROMPT),
+    ("PreToolUse", _SHELLS, COMMAND),
+    ("PreToolUse", ("Agent", "Task"), DELEGATION),
+    ("PostToolUse", ("Read", "Edit", "Write", "MultiEdit", "NotebookEdit"), FILE),
+    ("PostToolUseFailure", _SHELLS, FAILURE),
+    ("SessionStart", (), START),
+    ("SubagentStart", (), START),
+)
 
 
 class Event:
+    """A field that this kind of event lacks is empty."""
+
     def __init__(self, payload: dict[str, Any]) -> None:
-        def text(key: str) -> str:
-            value = payload.get(key)
-            return value if isinstance(value, str) else ""
-
-        self.name = text("hook_event_name") or PROMPT_EVENT
+        self.name, tool = _text(payload, "hook_event_name") or "UserPromptSubmit", _text(payload, "tool_name")
+        kinds = (kind for name, tools, kind in KINDS if name == self.name and (tool in tools or not tools))
+        self.kind = "" if payload.get("is_interrupt") else next(kinds, "")
         self.launch_folder = os.environ.get("CLAUDE_PROJECT_DIR", "")
-        self.folder = text("cwd") or self.launch_folder or os.getcwd()
-        self.session, self.agent, self.transcript = text("session_id"), text("agent_id"), text("transcript_path")
-        self.prompt = text("prompt") or text("user_prompt")
+        self.folder = _text(payload, "cwd") or self.launch_folder or os.getcwd()
+        self.session, self.agent = _text(payload, "session_id"), _text(payload, "agent_id")
+        self.transcript = _text(payload, "transcript_path")
+        self.prompt = _text(payload, "prompt") or _text(payload, "user_prompt")
         # The same for every hook that this event starts.
-        self.id = text("tool_use_id") or text("prompt_id") or self.prompt
+        self.id = self.name + (_text(payload, "tool_use_id") or _text(payload, "prompt_id") or self.prompt)
+        self.is_fork, self.follows_compaction = payload.get("source") == "fork", payload.get("source") == "compact"
+
+        self.tool_input = given = _object(payload, "tool_input")
+        self.command, self.error, self.task = _text(given, "command"), _text(payload, "error"), _text(given, "prompt")
+        file = (_text(given, "file_path") or _text(given, "notebook_path")).replace("\0", "")
+        self.file = file and os.path.join(self.folder, file)
+        self.is_write, self.is_edit = tool == "Write", tool.endswith("Edit")
+        read = _object(_object(payload, "tool_response"), "file")
+        # What Claude has just seen or written of the file.
+        self.file_text = _text(read, "content") or _text(given, "new_string")
+        self.shows_whole_file = self.is_write or ("content" in read and read.get("numLines") == read.get("totalLines"))
+
+    @property
+    def own_transcript(self) -> str:
+        """A subagent's events name its parent's."""
+        if not (self.agent and self.transcript):
+            return self.transcript
+        return os.path.join(self.transcript.removesuffix(".jsonl"), "subagents", f"agent-{self.agent}.jsonl")
 
 
-def hook_output(event: Event, context: str, messages: list[str]) -> dict[str, object]:
-    """`context` is for Claude, and `messages` for the user, on one line."""
+def hook_output(event: Event, text: str, messages: list[str]) -> dict[str, object]:
+    """`text` is for Claude, and `messages` for the user, on one line. No answer allows anything."""
     output: dict[str, object] = {}
-    if context:
-        output["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": context}
+    if text:
+        output["hookSpecificOutput"] = {"hookEventName": event.name, **_delivery(event, text)}
     if messages:
         output["systemMessage"] = "memory-recall: " + "".join(filter(str.isprintable, "; ".join(messages)))
     return output
+
+
+def _delivery(event: Event, text: str) -> dict[str, object]:
+    if event.kind == COMMAND:
+        # Context from this event would arrive with the command's result, too late.
+        return {"permissionDecision": "deny", "permissionDecisionReason": text}
+    if event.kind == DELEGATION:
+        return {"updatedInput": {**event.tool_input, "prompt": f"{event.task}\n\n{text}"}}
+    return {"additionalContext": text}
+
+
+def _text(payload: dict[str, Any], key: str) -> str:
+    value = payload.get(key)
+    return value if isinstance(value, str) else ""
+
+
+def _object(payload: dict[str, Any], key: str) -> dict[str, Any]:
+    value = payload.get(key)
+    return value if isinstance(value, dict) else {}

@@ -51,25 +51,20 @@ _MIGRATIONS = (
 
 
 class Activity:
-    def __init__(self, wait: float = 0.7) -> None:
+    def __init__(self, wait: float = 0.7, event_id: str = "", registration: str = "") -> None:
         # Unsynced, since a disk flush would cost more than all the rest. A kill still loses nothing.
         self.database = Database(state_path("activity.db"), _MIGRATIONS, wait=wait, synced=False)
-        # When the user began to wait for this prompt.
+        # When the user began to wait for this event.
         self.started = time.time()
-        self._has_failed = False
-        self._claim = self._claimant = ""
+        self.has_failed = False
+        self._claim, self._claimant = checksum(event_id), registration
         self._loaded_marks: set[str] = set()
 
-    def load(self, context: Context, event_id: str, registration: str) -> bool:
-        """Give the context what it has had so far. False when another registration has taken this event."""
-        self._claim, self._claimant = checksum(event_id), registration
-
-        def read(db: sqlite3.Connection) -> bool:
-            is_taken, position, self._loaded_marks = self._stored(db, context)
-            context.resume(set(self._loaded_marks), position)
-            return not is_taken
-
-        return self._attempt(lambda: self.database.run(read)) is not False
+    def load(self, context: Context) -> tuple[set[str], int]:
+        """The marks that were last stored for a context, and its position."""
+        stored = self._attempt(lambda: self.database.run(lambda db: self._stored(db, context)))
+        _, position, self._loaded_marks = stored or (False, 0, set())
+        return set(self._loaded_marks), position
 
     def claim(self, context: Context) -> bool:
         """Take the event now, and not only when it is recorded, so that no call to a model is paid for twice."""
@@ -104,9 +99,11 @@ class Activity:
         def save(db: sqlite3.Connection) -> bool:
             is_taken, _, stored_marks = self._stored(db, context)
             meanwhile = stored_marks - self._loaded_marks
-            if is_taken or meanwhile & given:
+            if is_taken or (meanwhile & given and not trace.verdict):
                 return False
             self._store(db, context, context.position, marks | meanwhile)
+            if not (trace.text or trace.need.query):
+                return True
             number = db.execute(f"INSERT INTO prompts VALUES (NULL{', ?' * len(values)})", values).lastrowid or 0
             db.execute("REPLACE INTO traces VALUES (?, ?)", (number, json.dumps(trace.as_json())))
             db.execute("DELETE FROM traces WHERE prompt <= ?", (number - TRACES_KEPT,))
@@ -123,10 +120,10 @@ class Activity:
     def _attempt(self, work: Callable[[], Result]) -> Result | None:
         """None when the database cannot be used. One failure is enough: each could cost the prompt a wait."""
         try:
-            return None if self._has_failed else work()
+            return None if self.has_failed else work()
         except (sqlite3.Error, OSError, UserError, TypeError, ValueError, AttributeError) as error:
             warn(f"{self.database.path} cannot be written ({error})")
-            self._has_failed = True
+            self.has_failed = True
             return None
 
     def _stored(self, db: sqlite3.Connection, context: Context) -> tuple[bool, int, set[str]]:

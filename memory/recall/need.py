@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+from memory.search.bm25f import Match
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Collection, Sequence
 
     from memory.config import Config
     from memory.notes.reasons import Reason
-    from memory.search.bm25f import Match
     from memory.search.index import Entry
     from memory.search.query import Query
 
     # For each candidate: INJECTED, HINTED, or why it is neither.
     Outcomes = dict["Candidate", Reason]
 
+NO_MATCH = Match(0.0, 0.0, [])
+
 
 class Need:
+    """What a moment calls for: the notes that match `query`, or those that `asked` for it. With neither, nothing."""
+
     def __init__(
         self,
         moment: str,
@@ -24,22 +29,38 @@ class Need:
         *,
         skipped: str = "",
         query: Query | None = None,
+        asked: Sequence[Candidate] = (),
         rate: Callable[[Pool, Config], Outcomes] = lambda pool, config: {},
         used_history: bool = False,
         judge_seed: str = "",
+        most: int | None = None,
+        opening: str = "",
+        holds: bool = False,
+        marks: Collection[str] = (),
+        request: str = "",
     ) -> None:
-        # `subject` is the prompt, without its secrets.
+        # `subject` is the prompt, error, path or command, without its secrets.
         self.moment, self.subject, self.skipped = moment, subject, skipped
-        self.query, self.used_history = query, used_history
+        self.query, self.asked, self.used_history = query, asked, used_history
         # Decides without a model.
         self.rate = rate
         # What the judge's shuffle is seeded with; "" at a moment when no model is asked.
         self.judge_seed = judge_seed
+        # In place of `retrieval.max_inject`, and of the wrapper's usual first line.
+        self.most, self.opening = most, opening
+        # A command waits on these notes, so they are given even if Claude has had them.
+        self.holds = holds
+        # Added to the context whatever is given.
+        self.marks = marks
+        # Something to ask of Claude, in place of any note.
+        self.request = request
 
 
 class Candidate:
-    def __init__(self, entry: Entry, match: Match, confidence: float) -> None:
-        self.entry, self.match, self.confidence = entry, match, confidence
+    """One that asked to be given has no match. Its `mark` is added to the context if it is given."""
+
+    def __init__(self, entry: Entry, match: Match = NO_MATCH, confidence: float = 0.0, *, mark: str = "") -> None:
+        self.entry, self.match, self.confidence, self.mark = entry, match, confidence, mark
 
 
 class Pool:

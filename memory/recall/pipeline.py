@@ -33,18 +33,18 @@ def recall(trigger: Trigger, event: Event, library: Library, context: Context, j
     if judge and pool.for_judge:
         verdict = judge(need, pool, context)
         laps["judge"] = time.perf_counter()
-    outcomes, text = select(need, pool, verdict, context, config), ""
+    outcomes, text = select(need, pool, verdict, context, config), need.request
     if INJECTED in outcomes.values() or HINTED in outcomes.values():
         from memory.recall.rendering import render
 
-        text, outcomes = render(outcomes, pool.terms, config["retrieval.max_chars"])
+        text, outcomes = render(outcomes, pool.terms, config["retrieval.max_chars"], need.opening)
         laps["render"] = time.perf_counter()
     return Trace(need, pool, verdict, outcomes, text, laps)
 
 
 def gather(need: Need, library: Library, context: Context) -> Pool:
     if not need.query or not need.query.weights:
-        return Pool({}, [], [])
+        return Pool({}, list(need.asked), [])
     pool_size, most = library.config["retrieval.judge.candidate_pool_size"], library.config["retrieval.max_inject"]
     scorer, found = library.search(need.query, max(pool_size, most, gate.BACKGROUND_RANK), context.marks)
     candidates = [
@@ -58,6 +58,10 @@ def gather(need: Need, library: Library, context: Context) -> Pool:
 def select(need: Need, pool: Pool, verdict: Verdict | None, context: Context, config: Config) -> Outcomes:
     """The outcomes are in the order in which the notes are to be given: the user's own before a repository's."""
     wishes, most_whole = need.rate(pool, config), config["retrieval.max_inject"]
+    # A limit of 0 switches every note off.
+    most_hints = config["retrieval.max_hints"] if most_whole else 0
+    if most_whole and need.most is not None:
+        most_whole = need.most
     is_judged = False
     if verdict and verdict.kept is not None:
         is_judged = True
@@ -65,16 +69,16 @@ def select(need: Need, pool: Pool, verdict: Verdict | None, context: Context, co
         wishes.update(dict.fromkeys(verdict.kept, INJECTED))
     elif verdict:
         most_whole = min(most_whole, config["retrieval.judge.fallback_top_k"])
-    most_hints = config["retrieval.max_hints"] if most_whole else 0
+        most_hints = most_hints if most_whole else 0
     room = {INJECTED: most_whole, HINTED: most_hints}
     overflow = {INJECTED: Reason("too many", most_whole), HINTED: Reason("too many hints", most_hints)}
     outcomes = {}
     for each in sorted(pool.candidates, key=lambda each: each.entry.store.from_repository):
         outcome = wish = wishes[each]
         if wish in room:
-            if context.has(each.entry):
+            if not need.holds and context.has(each.entry):
                 outcome = HAD
-            elif wish == HINTED and context.has_hint(each.entry):
+            elif not need.holds and wish == HINTED and context.has_hint(each.entry):
                 outcome = HAD_HINT
             elif room[wish] <= 0:
                 outcome = overflow[wish]

@@ -22,12 +22,12 @@ from memory.recall.triggers import prompt
 def handle(payload: dict[str, Any], registration: str) -> dict[str, object]:
     """The arguments for `$.model.complete`, or nothing when no call is due."""
     event = Event(payload)
-    library, activity, context = library_for(event), Activity(), Context(event)
+    library, activity = library_for(event), Activity()
+    context = Context(event, load=activity.load)
     config = library.config
     is_on = config["retrieval.enabled"] and config["retrieval.judge.enabled"]
     if not is_on or config["retrieval.judge.transport"] != "client":
         return {}
-    activity.load(context, event.id, registration)
     need = prompt.need(event, library, context)
     pool = gather(need, library, context)
     if not pool.for_judge:

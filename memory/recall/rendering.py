@@ -13,12 +13,8 @@ if TYPE_CHECKING:
     from memory.search.index import Entry
 
 HINT_CHARS = 160
-_OPENING = (
-    f"<{NOTES_TAG}>\nThese saved notes may bear on the work. They may be out of date, so trust the code and the"
-    " user over them.\n"
-)
+_OPENING = "These saved notes may bear on the work. They may be out of date, so trust the code and the user over them."
 _ABOUT_HINTS = "A hint is only a note's first line. Open its file only if it bears on the work.\n"
-_CLOSING = f"</{NOTES_TAG}>"
 _CUT = "\n[Excerpt. The whole note is in the file at its path.]"
 # With less than this each, fewer notes serve better.
 _SMALLEST_USEFUL_TEXT = 200
@@ -26,19 +22,33 @@ _SMALLEST_USEFUL_TEXT = 200
 _RESERVED_TAGS = ("memory", NOTES_TAG, "system-reminder")
 
 
-def render(outcomes: Outcomes, terms: dict[str, float], max_chars: int) -> tuple[str, Outcomes]:
+def render(outcomes: Outcomes, terms: dict[str, float], max_chars: int, opening: str) -> tuple[str, Outcomes]:
     """The block, within `max_chars` UTF-16 units, and the outcomes once what does not fit is left out."""
     whole, hinted = ([each for each in outcomes if outcomes[each] == tier] for tier in (INJECTED, HINTED))
     hints = [_hint(each.entry) for each in hinted]
-    entries, room = [each.entry for each in whole], max_chars - len(_OPENING + _CLOSING)
+    entries, room = [each.entry for each in whole], room_for_notes(max_chars, opening)
     notes = _whole_notes(entries, terms, room - utf16_length(_with_preface(hints)))
-    if len(notes) < len(entries):
+    # Hints may shorten an excerpt, but cost no note its place or its wholeness.
+    if hints and (len(notes) < len(entries) or sum(map(size_of, entries)) <= room):
         notes = _whole_notes(entries, terms, room)
     while hints and utf16_length("".join(notes) + _with_preface(hints)) > room:
         hints.pop()
     left_out = dict.fromkeys(whole[len(notes) :] + hinted[len(hints) :], Reason("no room", max_chars))
-    text = _OPENING + "".join(notes) + _with_preface(hints) + _CLOSING if notes or hints else ""
+    text = _wrapped(opening, "".join(notes) + _with_preface(hints)) if notes or hints else ""
     return text, {**outcomes, **left_out}
+
+
+def room_for_notes(max_chars: int, opening: str) -> int:
+    return max_chars - len(_wrapped(opening, ""))
+
+
+def size_of(entry: Entry) -> int:
+    """The room that a note takes whole."""
+    return utf16_length(_element(_opening_tag(entry), _inert(entry.note.text or entry.note.name)))
+
+
+def _wrapped(opening: str, elements: str) -> str:
+    return f"<{NOTES_TAG}>\n{opening or _OPENING}\n{elements}</{NOTES_TAG}>"
 
 
 def _whole_notes(entries: list[Entry], terms: dict[str, float], total_room: int) -> list[str]:

@@ -3,18 +3,26 @@
 from __future__ import annotations
 
 import os
-import sqlite3
 import time
-from operator import attrgetter
 
 from memory.system.state import state_path
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import sqlite3
+
+# Every folder is always checked. Of the files, a command checks all; a prompt so many, in turns; and a tool event
+# those of a small store, or else those that ask to be given.
+COMPLETE, IN_TURNS, HURRIED = "complete", "in turns", "hurried"
 FILES_CHECKED_PER_PROMPT = 1000
+FILES_CHECKED_PER_TOOL_EVENT = 200
+_ASKING_FILES = (
+    "files WHERE id IN"
+    f" (SELECT file FROM asks CROSS JOIN notes USING (note) ORDER BY kind LIMIT {FILES_CHECKED_PER_TOOL_EVENT})"
+)
 MISSING = -1
 # Never equal to a real signature, so that the file is looked at again.
 UNSETTLED = 0
-
-_stamp = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size")
 
 
 class Changes:
@@ -32,7 +40,7 @@ class Changes:
         return bool(self.folders or self.files or self.has_annotations or self.has_other_work)
 
 
-def find_changes(db: sqlite3.Connection, *, check_all: bool) -> Changes:
+def find_changes(db: sqlite3.Connection, thoroughness: str) -> Changes:
     changes = Changes()
     checked_to, annotations, next_expiry, file_count, unread = db.execute(
         "SELECT checked_to, annotations, next_expiry, files, unread FROM progress"
@@ -42,7 +50,11 @@ def find_changes(db: sqlite3.Connection, *, check_all: bool) -> Changes:
     folders = db.execute("SELECT store, path, signature FROM folders")
     changes.folders = [(store, path) for store, path, known in folders if signature(path) != known]
 
-    in_turns = file_count > FILES_CHECKED_PER_PROMPT and not check_all
+    if thoroughness == HURRIED and file_count > FILES_CHECKED_PER_TOOL_EVENT:
+        asking = db.execute(f"SELECT id, path, signature FROM {_ASKING_FILES}")
+        changes.files = [file for file, path, known in asking if signature(path) != known]
+        return changes
+    in_turns = file_count > FILES_CHECKED_PER_PROMPT and thoroughness != COMPLETE
     if not in_turns and _matches_snapshot(db):
         return changes
     window = (checked_to, FILES_CHECKED_PER_PROMPT) if in_turns else (0, -1)
@@ -51,6 +63,13 @@ def find_changes(db: sqlite3.Connection, *, check_all: bool) -> Changes:
     if in_turns:
         changes.next_checked_from = files[-1][0] if len(files) == FILES_CHECKED_PER_PROMPT else 0
     return changes
+
+
+def checked_in_a_hurry(db: sqlite3.Connection) -> list[tuple[str, int]]:
+    """The folders and files that a tool event checks, each with its signature as it was indexed."""
+    is_small = db.execute("SELECT files FROM progress").fetchone()[0] <= FILES_CHECKED_PER_TOOL_EVENT
+    files = "files" if is_small else _ASKING_FILES
+    return db.execute(f"SELECT path, signature FROM folders UNION ALL SELECT path, signature FROM {files}").fetchall()
 
 
 def take_snapshot(db: sqlite3.Connection) -> None:
@@ -65,7 +84,7 @@ def take_snapshot(db: sqlite3.Connection) -> None:
 def _matches_snapshot(db: sqlite3.Connection) -> bool:
     row = db.execute("SELECT paths, digest FROM snapshot").fetchone()
     try:
-        return bool(row and row[1] == hash(tuple(map(hash, map(_stamp, map(os.stat, row[0].split(b"\0")))))))
+        return bool(row and row[1] == hash(tuple(map(_stamp, map(os.stat, row[0].split(b"\0"))))))
     except OSError:
         return False
 
@@ -77,7 +96,7 @@ def has_changed(path: str, known: int | None) -> bool:
 
 def signature(path: str) -> int:
     try:
-        return hash(_stamp(os.stat(path)))
+        return _stamp(os.stat(path))
     except OSError:
         return MISSING
 
@@ -90,7 +109,11 @@ def settled_signature(path: str) -> int:
         return MISSING
     touched = max(status.st_mtime_ns, status.st_ctime_ns)
     tick = 20_000_000 if touched % 1_000_000_000 else 2_000_000_000
-    return UNSETTLED if abs(time.time_ns() - touched) < tick else hash(_stamp(status))
+    return UNSETTLED if abs(time.time_ns() - touched) < tick else _stamp(status)
+
+
+def _stamp(status: os.stat_result) -> int:
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size))
 
 
 def annotations_path() -> str:

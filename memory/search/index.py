@@ -44,6 +44,7 @@ _SCHEMA = """
     CREATE INDEX sources_by_folder ON sources (folder);
     CREATE TABLE notes (note INTEGER PRIMARY KEY, file INTEGER, anchor, id, hidden, version, length, standing);
     CREATE INDEX notes_by_file ON notes (file);
+    CREATE TABLE asks (note INTEGER, kind, clue, PRIMARY KEY (note, kind, clue)) WITHOUT ROWID;
     CREATE TABLE documents (note INTEGER PRIMARY KEY, document);
     CREATE TABLE terms (note INTEGER PRIMARY KEY, name, description, tags, cues, body);
     CREATE VIRTUAL TABLE search USING fts5 (
@@ -73,8 +74,11 @@ class Entry:
 class Index:
     """With a `budget` in seconds, keeping fresh is bounded; without one, every file is checked and read."""
 
-    def __init__(self, project: Project, stores: list[Store], budget: float | None, in_memory: bool) -> None:
-        self._project, self._stores, self._budget = project, stores, budget
+    def __init__(
+        self, project: Project, stores: list[Store], budget: float | None, in_memory: bool, is_hurried: bool = False
+    ) -> None:
+        self._project, self.stores, self._budget = project, stores, budget
+        self._thoroughness = freshness.HURRIED if is_hurried else freshness.IN_TURNS if budget else freshness.COMPLETE
         layout = [f"{store.scope} {store.from_repository} {store.path}" for store in stores]
         name = f"{checksum(project.root)}-{checksum(__version__, _SCHEMA, *layout)}.db"
         self.path = IN_MEMORY if in_memory else state_path("cache", name)
@@ -115,6 +119,9 @@ class Index:
     def rows(self, statement: str, *values: object) -> list[Any]:
         return self._use(lambda db: db.execute(statement, values).fetchall())
 
+    def checked_in_a_hurry(self) -> list[tuple[str, int]]:
+        return self._use(freshness.checked_in_a_hurry)
+
     def problems(self) -> dict[str, int]:
         """A few lines on what is wrong in the stores, each with a number that changes when its file does."""
         return self._use(lambda db: dict(json.loads(db.execute("SELECT problems FROM progress").fetchone()[0])))
@@ -136,7 +143,7 @@ class Index:
     def rebuild(self) -> None:
         def clear(db: sqlite3.Connection) -> None:
             db.execute("INSERT INTO search (search) VALUES ('delete-all')")
-            for table in ("folders", "files", "sources", "notes", "documents", "terms"):
+            for table in ("folders", "files", "sources", "notes", "asks", "documents", "terms"):
                 db.execute(f"DELETE FROM {table}")
             self._apply(db, freshness.Changes())
             db.execute("INSERT INTO search (search) VALUES ('optimize')")
@@ -164,7 +171,7 @@ class Index:
                 self._update(db, freshness.Changes(files=list(stale)))
                 rows, result, stale = attempt(db)
             # What is still stale could not be indexed again, and its file may now say that it is hidden.
-            return [None if row[0] in stale else Entry(self._stores[row[2]], *row[3:]) for row in rows], result
+            return [None if row[0] in stale else Entry(self.stores[row[2]], *row[3:]) for row in rows], result
 
         return self._use(work)
 
@@ -172,7 +179,7 @@ class Index:
         def on_fresh_index(db: sqlite3.Connection) -> Result:
             if db is not self._refreshed:
                 with begin(db):
-                    changes = freshness.find_changes(db, check_all=self._budget is None)
+                    changes = freshness.find_changes(db, self._thoroughness)
                 self._update(db, changes)
                 self._refreshed = db
             return work(db)
@@ -216,7 +223,7 @@ class Index:
     def _apply(self, db: sqlite3.Connection, changes: freshness.Changes) -> None:
         from memory.search.indexing import Indexer
 
-        Indexer(db, self._project, self._stores, time.monotonic() + (self._budget or float("inf"))).apply(changes)
+        Indexer(db, self._project, self.stores, time.monotonic() + (self._budget or float("inf"))).apply(changes)
 
 
 def require_fts5() -> None:

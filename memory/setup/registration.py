@@ -8,14 +8,28 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+from memory.client.events import COMMAND, KINDS, PROMPT
 from memory.errors import UserError
 from memory.system.atomic import exclusively, write_atomically
 from memory.system.launching import hook_command
 from memory.system.reading import read_json_object
 from memory.system.state import claude_dir
 
-# Event: (handler, timeout in seconds). Registered commands name these modules, so they must keep their names.
-HOOKS = {"UserPromptSubmit": ("memory.recall.hook", 15), "SessionEnd": ("memory.curate.session_end", 5)}
+# Registered commands name these modules, so they must keep their names.
+_RECALL, _BEFORE_COMMAND, _SESSION_END = (
+    "memory.recall.hook",
+    "memory.recall.before_command",
+    "memory.curate.session_end",
+)
+# (event, matcher, handler, timeout in seconds)
+HOOKS = (
+    *(
+        (name, "|".join(tools), _BEFORE_COMMAND if kind == COMMAND else _RECALL, 15 if kind == PROMPT else 10)
+        for name, tools, kind in KINDS
+    ),
+    ("SessionEnd", "", _SESSION_END, 5),
+)
+EVENTS = tuple(dict.fromkeys(name for name, _, _, _ in HOOKS))
 
 Settings = dict[str, Any]
 
@@ -28,13 +42,10 @@ def install() -> bool:
     """Returns whether the file had to change."""
 
     def add(settings: Settings) -> None:
-        for event, (handler, timeout) in HOOKS.items():
-            command, *args = hook_command(handler)
-            hook = {"type": "command", "command": command, "args": args, "timeout": timeout}
-            if registered_hooks(settings, event) != [hook]:
-                _remove(settings, event)
-                settings["hooks"] = settings.get("hooks") or {}
-                settings["hooks"][event] = [*(settings["hooks"].get(event) or []), {"hooks": [hook]}]
+        for event in outdated_events(settings):
+            _remove(settings, event)
+            settings["hooks"] = settings.get("hooks") or {}
+            settings["hooks"][event] = [*(settings["hooks"].get(event) or []), *hook_groups(event, hook_command)]
 
     return _edit(add)
 
@@ -43,10 +54,29 @@ def uninstall() -> bool:
     """Returns whether there was anything to remove."""
 
     def remove(settings: Settings) -> None:
-        for event in HOOKS:
+        for event in EVENTS:
             _remove(settings, event)
 
     return _edit(remove)
+
+
+def hook_groups(event: str, command_for: Callable[[str], list[str]]) -> list[dict[str, Any]]:
+    groups = []
+    for name, matcher, handler, timeout in HOOKS:
+        if name == event:
+            command, *args = command_for(handler)
+            hook = {"type": "command", "command": command, "args": args, "timeout": timeout}
+            groups.append({"matcher": matcher, "hooks": [hook]} if matcher else {"hooks": [hook]})
+    return groups
+
+
+def outdated_events(settings: Settings) -> list[str]:
+    """Those whose hooks are not what this Python and this package would register."""
+
+    def ours_in(groups: list[dict[str, Any]]) -> list[object]:
+        return [(group.get("matcher"), hook) for group in groups for hook in group.get("hooks", []) if _is_ours(hook)]
+
+    return [event for event in EVENTS if ours_in(_groups(settings, event)) != ours_in(hook_groups(event, hook_command))]
 
 
 def registered_hooks(settings: Settings, event: str) -> list[dict[str, Any]]:

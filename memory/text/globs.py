@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 MAX_PATTERN_CHARS = 300
 _MOST_ALTERNATIVES = 32
 
@@ -12,11 +14,19 @@ def matches(pattern: str, path: str) -> bool:
     return any(_matches_parts(each.split("/"), names) for each in alternatives(pattern))
 
 
-def covers(patterns: list[str], path: str) -> bool:
+def covers(patterns: list[str], path: str, deadline: float = float("inf")) -> bool:
     """Whether a note's `files` take in this path from the project's root. One that starts with "!" takes it out."""
     wanted = [pattern for pattern in patterns if not pattern.startswith("!")]
     unwanted = [pattern[1:] for pattern in patterns if pattern.startswith("!")]
-    return any(_covers(each, path) for each in wanted) and not any(_covers(each, path) for each in unwanted)
+    is_wanted = any(time.monotonic() < deadline and _covers(each, path) for each in wanted)
+    return is_wanted and not any(time.monotonic() > deadline or _covers(each, path) for each in unwanted)
+
+
+def longest_literal(pattern: str) -> str:
+    """A piece of text that every path it covers has."""
+    # From the first brace or bracket on, what looks literal may be one choice of several.
+    certain = plain_pattern(pattern[:MAX_PATTERN_CHARS]).partition("{")[0].partition("[")[0]
+    return max((piece.strip("/") for piece in certain.replace("?", "*").split("*")), key=len)
 
 
 def is_glob(pattern: str) -> bool:

@@ -4,25 +4,34 @@ from __future__ import annotations
 
 import sys
 
+from memory.client import events
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from memory.client.events import Event
+    from memory.config import Config
     from memory.library import Library
     from memory.recall.context import Context
     from memory.recall.need import Need
 
-    Trigger = Callable[[Event, Library, Context], Need]
+    Trigger = Callable[[events.Event, Library, Context], Need]
 
-# (module, the client's event)
-TRIGGERS = (("prompt", "UserPromptSubmit"),)
+# (module, the kinds of event that it answers, its switch)
+TRIGGERS = (
+    ("prompt", (events.PROMPT,), "retrieval.enabled"),
+    ("failure", (events.FAILURE,), "retrieval.moments.failure"),
+    ("opened_note", (events.FILE,), "retrieval.enabled"),
+    ("saved_note", (events.FILE,), "curation.ask_for_cues"),
+    ("file", (events.FILE,), "retrieval.moments.file"),
+    ("command", (events.COMMAND,), "retrieval.moments.command"),
+    ("pinned", (events.START,), "retrieval.moments.pinned"),
+    ("subagent", (events.DELEGATION,), "retrieval.moments.subagent"),
+)
 
 
-def trigger_for(event: Event) -> Trigger | None:
-    for moment, name in TRIGGERS:
-        if name == event.name:
-            __import__(f"{__name__}.{moment}")
-            trigger: Trigger = sys.modules[f"{__name__}.{moment}"].need
-            return trigger
-    return None
+def triggers_for(event: events.Event, config: Config) -> list[Trigger]:
+    modules = [f"{__name__}.{name}" for name, kinds, switch in TRIGGERS if event.kind in kinds and config[switch]]
+    for module in modules:
+        __import__(module)
+    return [sys.modules[module].need for module in modules]

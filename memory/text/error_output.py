@@ -1,0 +1,35 @@
+"""The part of a failed command's output that says what went wrong."""
+
+from __future__ import annotations
+
+from memory.text.words import ERROR_MARKS
+
+LINES_AT_EACH_END = 6
+LINE_CHARS = 300
+# Python's frames; those of Java, JavaScript and .NET; and headings that every trace has.
+_TRACE_OPENINGS = ('File "', "at ", "Traceback (most", "During handling of", "The above exception", "Exit code ")
+
+
+def telling_lines(output: str) -> list[str]:
+    lines, follows_frame = [], False
+    for line in output.split("\n"):
+        # Python prints each frame's source below it, indented.
+        is_source = follows_frame and line.startswith("    ")
+        follows_frame = is_source or line.lstrip().startswith('File "')
+        if line.strip() and not is_source and not line.lstrip().startswith(_TRACE_OPENINGS):
+            lines.append(line.strip()[:LINE_CHARS])
+    lines = list(dict.fromkeys(lines))
+    if len(lines) > LINES_AT_EACH_END:
+        marked = [line for line in lines if any(mark in line.lower() for mark in ERROR_MARKS)]
+        lines = marked or lines[-LINES_AT_EACH_END:]
+    return list(dict.fromkeys(lines[:LINES_AT_EACH_END] + lines[-LINES_AT_EACH_END:]))
+
+
+def without_particulars(text: str) -> str:
+    """Without URLs, folders, hashes and numbers, which differ from one run of the same error to the next."""
+    names = (word.replace("\\", "/").rstrip("/").rpartition("/")[2] for word in text.split() if "://" not in word)
+    return " ".join(name for name in names if not _is_number_or_hash(name.strip("\"'()[]{}<>,.:;")))
+
+
+def _is_number_or_hash(word: str) -> bool:
+    return word[:1].isdigit() or (len(word) >= 7 and not word.isalpha() and not word.strip("0123456789abcdef-"))
