@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from memory import judge
+from memory.curate.note_rubric import GOOD_MEMORY
+from memory.curate.retiring import forget
 from memory.errors import UserError
-from memory.judge import Criterion, Judge, Model, Rubric, load_rubric, panel, score
+from memory.judge import Judge, Model, Rubric, load_rubric, panel, score
 from memory.judge.calls import WORKERS, in_parallel
 from memory.library import Library
 from memory.notes.note import Note
@@ -21,15 +23,6 @@ from memory.text.tokens import tokenize
 RETIRE_BELOW = 40.0
 JUDGED_CHARS = 8000
 NOTE_PURPOSE = "Write a note that a coding assistant will be shown in later conversations, when it is relevant."
-GOOD_MEMORY = Rubric(
-    title="A good memory",
-    criteria=[
-        Criterion("durable", "It will still be true and useful in months. A progress report will not.", 0.3),
-        Criterion("actionable", "Knowing it changes what the assistant does.", 0.3),
-        Criterion("specific", "It is particular to this project or person, and not plain from the code.", 0.2),
-        Criterion("self_contained", "It states one thing, and why, with no need of the conversation behind it.", 0.2),
-    ],
-)
 PERSPECTIVES = {
     "maintainer": "Read it as the project's maintainer, who would have to rediscover whatever is lost.",
     "newcomer": "Read it as someone in their first week on the project.",
@@ -86,12 +79,28 @@ def audit(
             finding.errors.append(str(result))
             continue
         finding.score, finding.summary = result.overall_score, result.summary
-        if finding.score < RETIRE_BELOW and library.annotation(entry).get("approved") != entry.version:
+        if finding.score < RETIRE_BELOW and not _is_approved(library, entry):
             [vote] = panel([judge.Entry(text)], judges, rubric=rubric, prompt=NOTE_PURPOSE).results
             finding.errors += [f"{ballot.judge}: {ballot.error}" for ballot in vote.ballots if ballot.error]
             finding.panel_score = vote.overall_score
             finding.retire = vote.overall_score is not None and vote.overall_score < RETIRE_BELOW
     return findings
+
+
+def retire(library: Library, entries: Sequence[Entry], findings: Sequence[Finding]) -> None:
+    """Carry out what `audit` proposed. A note that the user has edited or approved since then stays."""
+    for entry, finding in zip(entries, findings):
+        finding.retire = finding.retire and not _is_approved(library, entry)
+        if finding.retire:
+            try:
+                forget(library, entry)
+            except (UserError, OSError) as error:
+                finding.retire = False
+                finding.errors.append(str(error))
+
+
+def _is_approved(library: Library, entry: Entry) -> bool:
+    return bool(library.annotation(entry).get("approved") == entry.version)
 
 
 def _flaws(entry: Entry) -> list[str]:

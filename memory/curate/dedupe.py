@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from memory.curate.audit import NOTE_PURPOSE, judged_text
-from memory.curate.resemblance import near_duplicates
-from memory.curate.retiring import forget, replace_with
+from memory.curate.merging import merge, why_it_must_stay
+from memory.curate.resemblance import Unpaired
+from memory.curate.retiring import require_as_judged
 from memory.errors import UserError
 from memory.judge import Model, Request, Rubric, rank
 from memory.library import Library
@@ -25,7 +26,8 @@ _SYSTEM = f"""You are shown saved notes that are worded alike. Decide how they r
 
 {FENCE_RULE}
 
-Answer with one JSON object: {{"reasoning": "one sentence", "relation": ""}}"""
+Answer with one JSON object of this shape:
+{{"reasoning": <one sentence>, "relation": <your answer>}}"""
 
 
 @dataclass
@@ -39,6 +41,11 @@ class Group:
     error: str = ""
     winners: list[Entry] = field(default_factory=list)
     losers: list[Entry] = field(default_factory=list)
+    # By id, why a note that lost must stay all the same.
+    kept: dict[str, str] = field(default_factory=dict)
+
+    def heir_of(self, loser: Entry) -> Entry:
+        return next((winner for winner in self.winners if winner.store is loser.store), self.winners[0])
 
     @property
     def most_calls(self) -> int:
@@ -48,18 +55,15 @@ class Group:
 def find_groups(library: Library) -> list[Group]:
     """Each group is a note and its own near-duplicates, so that resemblance cannot drift along a chain."""
     notes = library.live()
-    ungrouped = {entry.key: entry for entry in notes}
-    groups = []
+    unpaired, groups = Unpaired(notes), []
     for entry in notes:
-        if entry.key in ungrouped:
-            alike = [pair for pair in near_duplicates(library, entry.note) if pair[0].key in ungrouped][: MAX_GROUP - 1]
-            if alike:
-                keys = [entry.key, *(other.key for other, _ in alike)]
-                groups.append(Group([ungrouped.pop(key) for key in keys], alike[-1][1]))
+        alike = unpaired.take_near_duplicates(entry, MAX_GROUP - 1)
+        if alike:
+            groups.append(Group([entry, *(other for other, _ in alike)], alike[-1][1]))
     return groups
 
 
-def judge_group(group: Group, model: Model, rubric: Rubric) -> None:
+def judge_group(library: Library, group: Group, model: Model, rubric: Rubric) -> None:
     """Fill in the group's relation and, if its notes are the same, its winners and losers. Changes no note."""
     texts = [judged_text(entry.note) for entry in group.members]
     try:
@@ -78,16 +82,29 @@ def judge_group(group: Group, model: Model, rubric: Rubric) -> None:
     decided = [pair for pair, match in zip(results, tournament.matches) if match.winner != "TIE"]
     beaten = {loser for winner, loser in decided if winner in first and loser not in first}
     group.winners = [group.members[position] for position in sorted(first)]
-    group.losers = [group.members[position] for position in sorted(beaten)]
+    for loser in (group.members[position] for position in sorted(beaten)):
+        reason = why_it_must_stay(library, loser, group.heir_of(loser))
+        if reason:
+            group.kept[loser.id] = reason
+        else:
+            group.losers.append(loser)
 
 
 def apply_group(library: Library, group: Group) -> None:
-    for loser in group.losers:
-        if any(winner.store is loser.store for winner in group.winners):
-            forget(library, loser, "superseded")
-        else:
-            # The team, or another project, may have the loser and not the winner.
-            replace_with(library, loser, group.winners[0])
+    """If any of its notes has changed since the model read it, the group is left alone, and its `error` says so."""
+    if not (group.losers or group.relation == "conflict"):
+        return
+    for entry in group.members:
+        try:
+            require_as_judged(library, entry)
+        except (UserError, OSError) as error:
+            group.error, group.losers = f"{entry.id}: {error}", []
+            return
+    try:
+        for heir in group.winners:
+            merge(library, [loser for loser in group.losers if group.heir_of(loser) is heir], heir)
+    except (UserError, OSError) as error:
+        group.error, group.losers = str(error), []
     if group.relation == "conflict":
         for entry, rival in zip(group.members, _rivals(group.members)):
             if library.annotation(entry).get("approved") != entry.version:

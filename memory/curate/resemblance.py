@@ -2,37 +2,68 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import islice
 
+from memory.curate.wording import Wording, resemblance
 from memory.library import Library
 from memory.notes.note import Note, key_of
 from memory.search.index import Entry
 from memory.search.query import Query
 from memory.text.tokens import tokenize
 
-# The share of their terms that two notes must have in common (Dice's coefficient) to be near-duplicates.
-NEAR_DUPLICATE = 0.6
 _NEIGHBOURS = 6
 _TERMS_SEARCHED = 24
+# Bounds the work for each note, so that a store's time grows with its size and no faster.
+_MOST_HOLDERS_COUNTED = 400
 
 
 def near_duplicates(library: Library, note: Note, unindexed: Sequence[Entry] = ()) -> list[tuple[Entry, float]]:
-    """Other live notes that are worded much like this one, the closest first."""
+    """Other live notes that say much the same as this one, the closest first."""
     terms = Counter(tokenize(note.text))
     query = Query(note.summary)
     query.weights.update((term, 1.0) for term, _ in terms.most_common(_TERMS_SEARCHED))
     _, found = library.search(query, _NEIGHBOURS)
-    others = [*(entry for entry, _ in found), *unindexed]
-    scored = [
-        (entry, _resemblance(note, entry.note)) for entry in others if entry.key != key_of(note.path, note.anchor)
-    ]
-    return sorted((pair for pair in scored if pair[1] >= NEAR_DUPLICATE), key=lambda pair: -pair[1])
+    entries = [*(entry for entry, _ in found), *unindexed]
+    others = ((entry, Wording(entry.note)) for entry in entries if entry.key != key_of(note.path, note.anchor))
+    return _closest_first(Wording(note), others)
 
 
-def _resemblance(one: Note, other: Note) -> float:
-    def dice(first: str, second: str) -> float:
-        a, b = set(tokenize(first)), set(tokenize(second))
-        return 2 * len(a & b) / max(1, len(a) + len(b))
+class Unpaired:
+    """A whole store's notes by their terms, for finding all its near-duplicates without a search for each note."""
 
-    return round(max(dice(one.text, other.text), dice(one.body, other.body)), 2)
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self._wordings = {entry: Wording(entry.note) for entry in entries}
+        self._holders: dict[str, list[Entry]] = defaultdict(list)
+        for entry, wording in self._wordings.items():
+            for term in wording.text:
+                self._holders[term].append(entry)
+        self._counts = {term: len(holders) for term, holders in self._holders.items()}
+        self._taken: set[Entry] = set()
+
+    def take_near_duplicates(self, entry: Entry, limit: int) -> list[tuple[Entry, float]]:
+        """The closest first. Neither they nor `entry` are then offered again."""
+        if entry in self._taken:
+            return []
+        others = [(other, self._wordings[other]) for other in self._neighbours(entry)]
+        alike = _closest_first(self._wordings[entry], others)[:limit]
+        if alike:
+            self._taken.update([entry, *(other for other, _ in alike)])
+        return alike
+
+    def _neighbours(self, entry: Entry) -> list[Entry]:
+        """Those that have the most of its rarest terms."""
+        holders: list[Entry] = []
+        for term in sorted(self._wordings[entry].text, key=self._counts.__getitem__):
+            if len(holders) >= _MOST_HOLDERS_COUNTED:
+                break
+            if self._counts[term] > 1:
+                holders += self._holders[term][:_MOST_HOLDERS_COUNTED]
+        ranked = (other for other, _ in Counter(holders).most_common())
+        return list(islice((other for other in ranked if other is not entry and other not in self._taken), _NEIGHBOURS))
+
+
+def _closest_first(wording: Wording, others: Iterable[tuple[Entry, Wording]]) -> list[tuple[Entry, float]]:
+    scored = [(entry, resemblance(wording, other)) for entry, other in others]
+    return sorted((pair for pair in scored if pair[1]), key=lambda pair: -pair[1])

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import os
+import re
+from urllib.parse import unquote
+
 from memory.errors import UserError
 from memory.library import Library
 from memory.notes.front_matter import FrontMatter
-from memory.notes.note import first_word
+from memory.notes.note import first_word, stem_of
 from memory.notes.reasons import HIDDEN_STATUSES, SHADOWED
 from memory.notes.writing import Fields
 from memory.search.freshness import today
 from memory.search.index import Entry
+from memory.system.atomic import ChangedMeanwhile
 from memory.system.reading import read_text
 
 
@@ -27,7 +32,28 @@ def forget(library: Library, entry: Entry, status: str = "retired") -> None:
 def replace_with(library: Library, old: Entry, new: Entry) -> None:
     """Hide `old`, for this user alone, wherever `new` is present."""
     library.require_unchanged(old)
-    library.annotate(old, replaced_by=library.stored_key(new), waived=None)
+    waived = [reason for reason in library.annotation(old).get("waived", []) if reason[0] != "replaced"]
+    library.annotate(old, replaced_by=library.stored_key(new), waived=waived or None)
+
+
+def require_as_judged(library: Library, entry: Entry) -> None:
+    """Raises if, since `entry` was read, the user has edited the note or hidden it."""
+    library.require_unchanged(entry)
+    if library.annotation(entry).get("status") and not entry.hidden:
+        raise ChangedMeanwhile
+
+
+def line_in_memory_index(entry: Entry) -> str:
+    """Where MEMORY.md names this auto memory, or "". Claude Code loads that file itself, whatever we hide."""
+    path = os.path.join(entry.store.path, "MEMORY.md")
+    if entry.store.scope != "auto" or not os.path.isfile(path) or os.path.islink(path):
+        return ""
+    try:
+        lines = map(unquote, read_text(path).split("\n"))
+    except UserError:
+        return ""
+    name = re.compile(rf"(?<![\w.-]){re.escape(stem_of(entry.path))}(?:\.md\b|\]\]|\|)")
+    return next((f"{path}, line {number}" for number, line in enumerate(lines, 1) if name.search(line)), "")
 
 
 def restore(library: Library, entry: Entry) -> None:

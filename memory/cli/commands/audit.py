@@ -9,7 +9,6 @@ from memory.cli.arguments import Args, open_stores
 from memory.cli.model_run import ModelRun, add_curating_options
 from memory.cli.output import counted, emit, tell
 from memory.curate import audit
-from memory.curate.retiring import forget
 from memory.judge import Judge, load_rubric
 
 
@@ -36,12 +35,12 @@ def run(args: Args) -> int:
             judges = [Judge(name, run.connect(name)) for name in names] or audit.one_model_panel(model)
             run.plan(len(notes), f"and {len(judges)} more for each note that scores low")
         findings = audit.audit(library, notes, rubric, model, judges)
-    poor = [entry for entry, finding in zip(notes, findings) if finding.retire]
-    for entry in poor if args.apply else []:
-        forget(library, entry)
+    if args.apply:
+        audit.retire(library, notes, findings)
+    poor = sum(finding.retire for finding in findings)
     lines = [line for each in sorted(findings, key=lambda each: each.score or 0) for line in _finding_lines(each)]
     action = "Retired" if args.apply else "With --apply this would retire"
-    lines.append(f"Audited {counted(len(notes), 'note')}." + f" {action} {len(poor):,}." * bool(poor))
+    lines.append(f"Audited {counted(len(notes), 'note')}." + (f" {action} {poor:,}." if poor else ""))
     emit(args.json, {"notes": findings, "applied": args.apply, "usage": run.meter.usage()}, lines)
     return int(any(finding.errors for finding in findings))
 
@@ -50,7 +49,9 @@ def _finding_lines(finding: audit.Finding) -> Iterator[str]:
     if finding.score is None and not (finding.flaws or finding.errors):
         return
     scores = {"score": finding.score, "panel": finding.panel_score}
-    marks = [f"{name} {value:.0f}" for name, value in scores.items() if value is not None] + ["retire"] * finding.retire
+    marks = [f"{name} {value:.0f}" for name, value in scores.items() if value is not None]
+    if finding.retire:
+        marks.append("retire")
     yield f"{finding.id}  {', '.join(marks)}".rstrip()
-    unscored = [f"unscored: {error}" for error in finding.errors]
-    yield from (f"    {remark}" for remark in (finding.summary, *finding.flaws, *unscored) if remark)
+    failures = [f"failed: {error}" for error in finding.errors]
+    yield from (f"    {remark}" for remark in (finding.summary, *finding.flaws, *failures) if remark)

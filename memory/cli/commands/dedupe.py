@@ -21,12 +21,12 @@ def run(args: Args) -> int:
     rubric = load_rubric(args.rubric) if args.rubric else audit.memory_rubric()
     library = open_stores()
     groups = dedupe.find_groups(library)
-    with ModelRun(args) as run:
+    with ModelRun(args) as run, library.batch:
         model = run.connect_if_possible() if groups else None
         if model:
             run.plan(sum(group.most_calls for group in groups), "at most")
             for group in groups:
-                dedupe.judge_group(group, model, rubric)
+                dedupe.judge_group(library, group, model, rubric)
                 if args.apply:
                     dedupe.apply_group(library, group)
     data = [
@@ -36,6 +36,7 @@ def run(args: Args) -> int:
             "relation": group.relation or None,
             "reason": group.reason,
             "retire": [entry.id for entry in group.losers],
+            "kept": group.kept,
             "error": group.error or None,
         }
         for group in groups
@@ -49,6 +50,7 @@ def _group_lines(group: dedupe.Group, is_applied: bool) -> Iterator[str]:
     yield f"{', '.join(entry.id for entry in group.members)} ({group.similarity:.0%} alike)"
     if group.relation:
         yield f"    {group.relation}: {group.reason}"
+    yield from (f"    {name} stays, since {reason}" for name, reason in group.kept.items())
     if group.error:
         yield f"    left alone: {group.error}"
     elif group.losers:

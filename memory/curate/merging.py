@@ -1,0 +1,55 @@
+"""Retiring a duplicate, so that the note that stays is given whenever the duplicate would have been."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from memory.curate.cues import add_own_cues
+from memory.curate.retiring import forget, replace_with
+from memory.library import Library
+from memory.search.index import Entry
+
+_INHERITED_LISTS = ("files", "before", "tags", "cues")
+
+
+def why_it_must_stay(library: Library, duplicate: Entry, heir: Entry) -> str:
+    """What retiring it would lose, or ""."""
+    old, new = duplicate.note, heir.note
+    if new.expires and new.expires < (old.expires or "never"):
+        return f"{heir.id} expires before it"
+    if any(pattern.startswith("!") for pattern in old.files + new.files) and old.files and old.files != new.files:
+        return "their `files` have exceptions, and cannot be joined"
+    lacks = {"files": set(old.files) - set(new.files), "before": set(old.before) - set(new.before)}
+    lacking = [name for name, items in lacks.items() if items] + (["pinned"] if old.pinned and not new.pinned else [])
+    if lacking and not _inherits_in_its_file(library, heir, duplicate):
+        return f"{heir.id} cannot be given its `{lacking[0]}`"
+    return ""
+
+
+def merge(library: Library, duplicates: Sequence[Entry], heir: Entry) -> None:
+    """The heir is given everything first, so that being cut off loses nothing."""
+    givers = [each.note for each in duplicates if _inherits_in_its_file(library, heir, each)]
+    fields: dict[str, list[str] | bool] = {}
+    for name in _INHERITED_LISTS:
+        had = getattr(heir.note, name)
+        new = [item for note in givers for item in getattr(note, name) if item not in had]
+        if new:
+            fields[name] = list(dict.fromkeys(had + new))
+    if not heir.note.pinned and any(note.pinned for note in givers):
+        fields["pinned"] = True
+    if fields:
+        library.edit(heir, fields)
+    for duplicate in duplicates:
+        in_file = [] if duplicate.note in givers else duplicate.note.cues
+        add_own_cues(library, heir, in_file + library.annotation(duplicate).get("cues", []))
+        # The team, or another project, may have the duplicate and not the heir. And a note that is only replaced
+        # goes on hiding what it supersedes.
+        if duplicate.store is not heir.store or duplicate.note.supersedes:
+            replace_with(library, duplicate, heir)
+        else:
+            forget(library, duplicate, "superseded")
+
+
+def _inherits_in_its_file(library: Library, heir: Entry, duplicate: Entry) -> bool:
+    """Never across stores: a private note's fields are not the team's, nor a repository's the user's own."""
+    return heir.store is duplicate.store and library.may_edit(heir)
