@@ -54,6 +54,8 @@ class Library:
         self.stores, refusals = find_stores(self.project, self.config)
         self.config.problems += refusals
         self.index = Index(self.project, self.stores, budget, in_memory, is_hurried)
+        # Off while the feedback serves as a test set, which it would otherwise pass by itself.
+        self.heeds_feedback = True
         self._opened_annotations: Annotations | None = None
         self.batch = Batch(self._changed)
 
@@ -65,6 +67,11 @@ class Library:
         self, query: Query, limit: int, not_counting: Collection[str] = ()
     ) -> tuple[Scorer, list[tuple[Entry, Match]]]:
         return self.index.search(query, limit, not_counting)
+
+    def has_feedback(self, terms: Collection[str]) -> bool:
+        """Whether the user has given any on a prompt with one of these terms."""
+        statement = f"SELECT 1 FROM feedback WHERE term IN ({','.join('?' * len(terms))}) LIMIT 1"
+        return self.heeds_feedback and bool(self.index.rows(statement, *terms))
 
     def entries(self) -> list[Entry]:
         """Every readable note, hidden or not."""

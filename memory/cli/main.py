@@ -27,6 +27,7 @@ COMMANDS = (
     "share",
     "review",
     "why",
+    "feedback",
     "eval",
     "replay",
     "report",

@@ -21,6 +21,7 @@ _WORDING = {
     "unsure": "below the gate's confidence of {}",
     "behind": "far behind the best match",
     "not kept": "not kept by the judge",
+    "wrong": "left out, as you said it was wrong for such a prompt",
     "too many": "past the limit of {} notes",
     "too many hints": "past the limit of {} hints",
     "no room": "no room within {} characters",
@@ -36,3 +37,4 @@ class Reason(namedtuple("Reason", "kind detail", defaults=[""])):
 
 PENDING, SHADOWED = Reason("status", "pending"), Reason("shadowed")
 INJECTED, HINTED, HAD, HAD_HINT = Reason("injected"), Reason("hinted"), Reason("had"), Reason("had hint")
+BY_FEEDBACK = {"wrong": Reason("wrong"), "missed": INJECTED}

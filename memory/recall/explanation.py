@@ -22,6 +22,7 @@ def explain(trace: dict[str, Any]) -> list[str]:
             )
             for candidate in trace["candidates"]
         ]
+    lines += ["you said {id} was {verdict} for: {prompt}".format(**said) for said in trace.get("feedback", ())]
     lines += _judge_lines(trace["judge"])
     lines.append(f"injected: {', '.join(trace['injected']) or 'nothing'}")
     if trace.get("hinted"):

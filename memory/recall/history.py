@@ -44,6 +44,18 @@ class History:
         )
         return [{"at": at, **json.loads(document)} for at, document in rows]
 
+    def last_prompts(self, limit: int) -> list[dict[str, Any]]:
+        """The traces of the prompts typed in the project's latest conversation, newest first."""
+        rows = self._database.rows(
+            "SELECT document FROM traces JOIN prompts ON id = prompt WHERE moment = 'prompt' AND project = ?"
+            " AND conversation = (SELECT conversation FROM prompts WHERE project = ? AND moment = 'prompt'"
+            " ORDER BY id DESC LIMIT 1) ORDER BY id DESC LIMIT ?",
+            self._project,
+            self._project,
+            limit,
+        )
+        return [json.loads(document) for (document,) in rows]
+
     def last_run(self) -> float:
         """When the hook last took a prompt, in any project; 0 if never."""
         return float(self._database.rows("SELECT ifnull(max(claimed_at), 0) FROM conversations")[0][0])

@@ -61,6 +61,8 @@ class Candidate:
 
     def __init__(self, entry: Entry, match: Match = NO_MATCH, confidence: float = 0.0, *, mark: str = "") -> None:
         self.entry, self.match, self.confidence, self.mark = entry, match, confidence, mark
+        # What the user has said of this note for such a prompt: "wrong" or "missed", and their prompt of then.
+        self.feedback = ("", "")
 
 
 class Pool:

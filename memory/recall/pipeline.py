@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from memory.notes.reasons import HAD, HAD_HINT, HINTED, INJECTED, Reason
+from memory.notes.reasons import BY_FEEDBACK, HAD, HAD_HINT, HINTED, INJECTED, Reason
 from memory.recall import gate
 from memory.recall.need import Candidate, Pool
 from memory.recall.trace import Trace
@@ -51,7 +51,11 @@ def gather(need: Need, library: Library, context: Context) -> Pool:
         Candidate(entry, match, gate.confidence(match, gate.rivals_of(entry, match, found), scorer.mass))
         for entry, match in found
     ]
-    unseen = [each for each in candidates if not context.has(each.entry)]
+    if library.has_feedback(need.query.weights):
+        from memory.recall.feedback import with_feedback
+
+        candidates = with_feedback(need, candidates, library)
+    unseen = [each for each in candidates if not context.has(each.entry) and not any(each.feedback)]
     return Pool(scorer.terms, candidates, unseen[:pool_size] if need.judge_seed and most else [])
 
 
@@ -70,10 +74,11 @@ def select(need: Need, pool: Pool, verdict: Verdict | None, context: Context, co
     elif verdict:
         most_whole = min(most_whole, config["retrieval.judge.fallback_top_k"])
         most_hints = most_hints if most_whole else 0
+    wishes.update({each: BY_FEEDBACK[each.feedback[0]] for each in pool.candidates if any(each.feedback)})
     room = {INJECTED: most_whole, HINTED: most_hints}
     overflow = {INJECTED: Reason("too many", most_whole), HINTED: Reason("too many hints", most_hints)}
     outcomes = {}
-    for each in sorted(pool.candidates, key=lambda each: each.entry.store.from_repository):
+    for each in sorted(pool.candidates, key=lambda each: (not any(each.feedback), each.entry.store.from_repository)):
         outcome = wish = wishes[each]
         if wish in room:
             if not need.holds and context.has(each.entry):

@@ -47,6 +47,11 @@ class Trace:
             "injected": _ids(self.injected),
             "hinted": _ids(self.hinted),
             "already_given": _ids(self.already_given),
+            "feedback": [
+                dict(zip(("id", "verdict", "prompt"), (each.entry.id, *each.feedback)))
+                for each in self.pool.candidates
+                if any(each.feedback)
+            ][:_CANDIDATES_KEPT],
             "milliseconds": {
                 stage: round((end - start) * 1000, 1) for stage, start, end in zip(stages[1:], times, times[1:])
             },

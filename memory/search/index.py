@@ -47,6 +47,7 @@ _SCHEMA = """
     CREATE TABLE asks (note INTEGER, kind, clue, PRIMARY KEY (note, kind, clue)) WITHOUT ROWID;
     CREATE TABLE documents (note INTEGER PRIMARY KEY, document);
     CREATE TABLE terms (note INTEGER PRIMARY KEY, name, description, tags, cues, body);
+    CREATE TABLE feedback (term, note, said, PRIMARY KEY (term, note, said)) WITHOUT ROWID;
     CREATE VIRTUAL TABLE search USING fts5 (
         name, description, tags, cues, body,
         content = terms, content_rowid = note, tokenize = "ascii tokenchars '+#'"
@@ -143,7 +144,7 @@ class Index:
     def rebuild(self) -> None:
         def clear(db: sqlite3.Connection) -> None:
             db.execute("INSERT INTO search (search) VALUES ('delete-all')")
-            for table in ("folders", "files", "sources", "notes", "asks", "documents", "terms"):
+            for table in ("folders", "files", "sources", "notes", "asks", "documents", "feedback", "terms"):
                 db.execute(f"DELETE FROM {table}")
             self._apply(db, freshness.Changes())
             db.execute("INSERT INTO search (search) VALUES ('optimize')")

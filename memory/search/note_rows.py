@@ -7,7 +7,7 @@ import sqlite3
 
 from memory.notes.note import Note, key_of, stem_of
 from memory.notes.visibility import Standing, resolve_visibility, standing_of
-from memory.search import freshness
+from memory.search import feedback_rows, freshness
 from memory.search.clues import clues_of
 from memory.system.checksum import checksum
 from memory.text.tokens import token_line, tokenize
@@ -31,6 +31,7 @@ def add(db: sqlite3.Connection, file: int, note: Note, annotation: Annotation, p
     document = {name: value for name, value in vars(note).items() if value and name not in ("path", "anchor")}
     db.execute("INSERT INTO documents VALUES (?, ?)", (row, json.dumps(document)))
     db.execute("INSERT INTO terms VALUES (?, ?, ?, ?, ?, ?)", (row, *fields))
+    feedback_rows.add(db, row, annotation)
     if note.files or note.before or note.pinned:
         db.executemany("INSERT INTO asks VALUES (?, ?, ?)", [(row, *clue) for clue in clues_of(note)])
 
@@ -39,7 +40,7 @@ def remove(db: sqlite3.Connection, file: int) -> None:
     for row, hidden in db.execute("SELECT note, hidden FROM notes WHERE file = ?", (file,)).fetchall():
         if not hidden:
             db.execute("DELETE FROM search WHERE rowid = ?", (row,))
-        for table in ("notes", "asks", "documents", "terms"):
+        for table in ("notes", "asks", "documents", "feedback", "terms"):
             db.execute(f"DELETE FROM {table} WHERE note = ?", (row,))
 
 

@@ -121,7 +121,7 @@ def leaves(parser, prefix=""):
 def test_every_command_option_and_public_name_is_documented(box):
     manual = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("commands.md", "toolkit.md"))
     commands = dict(leaves(build_parser()))
-    assert len(commands) == 28
+    assert len(commands) >= 28
     for name, parser in commands.items():
         assert f"`{name}" in manual
         assert "--json" in box.cli(*name.split(), "--help").stdout

@@ -11,14 +11,16 @@ from memory.cli.model_run import ModelRun, add_cap_option
 from memory.cli.output import counted, emit, table, tell
 from memory.errors import UserError
 from memory.llm.connecting import connect
-from memory.measure.evaluation import parse_cases, run_case, summarise, unknown_labels
+from memory.measure.evaluation import Case, parse_cases, run_case, summarise, unknown_labels
+from memory.measure.feedback_cases import feedback_cases
 from memory.recall.judging import judge_with
 
 _MAX_CASES_BYTES = 50_000_000
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("cases", help="a file of labelled prompts, one JSON object per line (- for standard input)")
+    cases_help = "a file of labelled prompts, one JSON object per line (- for standard input); default: your feedback"
+    parser.add_argument("cases", nargs="?", help=cases_help)
     parser.add_argument("--store", metavar="FOLDER", help="score this folder alone, not the project's stores")
     parser.add_argument("--judge", action="store_true", default=None, help="use the judge (default: as configured)")
     parser.add_argument("--no-judge", action="store_false", default=None, dest="judge", help="do not")
@@ -28,12 +30,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Args) -> int:
     """Score the notes against labelled prompts, with the judge or without."""
-    text = file_text(args.cases, _MAX_CASES_BYTES)
-    try:
-        cases = parse_cases(text)
-    except UserError as error:
-        raise UserError(f"{args.cases}: {error}") from None
     library = open_library()
+    cases = _read_cases(args.cases) if args.cases else feedback_cases(library)
+    library.heeds_feedback = bool(args.cases)
     if args.store:
         if not os.path.isdir(args.store):
             raise UserError(f"{args.store} is not a folder")
@@ -53,6 +52,14 @@ def run(args: Args) -> int:
     if failures:
         tell(f"the judge failed on {counted(len(failures), 'case')}, where BM25 answered. The last: {failures[-1]}")
     return int(bool(failures) and len(failures) == run.meter.calls)
+
+
+def _read_cases(path: str) -> list[Case]:
+    text = file_text(path, _MAX_CASES_BYTES)
+    try:
+        return parse_cases(text)
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None
 
 
 def _eval_lines(summary: dict[str, Any], with_misses: bool) -> list[str]:
