@@ -26,6 +26,7 @@ COMMANDS = (
     "restore",
     "share",
     "review",
+    "check",
     "why",
     "feedback",
     "eval",

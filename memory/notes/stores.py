@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from memory.client.folders import auto_memory
-from memory.project import PROJECT_STORE, Project
+from memory.project import PROJECT_STORE, Project, is_inside
 from memory.system.checksum import checksum
 from memory.system.state import state_path
 
@@ -51,6 +51,17 @@ def find_stores(project: Project, config: Config) -> tuple[list[Store], list[str
     if auto_folder:
         places.append(Store("auto", auto_folder, project.launch, from_repository=is_repositorys))
     places += [store for each in project.with_launch for store in _other_stores(each, config)]
+    stores, links_out = _usable(places)
+    return stores, refusals + links_out
+
+
+def repository_stores(project: Project, config: Config) -> tuple[list[Store], list[str]]:
+    """As `find_stores`, but only those that this checkout holds."""
+    places = [*_written_stores(project), *_other_stores(project, config)]
+    return _usable([store for store in places if store.from_repository and is_inside(store.named_as, project.root)])
+
+
+def _usable(places: list[Store]) -> tuple[list[Store], list[str]]:
     stores: dict[str, Store] = {}
     refused = {}
     for store in places:
@@ -59,7 +70,7 @@ def find_stores(project: Project, config: Config) -> tuple[list[Store], list[str
             refused[store.path] = store.named_as
         else:
             stores.setdefault(store.path, store)
-    refusals += [
+    refusals = [
         f"{name} is ignored: it links out of the repository, or into its .git or .env."
         " To read it, list its real path in your own retrieval.stores"
         for path, name in refused.items()

@@ -7,6 +7,7 @@ from argparse import ArgumentParser
 from memory.cli.arguments import Args, open_library, typed_text
 from memory.cli.output import emit, note_json, tell, tell_of_redaction
 from memory.curate.adding import add_note
+from memory.curate.occasions import fill_in_occasions
 from memory.curate.resemblance import near_duplicates
 from memory.errors import UserError
 from memory.notes.dates import parse_expiry
@@ -23,10 +24,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--description", help="the fact in one line (default: the opening of the text)")
     parser.add_argument("--type", help="such as decision, fix or constraint")
     parser.add_argument("--expires", metavar="YYYY-MM-DD", help="the last day on which it is recalled")
+    parser.add_argument("--pinned", action="store_true", help="give it at the start of every conversation")
     for flags, metavar, meaning in (
         (("--tags", "--tag"), "A,B", "words to find it by"),
         (("--cue", "--cues"), "TEXT", "something that you might type when it applies"),
         (("--files", "--file"), "A,B", "paths that it is about, from the project's root"),
+        (("--before",), "COMMAND", "the start of a command that it is given before, such as 'git push'"),
         (("--supersedes",), "ID,ID", "notes that it replaces"),
     ):
         parser.add_argument(*flags, action="append", default=[], metavar=metavar, help=f"{meaning} (repeatable)")
@@ -36,9 +39,12 @@ def run(args: Args) -> None:
     """Save a note, and warn if another is much like it."""
     library, text = open_library(), visible(typed_text(args.text))
     draft = _draft(args, text)
+    occasions = fill_in_occasions(draft, library.project.root)
     entry = add_note(library, draft, args.scope, text)
     similar = [other.id for other, _ in near_duplicates(library, entry.note)]
     tell_of_redaction(draft.body, entry)
+    for occasion in occasions:
+        tell(occasion)
     if similar:
         tell(f"near-duplicate of {', '.join(similar)}; if this note replaces one, run `memory forget` on that")
     if entry.hidden:
@@ -59,5 +65,7 @@ def _draft(args: Args, text: str) -> Note:
         items = (item.strip() for value in getattr(args, field) for item in visible(value).split(","))
         getattr(draft, field).extend(filter(None, items))
     draft.cues += map(visible, args.cue)
+    draft.before += filter(None, (visible(command).strip() for command in args.before))
+    draft.pinned = draft.pinned or args.pinned
     draft.body = draft.body or (draft.description if text else "")
     return draft

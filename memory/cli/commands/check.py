@@ -1,0 +1,32 @@
+"""memory check"""
+
+from __future__ import annotations
+
+import os
+from argparse import ArgumentParser
+
+from memory.cli.arguments import Args
+from memory.cli.output import counted, emit, tell
+from memory.curate.faults import check
+from memory.errors import UserError
+from memory.project import PROJECT_STORE, Project
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    meaning = "a repository, a folder of notes, or files (default: this repository)"
+    parser.add_argument("paths", nargs="*", metavar="PATH", help=meaning)
+
+
+def run(args: Args) -> int:
+    """Name each faulty note in a repository, and exit 1 if there is one. It is made for CI and pre-commit."""
+    project = Project(os.getcwd())
+    if not (args.paths or project.is_repository or os.path.isdir(os.path.join(project.root, PROJECT_STORE))):
+        raise UserError("this folder is in no repository; name the notes to check")
+    checked = check(args.paths or [project.root])
+    for remark in checked.remarks:
+        tell(remark)
+    here = os.path.join(os.getcwd(), "")
+    lines = [f"{fault.path.removeprefix(here)}: {fault.problem}" for fault in checked.faults]
+    lines.append(f"Checked {counted(checked.files, 'file')}, and found {counted(len(checked.faults), 'fault')}.")
+    emit(args.json, {"checked": checked.files, "faults": checked.faults}, lines)
+    return int(bool(checked.faults))

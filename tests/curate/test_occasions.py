@@ -1,0 +1,90 @@
+import random
+from pathlib import Path
+
+import pytest
+
+from memory.curate.occasions import commands_in, paths_in
+from memory.notes.formats.markdown import parse_markdown
+from tests.support.noise import noise
+
+
+def saved(run):
+    return parse_markdown("", Path(run.json["path"]).read_text())
+
+
+@pytest.mark.parametrize(
+    ("text", "commands"),
+    [
+        ("Before you run git push, run `make lint`.", ["git push"]),
+        ("Before you run git push run the linter", ["git push"]),
+        ("before running `fly deploy --now`, `make check` must pass", ["fly deploy --now"]),
+        ('Ask me before you ever run "kamal deploy <target>".', ["kamal deploy"]),
+        ("Take a backup before every terraform apply.", ["terraform apply"]),
+        ("Before `git commit` or `git push`: format the code", ["git commit", "git push"]),
+        ("Before running npm run build, clear the cache", ["npm run build"]),
+        ("Before running git push --force to a shared branch, ask", ["git push --force"]),
+        ("Before running pytest locally, start the queue", ["pytest"]),
+        ("Tag the commit before you run ./ship.sh.", ["./ship.sh"]),
+        ("Before you push, run the tests", []),
+        ("Before you run the tests, start the queue", []),
+        ("Before running git commands, read the guide", []),
+        ("Before you go home, make sure that it builds", []),
+        ("Before git push was banned we lost work", []),
+        ("Call setup before `render()`.", []),
+        ("Sort before `items`, not after", []),
+        ("Load the fixtures before running `Suite.start()`", []),
+        ("Run git push before lunch", []),
+    ],
+)
+def test_commands(text, commands):
+    assert commands_in(text) == commands
+
+
+@pytest.mark.parametrize(
+    ("text", "paths"),
+    [
+        ("Whenever you touch `db/*.sql`, regenerate `db/schema.rb`", ["db/*.sql"]),
+        ("When editing src/api/routes.py, `docs/api.md` must follow", ["src/api/routes.py"]),
+        ("Bump the version if you change package.json.", ["package.json"]),
+        ("Every time we modify anything under infra/: ask first", ["infra/"]),
+        ("When working on `a/b`, `c/d` or *.{ts,tsx}, be careful", ["a/b", "c/d", "*.{ts,tsx}"]),
+        ("Before you edit here.conf, stop the service", ["here.conf"]),
+        ("Before you edit elsewhere.conf, stop the service", []),
+        ("When you update Node.js, rebuild", []),
+        ("When you change CI/CD settings, tell the team", []),
+        ("If you change `user.name`, log in again", []),
+        ("If you change **a.b** settings, log in again", []),
+        ("Whenever you touch the schema, migrate", []),
+        ("When you edit ../other/a.py, stop", []),
+        ("The routes are in src/api/routes.py", []),
+    ],
+)
+def test_paths(box, text, paths):
+    box.write(box.project / "here.conf", "")
+    assert paths_in(text, str(box.project)) == paths
+
+
+def test_whatever_is_found_is_in_the_text(box):
+    rng = random.Random(21)
+    for _ in range(1000):
+        text = " ".join(f"before you run {noise(rng)} when you touch {noise(rng)}".split())
+        assert all(found and found in text for found in commands_in(text) + paths_in(text, str(box.project)))
+
+
+def test_add_takes_commands_and_a_pin(box):
+    note = saved(box.cli("add", "Ask first", "--before", "git push", "--before", "jq .a,.b", "--pinned", "--json"))
+    assert (note.before, note.pinned) == (["git push", "jq .a,.b"], True)
+    note = saved(box.cli("add", "Always ask first", "--json"))
+    assert (note.before, note.files, note.pinned) == ([], [], False)
+
+
+def test_add_sets_what_the_words_ask_for_and_says_so(box):
+    run = box.cli("add", "Before you run git push, lint. Whenever you touch `db/*.sql`, migrate.", "--json")
+    assert (saved(run).before, saved(run).files) == (["git push"], ["db/*.sql"])
+    assert ("before `git push` runs" in run.stderr, "editing `db/*.sql`" in run.stderr) == (True, True)
+
+
+def test_a_field_that_is_given_is_not_added_to(box):
+    text = "---\npaths: db/\n---\nBefore you run git push, lint. Whenever you touch `db/*.sql`, migrate."
+    run = box.cli("add", "-", "--before", "git push origin", "--json", stdin=text)
+    assert (saved(run).before, saved(run).files, run.stderr) == (["git push origin"], ["db/"], "")
