@@ -42,7 +42,7 @@ def test_the_request(box, judged):
     assert set(request.body) == {"model", "max_tokens", "system", "messages", "thinking"}
     assert (request.body["model"], request.body["thinking"]) == ("claude-haiku-5-5", {"type": "disabled"})
     assert sorted(request.candidates.values()) == list(range(15))
-    assert re.search(r"^\[\d+\] a: \(fix, ci\) The quokka exporter is flaky$", request.user, re.M)
+    assert re.search(r"^\[\d+\] a: \(fix, ci\) The quokka exporter is flaky Text: Text quokka", request.user, re.M)
     assert section(request, "earlier_turns") == "user: earlier question\nassistant: earlier answer"
 
 
@@ -194,7 +194,7 @@ def test_no_text_can_pass_for_a_candidate_and_the_message_stays_small(box, judge
     [request] = judged.requests
     assert [line[0] for line in request.user.splitlines() if line].count("[") == len(request.candidates) == 40
     assert "the end" in section(request, "prompt")
-    assert len(request.user) < 12_000
+    assert len(request.system) + len(request.user) < 12_000
 
 
 def test_the_conversation_can_be_withheld(box, judged):
