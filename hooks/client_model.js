@@ -1,24 +1,33 @@
-// Lends Claude Code's own model to the judge. It only carries messages: memory/recall/relay.py decides everything.
+// Lends Claude Code's own model to Python. It only carries messages: memory/recall/relay.py decides everything.
 
 // Linux refuses to start a process whose environment holds a very long value.
 const MAX_REPLY_CHARS = 10000;
 
-async function isOptedIn($) {
+// Only spares the user a process. Python reads the settings again, with the repository's.
+async function isLent($, transport, ...switches) {
   const home = (await $.env.get("HOME")) || (await $.env.get("USERPROFILE"));
   const folder = ((await $.env.get("CLAUDE_CONFIG_DIR")) || "~/.claude").replace(/^~/, () => home);
   const config = JSON.parse((await $.fs.read(`${folder}/memory-recall/config.json`)).trim().toLowerCase());
   const setting = (key) => config[key] ?? key.split(".").reduce((section, name) => section?.[name], config);
   const isDisabled = /^(1|true|yes|on)$/i.test(await $.env.get("MEMORY_RECALL_DISABLE"));
-  const isOn = !isDisabled && setting("retrieval.enabled") !== false && setting("retrieval.judge.enabled") === true;
-  return isOn && setting("retrieval.judge.transport") === "client";
+  const isOn = !isDisabled && setting("retrieval.enabled") !== false && switches.some((key) => setting(key) === true);
+  return isOn && setting(transport) === "client";
 }
 
-async function askJudge($, event) {
-  const script = `${$.plugin.root}/hooks/launch.py`;
-  const run = await $.process.run(["python3", "-I", "-S", "-X", "utf8", script, "memory.recall.relay"], {
-    stdin: JSON.stringify(event),
-    timeoutMs: 10000,
-  });
+// What a command hook would be started with.
+async function launch($, handler, fields) {
+  const { transcriptPath, promptId } = await $.session.info();
+  const place = { session_id: await $.session.id(), cwd: await $.session.cwd(), transcript_path: transcriptPath };
+  return {
+    argv: ["python3", "-I", "-S", "-X", "utf8", `${$.plugin.root}/hooks/launch.py`, handler],
+    env: await $.process.hookEnv(),
+    event: JSON.stringify({ ...place, prompt_id: promptId, ...fields }),
+  };
+}
+
+async function askJudge($, prompt) {
+  const { argv, env, event } = await launch($, "memory.recall.relay", { prompt });
+  const run = await $.process.run(argv, { env, stdin: event, timeoutMs: 10000 });
   const { ticket, request } = JSON.parse(run.stdout || "{}");
   if (!request) return "";
   const result = await $.model.complete(request).catch((error) => ({ reason: String(error) }));
@@ -26,10 +35,11 @@ async function askJudge($, event) {
 }
 
 export function register(on) {
-  on("classic.UserPromptSubmit", async ($, event, next) => {
+  // Managed settings switch off a module's `classic.UserPromptSubmit`, but not this. The command hook runs in `next`.
+  on("prompt.submit", async ($, event, next) => {
     // After any failure the command hook runs all the same, finds no reply, and lets BM25 answer.
-    const isOn = await isOptedIn($).catch(() => false);
-    if (isOn) await $.env.set("MEMORY_RECALL_CLIENT_REPLY", await askJudge($, event).catch(() => ""));
+    const isOn = await isLent($, "retrieval.judge.transport", "retrieval.judge.enabled").catch(() => false);
+    if (isOn) await $.env.set("MEMORY_RECALL_CLIENT_REPLY", await askJudge($, event.text).catch(() => ""));
     try {
       return await next(event);
     } finally {

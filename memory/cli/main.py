@@ -38,6 +38,8 @@ COMMANDS = (
     "dedupe",
     "judge",
     "demo",
+    "enable",
+    "disable",
     "config",
     "doctor",
     "install",

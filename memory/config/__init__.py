@@ -8,13 +8,18 @@ from memory.config.keys import Config
 from memory.project import PROJECT_STORE, Project
 from memory.system.state import state_path
 
-__all__ = ["Config", "config_files", "load_config", "user_config_path"]
+__all__ = ["Config", "config_files", "load_config", "user_config_changed_at", "user_config_path"]
 
 _SWITCHES = (("MEMORY_RECALL_DEBUG", "debug", True), ("MEMORY_RECALL_DISABLE", "retrieval.enabled", False))
 
 
 def user_config_path() -> str:
     return state_path("config.json")
+
+
+def user_config_changed_at() -> float:
+    """What failed before this moment may have been mended since."""
+    return os.path.getmtime(user_config_path()) if os.path.exists(user_config_path()) else 0.0
 
 
 def config_files(project: Project) -> list[tuple[str, str, Project]]:

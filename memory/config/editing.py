@@ -1,4 +1,4 @@
-"""Changing one setting in the user's config file, and keeping all the others."""
+"""Changing settings in the user's config file, and keeping all the others."""
 
 from __future__ import annotations
 
@@ -20,14 +20,37 @@ def save_setting(key: str, text: str) -> str:
     fault = fault_in(key, value)
     if fault:
         raise UserError(fault)
+    return change_settings({key: value})
+
+
+def unset_setting(key: str) -> str:
+    """Also takes a misspelt key out of the file. Returns the file's path."""
+    key = key.lower()
+    if key not in DEFAULTS and key not in own_settings():
+        is_section = any(known.startswith(key + ".") for known in DEFAULTS)
+        raise UserError(f"{key} is a section; name one of its settings" if is_section else fault_in(key, None))
+    return change_settings({key: None})
+
+
+def change_settings(changes: dict[str, object]) -> str:
+    """All in one write, where None removes a key. Returns the file's path."""
     path = user_config_path()
     with exclusively("config"):
-        try:
-            settings = dict(flatten(read_json_object(path)))
-        except UserError as error:
-            raise UserError(f"{path} was left alone: {error}") from None
-        write_atomically(path, json.dumps(nest({**settings, key: value}), indent=2) + "\n")
+        before = own_settings()
+        merged = {**before, **changes}
+        after = {key: value for key, value in merged.items() if value is not None or key not in changes}
+        # As text, since 1 == True.
+        if json.dumps(after) != json.dumps(before):
+            write_atomically(path, json.dumps(nest(after), indent=2) + "\n")
     return path
+
+
+def own_settings() -> dict[str, Any]:
+    """What the user's file says, by dotted key."""
+    try:
+        return dict(flatten(read_json_object(user_config_path())))
+    except UserError as error:
+        raise UserError(f"{user_config_path()} was left alone: {error}") from None
 
 
 def nest(settings: dict[str, Any]) -> dict[str, Any]:

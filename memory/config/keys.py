@@ -33,6 +33,8 @@ DEFAULTS: dict[str, Any] = {
     "curation.auto_capture": False,
     "curation.auto_enrich": False,
     "curation.ask_for_cues": True,
+    "curation.transport": "api",
+    "curation.daily_client_calls": 100,
     "curation.panel": [],
     "models": {},
 }
@@ -49,6 +51,7 @@ BOUNDS = {
     "retrieval.judge.fallback_top_k": (0, 20),
     "retrieval.judge.context_turns": (0, 20),
     "retrieval.judge.daily_call_limit": (0, 1_000_000),
+    "curation.daily_client_calls": (0, 1_000_000),
 }
 
 TRANSPORTS = ("api", "client")
@@ -60,6 +63,8 @@ USER_ONLY = (
     "retrieval.judge.model",
     "retrieval.judge.base_url",
     "retrieval.judge.daily_call_limit",
+    "curation.transport",
+    "curation.daily_client_calls",
     "curation.panel",
     "models",
 )

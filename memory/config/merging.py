@@ -17,7 +17,13 @@ if TYPE_CHECKING:
     from memory.project import Project
 
 # With one of these in doubt, a call could go somewhere, or cost something, that the user did not mean.
-_GUARDS_CALLS = ("retrieval.judge.base_url", "retrieval.judge.transport", "retrieval.judge.daily_call_limit")
+_GUARDS_CALLS = (
+    "retrieval.judge.base_url",
+    "retrieval.judge.transport",
+    "retrieval.judge.daily_call_limit",
+    "curation.transport",
+    "curation.daily_client_calls",
+)
 # So that a repository's file cannot stall a prompt.
 MAX_REPOSITORY_BYTES = 64_000
 MAX_REPOSITORY_KEYS = 100

@@ -35,20 +35,21 @@ def handle(event: dict[str, Any], registration: str) -> None:
     watchdog.start()
     with exclusively("capture", QUEUE_SECONDS):
         results: Counter[str] = Counter()
-        failure = ""
+        failure = kind = ""
         try:
             library = Library(event["cwd"], os.environ.get("CLAUDE_PROJECT_DIR", ""))
             _curate(library, str(event.get("transcript_path")), results)
         except (UserError, OSError) as error:
-            failure = str(error)
-        summary = {"at": time.strftime("%Y-%m-%d %H:%M"), "results": results, "failure": failure}
+            failure, kind = str(error), getattr(error, "kind", "")
+        summary = {"at": time.strftime("%Y-%m-%d %H:%M"), "results": results, "failure": failure, "failure_kind": kind}
         write_atomically(_last_run_path(), json.dumps(summary), private=True)
 
 
 def last_run() -> dict[str, Any]:
     """Nobody watches these runs, so `doctor` tells how the last one went."""
     try:
-        return read_json_object(_last_run_path())
+        run = read_json_object(_last_run_path())
+        return run and {"failure_kind": "", **run, "ended": os.path.getmtime(_last_run_path())}
     except UserError:
         return {}
 

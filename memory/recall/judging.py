@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from memory.config import Config
 from memory.errors import warn
-from memory.llm.connecting import connect
+from memory.llm.connecting import HOOK, connect, uses_client
 from memory.llm.endpoint import find_endpoint
 from memory.llm.model import Model, ModelError, Reply, Request
 from memory.recall.activity import Activity
@@ -52,8 +52,8 @@ def judge_with(model: Model, config: Config) -> Judge:
     return judge
 
 
-def allowance_for(config: Config, activity: Activity) -> Allowance:
-    return Allowance(activity, route_of(config), config["retrieval.judge.daily_call_limit"])
+def allowance_for(config: Config, activity: Activity, caller: str = HOOK) -> Allowance:
+    return Allowance(activity, route_of(config, caller), config["retrieval.judge.daily_call_limit"])
 
 
 def hook_judge(config: Config, activity: Activity) -> Judge:
@@ -61,27 +61,18 @@ def hook_judge(config: Config, activity: Activity) -> Judge:
     route, allowance = route_of(config), allowance_for(config, activity)
 
     def model(request: Request) -> Reply:
-        if config["retrieval.judge.transport"] != "client":
-            call = connect(config)
-            allowance.require()
-            return call(request)
-        from memory.llm.relayed import Relayed
-
-        try:
-            relayed = Relayed()
-        except ModelError:
-            # The first half hands nothing over when the allowance refuses, and that is then the cause to name.
-            allowance.require(spend=False)
-            raise
-        activity.started = relayed.started
-        return relayed(request)
+        call = connect(config, caller=HOOK)
+        if uses_client(config, HOOK):
+            return _paid_for_already(call, request, activity, allowance)
+        allowance.require()
+        return call(request)
 
     def judge(need: Need, pool: Pool, context: Context) -> Verdict:
         verdict = judge_with(model, config)(need, pool, context)
         kind, cause = verdict.failure_kind, verdict.failure
         if not kind:
             allowance.succeeded()
-            if config["retrieval.judge.transport"] == "client" and is_news(PLAN_NOTICE):
+            if uses_client(config, HOOK) and is_news(PLAN_NOTICE):
                 verdict.notice = PLAN_NOTICE
             return verdict
         warn(f"the judge gave no verdict, so BM25 answers: {cause}")
@@ -95,9 +86,23 @@ def hook_judge(config: Config, activity: Activity) -> Judge:
     return judge
 
 
-def route_of(config: Config) -> str:
-    if config["retrieval.judge.transport"] == "client":
-        return checksum("client", config["retrieval.judge.model"])
+def _paid_for_already(call: Model, request: Request, activity: Activity, allowance: Allowance) -> Reply:
+    """With the client transport, relay.py has counted the call, and the user has been waiting since it began."""
+    from memory.llm.relayed import waiting_since
+
+    activity.started = min(activity.started, waiting_since())
+    try:
+        return call(request)
+    except ModelError as error:
+        if error.kind == "no client":
+            # Nothing is handed over when the allowance refuses, and that is then the cause to name.
+            allowance.require(spend=False)
+        raise
+
+
+def route_of(config: Config, caller: str = HOOK) -> str:
+    if uses_client(config, caller):
+        return checksum("client", caller, config["retrieval.judge.model"])
     try:
         endpoint = find_endpoint(config)
     except ModelError:

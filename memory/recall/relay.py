@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import Any
 
 from memory.client.events import Event
+from memory.llm.connecting import HOOK, uses_client
 from memory.llm.model import ModelError
 from memory.llm.relayed import hand_over
 from memory.recall.activity import Activity
@@ -26,7 +27,7 @@ def handle(payload: dict[str, Any], registration: str) -> dict[str, object]:
     context = Context(event, load=activity.load)
     config = library.config
     is_on = config["retrieval.enabled"] and config["retrieval.judge.enabled"]
-    if not is_on or config["retrieval.judge.transport"] != "client":
+    if not is_on or not uses_client(config, HOOK):
         return {}
     need = prompt.need(event, library, context)
     pool = gather(need, library, context)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from memory.errors import UserError
 from memory.library import Library
 from memory.search.index import require_fts5
-from memory.setup.checks import FAIL, OK, WARN, Check, config, hooks, models, stores
+from memory.setup.checks import FAIL, OK, WARN, Check, automatic, config, hooks, models, stores
 from memory.system.state import state_path
 
 
@@ -21,12 +21,13 @@ def examine(library: Library, *, call_judge: bool) -> list[Check]:
         ("config", "mend that file", config.examine),
         ("index", f"make {state_path()} writable", stores.examine),
         ("judge", f"make {state_path()} writable", lambda library: models.examine(library, call_judge)),
+        ("automatic", f"make {state_path()} writable", automatic.examine),
     ]
     for name, fix, examination in examinations:
         try:
             checks.extend(examination(library))
         except (UserError, OSError, sqlite3.Error) as error:
-            checks.append(Check(name, WARN if name == "judge" else FAIL, str(error), fix))
+            checks.append(Check(name, WARN if name in ("judge", "automatic") else FAIL, str(error), fix))
     return checks
 
 

@@ -95,7 +95,7 @@ def test_doctor_learns_of_the_plugins_key_from_the_hooks_record(box, judged):
     box.set("retrieval.judge.base_url", "https://judge.invalid")
     assert "a key that only the hook sees" in box.cli("doctor").stdout
     box.ask("quokka")
-    assert "no key is in sight" in box.cli("doctor").stdout
+    assert "no model is in sight: no API key" in box.cli("doctor").stdout
 
 
 @pytest.mark.parametrize(

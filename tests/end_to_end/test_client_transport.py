@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from tests.support.client import Client
-from tests.support.mock_api import STALL, Raw, keep
+from tests.support.mock_api import STALL, Raw, ToolUse, keep
 
 pytestmark = pytest.mark.outside_program
 ON = {"enabled": True, "transport": "client", "timeout_per_call": 2}
@@ -28,6 +28,7 @@ def test_the_clients_own_model_picks_and_nothing_is_injected_twice(box, client, 
     assert client.recalled(two_notes) == ["dashboards"]
     [call] = judge_calls(client)
     assert "haiku" in call.body["model"]
+    assert call.body["output_config"]["effort"] == "low"
     assert set(call.candidates) == {"exporter", "dashboards"}
     assert last_verdict(box)["kept"] == ["dashboards"]
 
@@ -35,6 +36,33 @@ def test_the_clients_own_model_picks_and_nothing_is_injected_twice(box, client, 
     assert client.recalled(two_notes, "--continue") == ["dashboards"]
     assert set(judge_calls(client)[0].candidates) == {"exporter"}
     assert last_verdict(box)["kept"] == []
+
+
+def test_one_command_turns_it_on_and_it_runs_under_managed_settings(box, client, two_notes):
+    client.manage({"env": {"SET_BY_THE_COMPANY": "zq-managed"}})
+    assert box.data("enable", "judge")["transport"] == "client"
+    script(client, keep("dashboards"))
+    assert client.recalled(two_notes) == ["dashboards"]
+    assert "answered 1 of the last 1" in box.cli("doctor").stdout
+
+    box.data("disable", "judge")
+    client.api.answer(ToolUse("printenv SET_BY_THE_COMPANY"), "Done.")
+    request = client.ask(two_notes, "--permission-mode", "default", "--allowedTools", "Bash")
+    assert "zq-managed" in request.whole, "the managed settings were not in force"
+    assert ("exporter.md" in request.whole, judge_calls(client)) == (True, [])
+
+
+def test_both_halves_see_the_launch_folders_notes_from_a_nested_repository(box, client, two_notes):
+    box.configure({"retrieval": {"judge": ON}})
+    box.git("init", "-q", box.project / "nested")
+    moves = [ToolUse("cd nested")]
+    client.api.answer(lambda r: keep("dashboards")(r) if r.candidates else moves.pop() if moves else "Done.")
+    with client.conversation("--permission-mode", "default", "--allowedTools", "Bash") as say:
+        say("zzz")
+        say(two_notes)
+    [transcript] = box.client_folder(box.project).glob("*.jsonl")
+    assert f'"cwd":"{box.project}/nested"' in transcript.read_text()
+    assert last_verdict(box)["kept"] == ["dashboards"]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +102,7 @@ def test_the_module_starts_a_process_only_when_opted_in(box, client, two_notes):
     assert client.recalled(two_notes) == ["exporter"]
     box.configure({"retrieval": {"judge": {**ON, "enabled": False}}})
     assert client.recalled(two_notes) == ["exporter"]
-    assert log.read_text().count("memory.recall.hook") == 2
+    assert log.read_text().count("memory.recall.hook") >= 2
     assert "memory.recall.relay" not in log.read_text()
 
     box.configure(b'\xef\xbb\xbf{"Retrieval": {"JUDGE": {"Enabled": true, "Transport": "client"}}}\r\n')

@@ -1,9 +1,15 @@
 """The real Claude Code, as .ci/run installs it, talking to a loopback mock."""
 
+import contextlib
+import json
 import os
 import re
 import shutil
+import subprocess
+import threading
 from pathlib import Path
+
+import pytest
 
 from tests.support.sandbox import ROOT, require_program
 
@@ -26,6 +32,7 @@ class Client:
         self.program = require_program(ROOT / ".clients" / version / "node_modules/.bin/claude", "Claude Code")
         self.plugin = copy_of_plugin(box.root / f"{version} plugin dir")
         self.flags = ["--plugin-dir", str(self.plugin)]
+        self.wrapper = []
         self.environment = {
             "ANTHROPIC_API_KEY": "made-up-client-key",
             "ANTHROPIC_BASE_URL": api.url,
@@ -35,9 +42,40 @@ class Client:
         api.answer("Done.")
 
     def run(self, *args):
-        run = self.box.run([self.program, *args], cwd=self.folder, env={**os.environ, **self.environment})
+        run = self.box.run(
+            [*self.wrapper, self.program, *args], cwd=self.folder, env={**os.environ, **self.environment}
+        )
         assert run.code == 0, run.stdout + run.stderr
         return run
+
+    def manage(self, settings):
+        """From now on it runs under managed settings, in a mount namespace with an /etc of its own."""
+        if not shutil.which("unshare") or self.box.run(["unshare", "-rm", "true"]).code:
+            pytest.skip("a private mount namespace cannot be made here")
+        source = self.box.write(self.box.root / "managed-settings.json", settings)
+        script = 'mount -t tmpfs none /etc && mkdir /etc/claude-code && cp "$0" /etc/claude-code && exec "$@"'
+        self.wrapper = ["unshare", "-rm", "sh", "-c", script, str(source)]
+
+    @contextlib.contextmanager
+    def conversation(self, *flags):
+        """It stays open between turns. Yields a function that sends a prompt and waits for the turn's end."""
+        streams = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
+        argv = [*self.wrapper, self.program, "-p", *streams, *self.flags, *flags]
+        options = {"cwd": self.box.project, "env": {**os.environ, **self.environment}, "text": True}
+        with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options) as process:
+
+            def say(prompt):
+                message = {"type": "user", "message": {"role": "user", "content": prompt}}
+                print(json.dumps(message), file=process.stdin, flush=True)
+                assert any(json.loads(line)["type"] == "result" for line in process.stdout), "the client has gone"
+
+            watchdog = threading.Timer(180, process.kill)
+            watchdog.start()
+            try:
+                yield say
+            finally:
+                process.communicate()
+                watchdog.cancel()
 
     def install_from_marketplace(self, *options):
         self.run("plugin", "install", "memory-recall", "--marketplace", str(self.plugin), *options)

@@ -9,25 +9,27 @@ from memory.cli.arguments import Args, open_library
 from memory.cli.output import emit, table, tell
 from memory.config import Config
 from memory.config.checking import fault_in
-from memory.config.editing import save_setting
+from memory.config.editing import save_setting, unset_setting
 from memory.errors import UserError
-from memory.recall.judging import PLAN_NOTICE
+from memory.setup.features import FEATURES, cost, destination
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("action", nargs="?", choices=("show", "get", "set"), default="show")
+    parser.add_argument("action", nargs="?", choices=("show", "get", "set", "unset"), default="show")
     parser.add_argument("key", nargs="?", help="such as retrieval.judge.enabled")
     parser.add_argument("value", nargs="?", help="for set: true, false, a number, text, or JSON")
 
 
 def run(args: Args) -> None:
-    """Show the merged settings and where each came from, or set one in your own file."""
-    if (args.action == "set") != (args.value is not None) or (args.action == "get" and not args.key):
-        raise UserError("use `memory config`, `memory config get KEY` or `memory config set KEY VALUE`")
+    """Show the merged settings and where each came from, or set or unset one in your own file."""
+    if (args.action == "set") != (args.value is not None) or (args.action != "show" and not args.key):
+        raise UserError("use `memory config`, or `memory config` with `get KEY`, `set KEY VALUE` or `unset KEY`")
     saved_in = save_setting(args.key, args.value) if args.action == "set" else ""
+    if args.action == "unset":
+        tell(f"{args.key} is not set in {unset_setting(args.key)} now")
     config = open_library().config
     keys = [key for key in config.values if not args.key or f"{key}.".startswith(f"{args.key.lower()}.")]
-    if not keys:
+    if not keys and args.action != "unset":
         raise UserError(fault_in(args.key.lower(), None))
     data = {key: {"value": config[key], "source": config.sources[key]} for key in keys}
     if saved_in:
@@ -39,10 +41,7 @@ def run(args: Args) -> None:
 def _explain_setting(config: Config, key: str, saved_in: str) -> None:
     if config.sources[key] != saved_in:
         tell(f"saved in {saved_in}, but overruled here by {config.sources[key]}")
-    is_switched_on = key == "retrieval.judge.enabled" and config[key]
-    if config["retrieval.judge.transport"] == "client" and (is_switched_on or key == "retrieval.judge.transport"):
-        tell(f"while it is on, {PLAN_NOTICE}")
-    elif is_switched_on:
-        tell("the judge sends each prompt, the recent turns and a line per candidate note to the API, on your key")
-    elif key.startswith("curation.auto_") and config[key]:
-        tell("when a conversation ends, its text or your notes are sent to the API, on your key")
+    for feature in FEATURES.values():
+        if key == feature.transport_key or (key == feature.switch and config[key]):
+            tell(f"while {feature.title} is on, it sends {feature.sends}")
+            tell(f"it goes to {destination(feature, config)}. {cost(feature, config)}")

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import os
 from argparse import ArgumentParser
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from memory.cli.arguments import Args, file_text, open_library
 from memory.cli.model_run import ModelRun, add_cap_option
 from memory.cli.output import counted, emit, table, tell
+from memory.config import Config
 from memory.errors import UserError
-from memory.llm.connecting import connect
+from memory.llm.connecting import HOOK, connect, uses_client
+from memory.llm.model import ModelError
 from memory.measure.evaluation import Case, parse_cases, run_case, summarise, unknown_labels
 from memory.measure.feedback_cases import feedback_cases
 from memory.recall.judging import judge_with
+
+if TYPE_CHECKING:
+    from memory.recall.pipeline import Judge
 
 _MAX_CASES_BYTES = 50_000_000
 
@@ -43,7 +48,8 @@ def run(args: Args) -> int:
     with ModelRun(args) as run:
         judge = None
         if library.config["retrieval.judge.enabled"] if args.judge is None else args.judge:
-            judge = judge_with(run.meter.metered(connect(library.config)), library.config)
+            judge = _judge(library.config, run, is_asked_for=bool(args.judge))
+        if judge:
             run.plan(len(cases), "at most")
         results = [run_case(case, library, judge) for case in cases]
     summary = {**summarise(results), "judge": judge is not None, "usage": run.meter.usage()}
@@ -60,6 +66,16 @@ def _read_cases(path: str) -> list[Case]:
         return parse_cases(text)
     except UserError as error:
         raise UserError(f"{path}: {error}") from None
+
+
+def _judge(config: Config, run: ModelRun, *, is_asked_for: bool) -> Judge | None:
+    try:
+        return judge_with(run.meter.metered(connect(config)), config)
+    except ModelError as error:
+        if is_asked_for or error.kind != "no key" or not uses_client(config, HOOK):
+            raise
+        tell(f"scoring without the judge, since there is {error}")
+        return None
 
 
 def _eval_lines(summary: dict[str, Any], with_misses: bool) -> list[str]:

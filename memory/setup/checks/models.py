@@ -1,59 +1,96 @@
-"""The judge and the automatic work."""
+"""The judge: whether it is on, whether it can reach a model, and whether it really answers."""
 
 from __future__ import annotations
 
 import time
 from collections.abc import Iterator
 
-from memory.curate.automatic import last_run
+from memory.config import Config, user_config_changed_at
 from memory.library import Library
-from memory.llm.connecting import connect
-from memory.llm.endpoint import find_endpoint
+from memory.llm.connecting import HOOK, connect, uses_client
 from memory.llm.model import ModelError, Request
-from memory.recall.history import History
+from memory.recall.history import History, PromptRecord
 from memory.setup.checks import OK, WARN, Check
+from memory.setup.features import FEATURES, destination
+from memory.setup.transports import api_fault, client_fault
+
+RECENT_PROMPTS = 20
+_ANSWERS = ("kept", "none kept")
+_CHOOSE_AGAIN = "mend that cause, try `memory enable judge --transport {}`, or run `memory disable judge`"
 
 
 def examine(library: Library, call_judge: bool) -> Iterator[Check]:
-    config, history = library.config, History(library.project)
-    calls = f"{history.calls_today()} of {config['retrieval.judge.daily_call_limit']} calls today"
-    if not config["retrieval.judge.enabled"]:
-        yield Check("judge", OK, f"off ({config.sources['retrieval.judge.enabled']}), so BM25 and the gate decide")
-    elif config["retrieval.judge.transport"] == "client":
-        yield Check("judge", OK, f"on, through Claude Code and on your plan; {calls}")
+    config = library.config
+    if config["retrieval.judge.enabled"]:
+        history = History(library.project)
+        # The limit has a check of its own, since it is forgotten overnight.
+        asked = [prompt for prompt in history.prompts() if prompt.judge not in ("", "daily limit")]
+        changed_at = user_config_changed_at()
+        recent = [prompt for prompt in asked if prompt.at >= changed_at][-RECENT_PROMPTS:]
+        yield _route(library, history, recent or asked[-1:])
+        yield _recent_answers(config, history, recent)
     else:
-        yield _key_check(library, history, calls)
-    for count, cause in history.unmended_failures(time.time() - 86400) if config["retrieval.judge.enabled"] else []:
-        fix = "mend that cause, or run `memory config set retrieval.judge.enabled false`"
-        yield Check("judge", WARN, f"{count} failed in a row, the last with: {cause}", fix)
+        source = config.sources["retrieval.judge.enabled"]
+        advice = "; `memory enable judge` gives better results" if source == "default" else ""
+        yield Check("judge", OK, f"off ({source}), so BM25 and the gate decide{advice}")
     if call_judge:
-        yield _trial_call(library)
-    run = last_run()
-    if run and (config["curation.auto_capture"] or config["curation.auto_enrich"]):
-        done = ", ".join(f"{count} {what}" for what, count in run["results"].items()) or "nothing saved"
-        detail = f"last ran at {run['at']}: {done}" + (run["failure"] and f"; stopped by: {run['failure']}")
-        yield Check("automatic", WARN if run["failure"] else OK, detail, run["failure"] and "then run `memory capture`")
+        yield _trial_call(config)
 
 
-def _key_check(library: Library, history: History, calls: str) -> Check:
+def _route(library: Library, history: History, asked: list[PromptRecord]) -> Check:
+    config, last = library.config, asked[-1] if asked else None
+    calls, limit = history.calls_today(), config["retrieval.judge.daily_call_limit"]
+    if calls >= limit:
+        fix = "wait until tomorrow, or raise retrieval.judge.daily_call_limit"
+        return Check("judge", WARN, f"on, but the daily call limit of {limit} is reached, so BM25 answers", fix)
+    if uses_client(config, HOOK):
+        route, fault = "through Claude Code and on your plan", client_fault(library.project)
+    elif api_fault(config).startswith("no API key") and last and _had_a_key(last):
+        route, fault = "with a key that only the hook sees, such as the plugin's option", ""
+    else:
+        route, fault = f"through {destination(FEATURES['judge'], config)}", api_fault(config)
+    if fault:
+        return Check("judge", WARN, f"on, but no model is in sight: {fault}", _fix(config))
+    return Check("judge", OK, f"on, {route}; {calls} of {limit} calls today")
+
+
+def _had_a_key(prompt: PromptRecord) -> bool:
+    return (prompt.judge in _ANSWERS and not prompt.model.endswith("(client)")) or prompt.judge.startswith("HTTP")
+
+
+def _recent_answers(config: Config, history: History, recent: list[PromptRecord]) -> Check:
+    if not recent:
+        return Check("judge", OK, "not asked in this project since your settings last changed; send a prompt to try it")
+    last, answered = recent[-1], sum(prompt.judge in _ANSWERS for prompt in recent)
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(last.at))
+    detail = f"answered {answered} of the last {len(recent)} prompts that had candidates"
+    if last.judge not in _ANSWERS:
+        detail += f"; at {when} BM25 answered, because of: {_cause(last, history)}"
+        return Check("judge", WARN, detail, _fix(config))
+    timeouts = sum(prompt.judge == "timeout" for prompt in recent)
+    if timeouts > answered:
+        return Check("judge", WARN, f"{detail}; {timeouts} timed out", "raise retrieval.judge.timeout_per_call")
+    return Check("judge", OK, f"{detail}, last at {when}")
+
+
+def _cause(prompt: PromptRecord, history: History) -> str:
+    """A prompt's record has only the kind of failure. Its trace, while that is kept, has the sentence."""
+    trace = next((trace for trace in history.traces(RECENT_PROMPTS * 10) if trace["at"] == prompt.at), {})
+    return str((trace.get("judge") or {}).get("failure") or prompt.judge)
+
+
+def _fix(config: Config) -> str:
+    return _CHOOSE_AGAIN.format("api" if uses_client(config, HOOK) else "client")
+
+
+def _trial_call(config: Config) -> Check:
+    started, is_lent = time.monotonic(), uses_client(config, HOOK)
     try:
-        endpoint = find_endpoint(library.config)
+        connect(config)(Request("Answer with the JSON that you are sent.", '{"keep": []}', 200))
     except ModelError as error:
-        if error.kind != "no key":
-            return Check("judge", WARN, str(error), "see the config's problems above")
-        outcomes = [prompt.judge for prompt in history.prompts() if prompt.judge]
-        if outcomes and outcomes[-1] != "no key":
-            return Check("judge", OK, f"on, with a key that only the hook sees, such as the plugin's option; {calls}")
-        fix = "set the plugin's api_key option or MEMORY_RECALL_API_KEY, or use the client transport"
-        return Check("judge", WARN, "on, but no key is in sight (the plugin's shows once the hook has used it)", fix)
-    key = f"the key in {endpoint.key_variable}" if endpoint.key_variable else "no key"
-    return Check("judge", OK, f"on: {endpoint.model} at {endpoint.host}, with {key}; {calls}")
-
-
-def _trial_call(library: Library) -> Check:
-    started = time.monotonic()
-    try:
-        connect(library.config)(Request("Answer with the JSON that you are sent.", '{"keep": []}', 200))
-    except ModelError as error:
+        if is_lent and error.kind == "no key":
+            detail = "no trial call was made, since a command cannot borrow Claude Code's model"
+            return Check("judge", WARN, detail, "send a prompt in Claude Code, and then run `memory doctor`")
         return Check("judge", WARN, f"a trial call failed: {error}", "check the key, the model and base_url")
-    return Check("judge", OK, f"a trial call was answered in {time.monotonic() - started:.1f} s")
+    aside = ", through the API, which the hook does not use" if is_lent else ""
+    return Check("judge", OK, f"a trial call was answered in {time.monotonic() - started:.1f} s{aside}")
