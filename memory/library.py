@@ -11,6 +11,7 @@ from memory.notes.note import key_of, stem_of
 from memory.notes.stores import Store, find_stores
 from memory.project import find_project, is_inside
 from memory.search.index import Entry, Index
+from memory.search.ranking import EVERYWHERE
 from memory.text.clipping import well_formed
 
 TYPE_CHECKING = False
@@ -64,9 +65,13 @@ class Library:
         self.index = Index(self.project, self.stores, None, in_memory=True)
 
     def search(
-        self, query: Query, limit: int, not_counting: Collection[str] = ()
+        self, query: Query, limit: int, not_counting: Collection[str] = (), circle: range = EVERYWHERE
     ) -> tuple[Scorer, list[tuple[Entry, Match]]]:
-        return self.index.search(query, limit, not_counting)
+        return self.index.search(query, limit, not_counting, circle)
+
+    def circle_sizes(self) -> dict[int, int]:
+        """How many live notes each circle has, by its first row. An empty one is left out."""
+        return dict(self.index.rows("SELECT start, notes FROM circles"))
 
     def has_feedback(self, terms: Collection[str]) -> bool:
         """Whether the user has given any on a prompt with one of these terms."""

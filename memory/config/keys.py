@@ -76,6 +76,8 @@ class Config:
     def __init__(self) -> None:
         self.values = dict(DEFAULTS)
         self.sources = dict.fromkeys(DEFAULTS, "default")
+        # The keys that the user has set, whether or not a repository has since tightened them.
+        self.chosen: set[str] = set()
         self.problems: list[str] = []
         # The user's file may name an endpoint that could not be read; the default must not stand in for it.
         self.is_endpoint_in_doubt = False

@@ -84,6 +84,7 @@ def _apply(config: Config, key: str, value: Any, path: str, repository: Project 
         value = type(DEFAULTS[key])(value)
     if repository is None:
         config.set(key, value, path)
+        config.chosen.add(key)
         return ""
     if key == "retrieval.stores":
         inside = [store for store in value[:MAX_REPOSITORY_STORES] if _is_in_repository(store, repository)]

@@ -21,9 +21,10 @@ _MOST_HOLDERS_COUNTED = 400
 
 def near_duplicates(library: Library, note: Note, unindexed: Sequence[Entry] = ()) -> list[tuple[Entry, float]]:
     """Other live notes that say much the same as this one, the closest first."""
-    terms = Counter(tokenize(note.text))
+    terms, words = Counter(tokenize(note.text)), Query(note.text).words
     query = Query(note.summary)
-    query.weights.update((term, 1.0) for term, _ in terms.most_common(_TERMS_SEARCHED))
+    for term, _ in terms.most_common(_TERMS_SEARCHED):
+        query.add(words.get(term, term), 1.0)
     _, found = library.search(query, _NEIGHBOURS)
     entries = [*(entry for entry, _ in found), *unindexed]
     others = ((entry, Wording(entry.note)) for entry in entries if entry.key != key_of(note.path, note.anchor))

@@ -36,6 +36,8 @@ class Result:
     injected: list[str]
     pool: list[str]
     judge_failure: str
+    hinted: list[str]
+    characters: int
 
     @property
     def right(self) -> set[str]:
@@ -44,6 +46,14 @@ class Result:
     @property
     def wrong(self) -> set[str]:
         return set(self.injected) - self.case.relevant - self.case.acceptable
+
+    @property
+    def wrong_hints(self) -> set[str]:
+        return set(self.hinted) - self.case.relevant - self.case.acceptable
+
+    @property
+    def is_reached(self) -> bool:
+        return not self.case.relevant.isdisjoint(self.injected + self.hinted)
 
     @property
     def passed(self) -> bool:
@@ -68,7 +78,9 @@ def run_case(case: Case, library: Library, judge: Judge | None) -> Result:
 
     trace = try_prompt(case.prompt, library, Context(turns=case.history), judge)
     failure = trace.verdict.failure if trace.verdict else ""
-    return Result(case, list(map(label, trace.injected)), [label(each.entry) for each in trace.pool.for_judge], failure)
+    injected, hinted = list(map(label, trace.injected)), list(map(label, trace.hinted))
+    pool = [label(each.entry) for each in trace.pool.for_judge]
+    return Result(case, injected, pool, failure, hinted, len(trace.text))
 
 
 def unknown_labels(cases: list[Case], library: Library) -> list[str]:
@@ -83,14 +95,18 @@ def summarise(results: list[Result]) -> dict[str, Any]:
         by_kind[result.case.kind].append(result.passed)
     return {
         "cases": len(results),
+        "reach": _share([result.is_reached for result in needy]),
         "hit": _share([result.passed for result in needy]),
         "silence": _share([result.passed for result in results if not result.case.relevant]),
         "precision": _share([name in result.right for result in results for name in result.right | result.wrong]),
         "pool": _share([not result.case.relevant.isdisjoint(result.pool) for result in needy]),
+        "hints": _mean([len(result.hinted) for result in results]),
+        "wrong_hints": _mean([len(result.wrong_hints) for result in results]),
+        "characters": round(_mean([result.characters for result in results])),
         "kinds": {kind: _share(passes) for kind, passes in sorted(by_kind.items()) if kind},
         "judge_failures": sum(bool(result.judge_failure) for result in results),
         "misses": [
-            {"id": each.case.id, "wanted": sorted(each.case.relevant), "injected": each.injected}
+            {"id": each.case.id, "wanted": sorted(each.case.relevant), "injected": each.injected, "hinted": each.hinted}
             for each in results
             if not each.passed
         ],
@@ -99,6 +115,10 @@ def summarise(results: list[Result]) -> dict[str, Any]:
 
 def _share(outcomes: list[bool]) -> float | None:
     return round(sum(outcomes) / len(outcomes), 3) if outcomes else None
+
+
+def _mean(counts: list[int]) -> float:
+    return round(sum(counts) / max(1, len(counts)), 3)
 
 
 def _case(document: Any, number: int) -> Case:

@@ -19,6 +19,8 @@ _WORDING = {
     "had": "already in this conversation",
     "had hint": "already given as a hint",
     "unsure": "below the gate's confidence of {}",
+    "weak": "too weak a match for a hint",
+    "everyday": "it shares only everyday words",
     "behind": "far behind the best match",
     "not kept": "not kept by the judge",
     "wrong": "left out, as you said it was wrong for such a prompt",

@@ -8,20 +8,14 @@ from typing import Any
 def explain(trace: dict[str, Any]) -> list[str]:
     if trace["skipped"]:
         return [f"skipped the prompt: {trace['skipped']}"]
-    terms = ", ".join(f"{term} {strength:g}" for term, strength in trace["terms"].items())
-    lines = [
-        f"prompt: {trace['prompt']}",
-        f"terms{' (with the recent turns)' * trace['used_history']}: {terms or 'none that any note has'}",
-    ]
-    if trace["candidates"]:
-        width = max(len(candidate["id"]) for candidate in trace["candidates"])
-        lines.append("candidates (score, confidence, id, outcome, matched terms):")
-        lines += [
-            "  {score:5.2f} {confidence:5.2f}  {id:{width}}  {outcome}  [{matched}]".format(
-                **candidate, width=width, matched=" ".join(candidate["terms"])
-            )
-            for candidate in trace["candidates"]
-        ]
+    strengths: dict[str, float] = {}
+    for term, strength in trace["terms"].items():
+        for word in typed_words([term], trace):
+            strengths.setdefault(word, strength)
+    terms = ", ".join(f"{word} {strength:g}" for word, strength in strengths.items())
+    source = " (with the recent turns)" if trace["used_history"] else ""
+    lines = [f"prompt: {trace['prompt']}", f"terms{source}: {terms or 'none that any note has'}"]
+    lines += _candidate_lines(trace)
     lines += ["you said {id} was {verdict} for: {prompt}".format(**said) for said in trace.get("feedback", ())]
     lines += _judge_lines(trace["judge"])
     lines.append(f"injected: {', '.join(trace['injected']) or 'nothing'}")
@@ -29,6 +23,23 @@ def explain(trace: dict[str, Any]) -> list[str]:
         lines.append(f"hinted: {', '.join(trace['hinted'])}")
     lines.append("timings: " + ", ".join(f"{stage} {time:g} ms" for stage, time in trace["milliseconds"].items()))
     return lines
+
+
+def typed_words(terms: list[str], trace: dict[str, Any]) -> list[str]:
+    """The user's words for these terms, each once. An earlier release's trace has only the terms."""
+    words = trace.get("words") or {term: term for term in terms}
+    return list(dict.fromkeys(words[term] for term in terms if term in words))
+
+
+def _candidate_lines(trace: dict[str, Any]) -> list[str]:
+    groups: dict[str, list[str]] = {}
+    width = max((len(candidate["id"]) for candidate in trace["candidates"]), default=0)
+    for candidate in trace["candidates"]:
+        matched = " ".join(typed_words(candidate["terms"], trace))
+        line = f"    {candidate['score']:5.2f} {candidate['confidence']:5.2f}  {candidate['id']:{width}}  [{matched}]"
+        groups.setdefault(candidate["outcome"], []).append(line)
+    lines = [line for outcome, members in groups.items() for line in (f"  {outcome}:", *members)]
+    return ["candidates (score, confidence, id, matched words):", *lines] if lines else []
 
 
 def _judge_lines(judge: dict[str, Any] | None) -> list[str]:

@@ -1,13 +1,17 @@
-"""Whether a match is good enough to give without a judge."""
+"""Without a judge: whether a match is good enough to give whole, as a hint, or not at all."""
 
 from __future__ import annotations
 
-from memory.notes.reasons import INJECTED, Reason
+from memory.config.keys import DEFAULTS
+from memory.notes.reasons import HINTED, INJECTED, Reason
+from memory.search.bm25f import BODY_COVERAGE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from memory.config import Config
-    from memory.recall.need import Outcomes, Pool
+    from memory.recall.need import Candidate, Outcomes, Pool
     from memory.search.bm25f import Match
     from memory.search.index import Entry
 
@@ -19,13 +23,26 @@ MASS_EXPONENT = 0.4
 MASS_FLOOR = 0.3
 # Cubed, so that it helps only a note that has nearly every term, as with a prompt of one word.
 COVERAGE_BONUS = 0.3
+
+# A long prompt piles up confidence in any note on its area, so more than this is no further evidence.
+MOST_CONFIDENCE = 0.8
+# With few rivals the fifth best says nothing. A chance match scores about this much.
+CHANCE_SCORE = 0.5
+LEAD_WEIGHT = 0.5
+EVIDENCE_FOR_A_NOTE = 1.3
+EVIDENCE_FOR_A_HINT = 0.85
+CONFIDENCE_FOR_A_HINT = 0.3
 SHARE_OF_BEST = 0.7
+# A third note is seldom right, unless it has nearly all of the prompt in its head.
+MOST_NOTES = 2
+PLAIN_COVERAGE = 0.75
+
+_SETTING = "retrieval.min_confidence"
 
 
-def confidence(match: Match, rivals: list[float], mass: float) -> float:
+def confidence(match: Match, rivals: Sequence[float], mass: float) -> float:
     """How far the match stands out, for a query of this size. It is no probability: a strong match passes 1."""
-    background = rivals[BACKGROUND_RANK - 1] if len(rivals) >= BACKGROUND_RANK else 0.0
-    lead = (match.score - BACKGROUND_SHARE * background) / float((mass + MASS_FLOOR) ** MASS_EXPONENT)
+    lead = (match.score - BACKGROUND_SHARE * _background(rivals)) / float((mass + MASS_FLOOR) ** MASS_EXPONENT)
     return lead + COVERAGE_BONUS * match.coverage**3
 
 
@@ -39,14 +56,49 @@ def rivals_of(entry: Entry, match: Match, found: list[tuple[Entry, Match]]) -> l
     ]
 
 
+def evidence(candidate: Candidate) -> float:
+    """Three signs added up: its confidence, the share of the prompt that it has, and its lead over chance."""
+    lead = max(0.0, 1 - max(_background(candidate.rivals), CHANCE_SCORE) / candidate.match.score)
+    return min(candidate.confidence, MOST_CONFIDENCE) + candidate.match.coverage + LEAD_WEIGHT * lead
+
+
+def is_sure(candidate: Candidate, least: float = DEFAULTS[_SETTING]) -> bool:
+    match = candidate.match
+    if candidate.confidence < least or _is_behind(candidate) or evidence(candidate) < EVIDENCE_FOR_A_NOTE:
+        return False
+    return candidate.rivals.index(match.score) < MOST_NOTES or match.coverage >= PLAIN_COVERAGE
+
+
 def rate(pool: Pool, config: Config) -> Outcomes:
-    found, least = [(each.entry, each.match) for each in pool.candidates], config["retrieval.min_confidence"]
-    outcomes = {}
-    for each in pool.candidates:
-        if each.confidence < least:
-            outcomes[each] = Reason("unsure", f"{least:g}")
-        elif each.match.score < SHARE_OF_BEST * rivals_of(each.entry, each.match, found)[0]:
-            outcomes[each] = Reason("behind")
-        else:
-            outcomes[each] = INJECTED
-    return outcomes
+    least = config[_SETTING]
+    if _SETTING in config.chosen:
+        return {each: _by_confidence(each, least) for each in pool.candidates}
+    # A repository may raise it, and then it holds for hints too.
+    least_for_a_hint = CONFIDENCE_FOR_A_HINT if config.sources[_SETTING] == "default" else least
+    return {each: _by_evidence(each, least, least_for_a_hint) for each in pool.candidates}
+
+
+def _by_confidence(candidate: Candidate, least: float) -> Reason:
+    """The user's own threshold decides alone."""
+    if candidate.confidence < least:
+        return Reason("unsure", f"{least:g}")
+    return Reason("behind") if _is_behind(candidate) else INJECTED
+
+
+def _by_evidence(candidate: Candidate, least: float, least_for_a_hint: float) -> Reason:
+    if candidate.confidence < least_for_a_hint:
+        return Reason("unsure", f"{least_for_a_hint:g}")
+    # More coverage than a body can give means that the note is about these words.
+    if not candidate.telling_words and candidate.match.coverage <= BODY_COVERAGE:
+        return Reason("everyday")
+    if is_sure(candidate, least):
+        return INJECTED
+    return HINTED if evidence(candidate) >= EVIDENCE_FOR_A_HINT else Reason("weak")
+
+
+def _is_behind(candidate: Candidate) -> bool:
+    return candidate.match.score < SHARE_OF_BEST * candidate.rivals[0]
+
+
+def _background(rivals: Sequence[float]) -> float:
+    return rivals[BACKGROUND_RANK - 1] if len(rivals) >= BACKGROUND_RANK else 0.0

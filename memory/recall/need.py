@@ -63,6 +63,10 @@ class Candidate:
         self.entry, self.match, self.confidence, self.mark = entry, match, confidence, mark
         # What the user has said of this note for such a prompt: "wrong" or "missed", and their prompt of then.
         self.feedback = ("", "")
+        # The scores that it is measured against, the best first and its own included.
+        self.rivals = [match.score]
+        # How many of the typed words that it has are not everyday ones.
+        self.telling_words = 0
 
 
 class Pool:

@@ -6,7 +6,8 @@ import time
 
 from memory.notes.reasons import BY_FEEDBACK, HAD, HAD_HINT, HINTED, INJECTED, Reason
 from memory.recall import gate
-from memory.recall.need import Candidate, Pool
+from memory.recall.need import Pool
+from memory.recall.searching import search
 from memory.recall.trace import Trace
 
 TYPE_CHECKING = False
@@ -46,17 +47,13 @@ def gather(need: Need, library: Library, context: Context) -> Pool:
     if not need.query or not need.query.weights:
         return Pool({}, list(need.asked), [])
     pool_size, most = library.config["retrieval.judge.candidate_pool_size"], library.config["retrieval.max_inject"]
-    scorer, found = library.search(need.query, max(pool_size, most, gate.BACKGROUND_RANK), context.marks)
-    candidates = [
-        Candidate(entry, match, gate.confidence(match, gate.rivals_of(entry, match, found), scorer.mass))
-        for entry, match in found
-    ]
+    terms, candidates = search(need.query, library, max(pool_size, most, gate.BACKGROUND_RANK), context.marks)
     if library.has_feedback(need.query.weights):
         from memory.recall.feedback import with_feedback
 
         candidates = with_feedback(need, candidates, library)
     unseen = [each for each in candidates if not context.has(each.entry) and not any(each.feedback)]
-    return Pool(scorer.terms, candidates, unseen[:pool_size] if need.judge_seed and most else [])
+    return Pool(terms, candidates, unseen[:pool_size] if need.judge_seed and most else [])
 
 
 def select(need: Need, pool: Pool, verdict: Verdict | None, context: Context, config: Config) -> Outcomes:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _PROMPT_CHARS_KEPT = 300
 _CANDIDATES_KEPT = 50
+_WORD_CHARS_KEPT = 40
 
 
 class Trace:
@@ -42,6 +43,7 @@ class Trace:
             "skipped": self.need.skipped,
             "used_history": self.need.used_history,
             "terms": {term: round(strength, 2) for term, strength in self.pool.terms.items()},
+            "words": self._typed_words(),
             "candidates": list(map(self._candidate_as_json, self.pool.candidates[:_CANDIDATES_KEPT])),
             "judge": self.verdict and _verdict_as_json(self.verdict),
             "injected": _ids(self.injected),
@@ -56,6 +58,10 @@ class Trace:
                 stage: round((end - start) * 1000, 1) for stage, start, end in zip(stages[1:], times, times[1:])
             },
         }
+
+    def _typed_words(self) -> dict[str, str]:
+        typed = self.need.query.typed if self.need.query else {}
+        return {term: typed[term][:_WORD_CHARS_KEPT] for term in self.pool.terms if term in typed}
 
     def _candidate_as_json(self, candidate: Candidate) -> dict[str, object]:
         return {

@@ -10,7 +10,7 @@ from math import log
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable, Sequence
 
     from memory.search.query import Query
 
@@ -27,13 +27,16 @@ ONE_LINER_BODY_WEIGHT = 1.9
 PAIR_BONUS = 0.25
 NAME_BONUS = 0.5
 BODY_COVERAGE = 0.5
+# `macOS` gives three terms, but is one word. Its best term counts in full, and the others for this much.
+SAME_WORD_SHARE = 0.25
 # Rarity is judged as if the store had this many more notes, which steadies it in a small one.
 PRIOR_NOTES = 20
 
 
 class Match:
-    def __init__(self, score: float, coverage: float, terms: list[str]) -> None:
-        self.score, self.terms = score, terms
+    def __init__(self, score: float, coverage: float, terms: list[str], head_terms: Sequence[str] = ()) -> None:
+        # The terms that the note has, and those of them that are in its name, description, tags or cues.
+        self.score, self.terms, self.head_terms = score, terms, head_terms
         # The share of the query that the note has, from 0 to 1.
         self.coverage = coverage
 
@@ -42,6 +45,8 @@ class Scorer:
     """One query against one store, of which it is told how many notes have each term, and their mean length."""
 
     def __init__(self, query: Query, frequencies: dict[str, int], note_count: int, mean_length: float) -> None:
+        # For each language of the notes but English, what the terms are in it.
+        self.forms: dict[str, dict[str, str]] = {}
         self._mean_length = max(mean_length, ONE_LINER_TERMS)
         self._max_body_weight = ONE_LINER_BODY_WEIGHT if mean_length < ONE_LINER_TERMS else float("inf")
         rarities = {term: rarity(count, note_count) for term, count in frequencies.items()}
@@ -50,8 +55,9 @@ class Scorer:
         # The terms searched for, strongest first, each with its weight times its rarity.
         self.terms = {term: strengths[term] for term in known[:MAX_TERMS]}
         # Words that no note has still count here: they show that the prompt is about something else.
-        unknown = [strengths[term] * _foreignness(term) for term in strengths if not frequencies[term]]
-        counted = sorted([*self.terms.values(), *unknown], reverse=True)[:MAX_TERMS]
+        unknown = {term: strengths[term] * _foreignness(term) for term in strengths if not frequencies[term]}
+        self._typed = query.typed
+        counted = self._by_word(sorted({**self.terms, **unknown}.items(), key=lambda item: -item[1])[:MAX_TERMS])
         self.mass = sum(strength * strength for strength in counted)
         self._total = sum(counted)
         self._pairs = [
@@ -60,8 +66,12 @@ class Scorer:
             if first in self.terms and second in self.terms
         ]
 
-    def match(self, fields: Sequence[str]) -> Match:
-        """Name, description, tags, cues and body: each a line of terms with a space around every one."""
+    def match(self, fields: Sequence[str], forms: dict[str, str] | None = None) -> Match:
+        """Name, description, tags, cues and body: each a line of terms with a space around every one.
+
+        `forms` has what the query's terms are in the note's language.
+        """
+        forms = forms or {}
         *head_lines, body = fields
         head = [
             (line, weight, min(1.0, in_full / line.count(" ")))
@@ -70,10 +80,10 @@ class Scorer:
         whole_head, name = "".join(head_lines), head_lines[0]
         length = 1 - LENGTH_NORMALISATION + LENGTH_NORMALISATION * body.count(" ") / self._mean_length
         body_weight = min(1 / length, self._max_body_weight)
-        score = covered = named = 0.0
-        shares = {}
+        named = 0
+        scores, covered, head_terms, shares = [], [], [], {}
         for term, strength in self.terms.items():
-            word = f" {term} "
+            word = f" {forms.get(term, term)} "
             count, head_share = body.count(word) * body_weight, 0.0
             is_in_body = count > 0
             if word in whole_head:
@@ -82,16 +92,27 @@ class Scorer:
                         count += weight * share * min(line.count(word), MOST_REPEATS_IN_A_HEAD_FIELD)
                         head_share = max(head_share, share)
                 named += word in name
+                head_terms.append(term)
             elif not is_in_body:
                 continue
-            score += strength * count / (count + SATURATION)
-            covered += strength * max(head_share, BODY_COVERAGE if is_in_body else 0.0)
+            scores.append((term, strength * count / (count + SATURATION)))
+            covered.append((term, strength * max(head_share, BODY_COVERAGE if is_in_body else 0.0)))
             shares[term] = 1.0 if is_in_body else head_share
+        score = sum(self._by_word(scores))
         for first, second, bonus in self._pairs:
-            if first in shares and second in shares and any(f" {first} {second} " in line for line in fields):
-                score += bonus * min(shares[first], shares[second])
+            if first in shares and second in shares:
+                pair = f" {forms.get(first, first)} {forms.get(second, second)} "
+                if any(pair in line for line in fields):
+                    score += bonus * min(shares[first], shares[second])
         score *= 1 + NAME_BONUS * named / max(1, name.count(" ") - 1)
-        return Match(score, min(1.0, covered / self._total), list(shares))
+        return Match(score, min(1.0, sum(self._by_word(covered)) / self._total), list(shares), head_terms)
+
+    def _by_word(self, values: Iterable[tuple[str, float]]) -> list[float]:
+        """From a value for each term, one for each typed word."""
+        words: dict[str, list[float]] = {}
+        for term, value in values:
+            words.setdefault(self._typed.get(term, term), []).append(value)
+        return [SAME_WORD_SHARE * sum(each) + (1 - SAME_WORD_SHARE) * max(each) for each in words.values()]
 
 
 def rarity(frequency: int, note_count: int) -> float:

@@ -12,7 +12,7 @@ from memory.errors import UserError, warn
 from memory.notes.note import Note, key_of
 from memory.notes.reasons import Reason
 from memory.search import freshness
-from memory.search.ranking import rank
+from memory.search.ranking import EVERYWHERE, rank
 from memory.system.checksum import checksum
 from memory.system.database import IN_MEMORY, Database, begin, is_damage
 from memory.system.state import state_path
@@ -34,15 +34,18 @@ if TYPE_CHECKING:
 # `search` holds only the notes that may be recalled. Its text is already tokenised; FTS5 only splits it at spaces.
 _SCHEMA = """
     CREATE TABLE progress (
-        checked_to, annotations, annotated, next_expiry, files, unread, searchable, mean_length, problems
+        checked_to, annotations, annotated, next_expiry, files, unread, searchable, problems
     );
-    INSERT INTO progress VALUES (0, 0, 0, '', 0, 0, 0, 1, '{}');
+    INSERT INTO progress VALUES (0, 0, 0, '', 0, 0, 0, '{}');
+    CREATE TABLE circles (start INTEGER PRIMARY KEY, notes, length, languages);
     CREATE TABLE folders (path TEXT PRIMARY KEY, store, signature, problem) WITHOUT ROWID;
     CREATE TABLE files (id INTEGER PRIMARY KEY, path, signature);
     CREATE TABLE snapshot (paths, digest);
     CREATE TABLE sources (file INTEGER PRIMARY KEY, folder, store, problem, annotation);
     CREATE INDEX sources_by_folder ON sources (folder);
-    CREATE TABLE notes (note INTEGER PRIMARY KEY, file INTEGER, anchor, id, hidden, version, length, standing);
+    CREATE TABLE notes (
+        note INTEGER PRIMARY KEY, file INTEGER, anchor, id, hidden, version, length, standing, language
+    );
     CREATE INDEX notes_by_file ON notes (file);
     CREATE TABLE asks (note INTEGER, kind, clue, PRIMARY KEY (note, kind, clue)) WITHOUT ROWID;
     CREATE TABLE documents (note INTEGER PRIMARY KEY, document);
@@ -96,12 +99,12 @@ class Index:
         return self._refreshed is not None
 
     def search(
-        self, query: Query, limit: int, not_counting: Collection[str] = ()
+        self, query: Query, limit: int, not_counting: Collection[str] = (), circle: range = EVERYWHERE
     ) -> tuple[Scorer, list[tuple[Entry, Match]]]:
         """The best matches. Versions in `not_counting` do not use up the limit."""
 
         def find(db: sqlite3.Connection) -> tuple[list[Any], tuple[Scorer, list[Match]]]:
-            scorer, matches = rank(db, query, limit + min(len(not_counting), limit * 10))
+            scorer, matches = rank(db, query, limit + min(len(not_counting), limit * 10), circle)
             rows, counted = [], 0
             for number, _ in matches:
                 if counted < limit:

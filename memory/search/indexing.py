@@ -134,7 +134,7 @@ class Indexer:
         except (UserError, OSError) as error:
             notes, problem = [], str(error)
         for note in notes:
-            note_rows.add(db, file, note, about(note, annotations.get(note.anchor, {})), self._project)
+            note_rows.add(db, file, note, about(note, annotations.get(note.anchor, {})), self._project, store)
         facts = (problem, _fingerprint(annotations), file)
         db.execute("UPDATE sources SET problem = ?, annotation = ? WHERE file = ?", facts)
 

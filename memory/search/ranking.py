@@ -15,31 +15,58 @@ SHORTLIST = 30
 # Their matches may add up to half the number of notes, within these bounds.
 POSTINGS_BUDGET = (1500, 10_000)
 
+# A note's row number tells its circle, since FTS5 searches a range of rows cheaply. The inner circle is the project's
+# stores, and the outer one the global store and those outside the project.
+INNER, OUTER, EVERYWHERE = range(1, 2**32), range(2**32, 2**33), range(1, 2**33)
+
 _WEIGHTS = ", ".join(str(weight) for weight, _ in HEAD_FIELDS)
-_FIRST_STAGE = f"SELECT rowid FROM search WHERE search MATCH ? ORDER BY bm25(search, {_WEIGHTS}, 1) LIMIT ?"
+_MATCHING = "FROM search WHERE search MATCH ? AND rowid BETWEEN ? AND ?"
+_FIRST_STAGE = f"SELECT rowid {_MATCHING} ORDER BY bm25(search, {_WEIGHTS}, 1) LIMIT ?"
+_STATISTICS = (
+    "SELECT total(notes), total(length), ifnull(group_concat(languages), '') FROM circles WHERE start BETWEEN ? AND ?"
+)
 
 
-def rank(db: sqlite3.Connection, query: Query, limit: int) -> tuple[Scorer, list[tuple[int, Match]]]:
+def rank(
+    db: sqlite3.Connection, query: Query, limit: int, circle: range = EVERYWHERE
+) -> tuple[Scorer, list[tuple[int, Match]]]:
     """At least `limit` matches if there are so many, the best first, each with its note's row."""
-    note_count, mean_length = db.execute("SELECT searchable, mean_length FROM progress").fetchone()
-    count_notes = "SELECT count(*) FROM search WHERE search MATCH ?"
-    frequencies = {term: db.execute(count_notes, (f'"{term}"',)).fetchone()[0] for term in query.weights}
-    scorer = Scorer(query, frequencies, note_count, mean_length)
-    searched = {term: frequencies[term] for term in scorer.terms}
-    shortlist = _shortlist(db, searched, note_count, max(SHORTLIST, limit + SHORTLIST // 3))
-    listed = ",".join(map(str, shortlist))
+    bounds = circle[0], circle[-1]
+    notes, length, named = db.execute(_STATISTICS, bounds).fetchone()
+    languages, note_count = set(named.split(",")) - {"", "ru"}, int(notes)
+    forms: dict[str, dict[str, str]] = {}
+    if languages:
+        from memory.text.languages.readings import filler_among, readings
+
+        query = query if query.language else query.without(filler_among(query.words, languages))
+        forms = {language: readings(query.words, query.typed, language) for language in languages}
+    phrases = {
+        term: " OR ".join(f'"{form}"' for form in {term, *(each.get(term, term) for each in forms.values())})
+        for term in query.weights
+    }
+    frequencies = {
+        term: db.execute(f"SELECT count(*) {_MATCHING}", (phrase, *bounds)).fetchone()[0]
+        for term, phrase in phrases.items()
+    }
+    scorer = Scorer(query, frequencies, note_count, length / max(1, note_count))
+    scorer.forms = forms
+    searched = " OR ".join(phrases[term] for term in _within_budget(scorer.terms, frequencies, note_count))
+    size = max(SHORTLIST, limit + SHORTLIST // 3)
+    listed = ",".join(str(row) for (row,) in db.execute(_FIRST_STAGE, (searched, *bounds, size))) if searched else ""
     # Of equal matches the newest file's comes first.
-    rows = db.execute(f"SELECT terms.* FROM terms JOIN notes USING (note) WHERE note IN ({listed}) ORDER BY file DESC")
-    matches = [(row, scorer.match(fields)) for row, *fields in rows]
+    rows = db.execute(
+        f"SELECT language, terms.* FROM terms JOIN notes USING (note) WHERE note IN ({listed}) ORDER BY file DESC"
+    )
+    matches = [(row, scorer.match(fields, forms.get(language))) for language, row, *fields in rows]
     return scorer, sorted(matches, key=lambda pair: -pair[1].score)
 
 
-def _shortlist(db: sqlite3.Connection, frequencies: dict[str, int], note_count: int, limit: int) -> list[int]:
+def _within_budget(terms: dict[str, float], frequencies: dict[str, int], note_count: int) -> list[str]:
     budget = min(max(note_count // 2, POSTINGS_BUDGET[0]), POSTINGS_BUDGET[1])
     chosen: list[str] = []
     postings = 0
-    for term, frequency in frequencies.items():
-        if not chosen or postings + frequency <= budget:
-            chosen.append(f'"{term}"')
-            postings += frequency
-    return [row for (row,) in db.execute(_FIRST_STAGE, (" OR ".join(chosen), limit))] if chosen else []
+    for term in terms:
+        if not chosen or postings + frequencies[term] <= budget:
+            chosen.append(term)
+            postings += frequencies[term]
+    return chosen

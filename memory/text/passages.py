@@ -18,10 +18,12 @@ def best_passages(text: str, terms: dict[str, float], room: int) -> str:
     weights = dict(terms)
     # Tokenising is the slow part. A stem starts as its word does, so most passages can be ruled out without it.
     starts = {term[: max(2, len(term) - 1)][:4] for term in terms}
+    # Another language's term names it, and need not start as its word does.
+    languages = {"", *(term[-2:] for term in terms if term[-3:-2] == "#")}
     matching = {
-        position: weights.keys() & tokenize(passage)
+        position: weights.keys() & (term for language in languages for term in tokenize(passage, language))
         for position, passage in enumerate(passages)
-        if not passage.isascii() or any(map(passage.lower().__contains__, starts))
+        if len(languages) > 1 or not passage.isascii() or any(map(passage.lower().__contains__, starts))
     }
     matching = {position: found for position, found in matching.items() if found}
     chosen: set[int] = set()

@@ -84,6 +84,11 @@ def word_term(word: str, language: str) -> str:
 
 def words_of(chunk: str, language: str) -> list[str]:
     """The words of a run of text between spaces, in lower case and without accents."""
+    return [word for _, words in typed_words(chunk, language) for word in words]
+
+
+def typed_words(chunk: str, language: str) -> list[tuple[str, list[str]]]:
+    """The same, under the word that each was typed in: `macOS` has mac, os and macos."""
     if language not in _READ_AS_ENGLISH:
         from memory.text.languages.grammar import grammar_of
 
@@ -94,13 +99,15 @@ def words_of(chunk: str, language: str) -> list[str]:
         from memory.text.scripts import split_scripts
 
         bare, foreign = split_scripts(bare)
-    words = [name.lower() for name in re.findall(_LANGUAGE, bare)] if "++" in bare or "#" in bare else []
+    typed = [(name, [name.lower()]) for name in re.findall(_LANGUAGE, bare)] if "++" in bare or "#" in bare else []
     for identifier in bare.translate(_NOT_IN_IDENTIFIERS).split():
         parts = _identifier_parts(identifier)
-        words += parts
         if len(parts) > 1 and (language in _READ_AS_ENGLISH or not _is_all_filler(parts, language)):
-            words.append("".join(parts))
-    return words + foreign
+            parts.append("".join(parts))
+        typed.append((identifier, parts))
+    typed += [(word, [word]) for word in foreign]
+    # A word on its own keeps its accents and apostrophes.
+    return [(chunk.strip(_PUNCTUATION + "¿¡«»“”"), typed[0][1])] if len(typed) == 1 else typed
 
 
 def _identifier_parts(identifier: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Closed classes of English words. Apostrophes are dropped before look-up."""
+"""Classes of English words. Apostrophes are dropped before look-up."""
 
 # Grammar words: neither indexed nor searched.
 STOP_WORDS = frozenset(
@@ -28,6 +28,33 @@ STEERING_WORDS = frozenset(
     """.split()
 )
 
+# Any request to a programmer may have these, whatever it is about: general English, then that of programming.
+_EVERYDAY_WORDS = STEERING_WORDS.union(
+    """
+    able actual allow answer appear area ask assume available avoid back bad based become begin begun behind believe
+    best big bit bottom break bring broke brought came care careful case cause certain chance choose clear close
+    come common complete consider contain couple course cover current currently day decide describe detail
+    difference different direct directly discuss doubt early easier easy end ensure entire especially etc exact
+    example exist expect explain extra fact fall far feel felt figure final finally find follow forget forgot found
+    full fully further gave general given gone guess half hand hard hear help high hold hope hour important include
+    inside interesting kind knew know known large late later lead learn leave left likely little long longer lot low
+    made main matter meant mention mind minute miss moment move near necessary new normal note notice number obvious
+    odd old order original part past people pick piece place plus point possible prefer present pretty previous
+    probably problem produce proper properly provide put question quick quickly ready real reason recent related
+    relevant remain remember rest result saw seen send sent several short show shown side similar simple simply
+    small soon sort specific spot stay step stop stuff suppose take taken talk three thought time today together
+    told tomorrow took top total true turn two understand understood useful usual usually week weird went whole wish
+    wonder word worth year yesterday yourself
+
+    add address adjust app application bug build built call change check class clean code command comment create
+    default delete diff dir directory doc document edit error execute feature file folder function handle
+    implement implementation improve info information input investigate issue item line list logic message method
+    modify name open output pass print program project read refactor remove rename replace repo repository request
+    return review run ran save script section set start summarize summary support system task test text tool type
+    update user value variable verify version write written wrote
+    """.split()
+)
+
 # They stand for something said earlier.
 POINTERS = frozenset("again both it no same still that them these this those".split())
 
@@ -36,3 +63,42 @@ COURTESIES = frozenset("bye cheers goodbye goodnight hello hey hi thank thanks t
 
 # Parts of the words that mark the line of a log worth searching for.
 ERROR_MARKS = ("error", "fail", "fatal", "exception", "panic", "denied", "refused", "cannot", "unable", "not found")
+
+# Enough of the commonest foreign words to tell that the languages' data is worth reading.
+FOREIGN_WORDS = frozenset(
+    """
+    aber alle als auch auf aus bei beim bitte das dass dem der des durch ein eine einem einen einer es gibt haben ich
+    immer ist kann kein keine mit muss nach nicht nie noch nur oder ohne sich sie sind soll und uns vom von vor warum
+    wenn werden wie wir wird wo zu zum zur
+    al antes cada como cual cuando de del donde el en esta este esto hacer la las lo los nunca para pero por porque
+    puede puedes que se ser si siempre sobre su tiene un una
+    au avant avec ce ces cette chaque dans doit du elle est et faut il jamais je le les mais ne nous ou pas peut peux
+    pourquoi qui sont sur toujours tous tu une vous
+    ao da deve em essa esse eu foi isso mas na nao nas nos onde pela pelo pode quando sao sem sempre tem um uma voce
+    """.split()
+)
+
+# Each ending, with what it may have replaced.
+_INFLECTIONS = (("s", ""), ("es", ""), ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e"), ("ies", "y"), ("ied", "y"))
+
+
+def is_form_of(word: str, listed: frozenset[str]) -> bool:
+    """As listed, or inflected. Stemming a whole list would cost every prompt more."""
+    if word in listed:
+        return True
+    if not word.endswith(("s", "ed", "ing")):
+        return False
+    bases = [word.removesuffix(ending) + replaced for ending, replaced in _INFLECTIONS if word.endswith(ending)]
+    undoubled = [base[:-1] for base in bases if base[-1:] == base[-2:-1]]
+    return not listed.isdisjoint(bases + undoubled)
+
+
+def is_everyday(word: str) -> bool:
+    return word.isdigit() or is_form_of(word, _EVERYDAY_WORDS)
+
+
+def may_be_foreign(text: str) -> bool:
+    """A quick look at its start, so that English never loads the languages."""
+    start = text[:800].lower()
+    has_foreign_letter = not start.isascii() and any("\u00df" <= char <= "\u04ff" for char in start)
+    return has_foreign_letter or not FOREIGN_WORDS.isdisjoint(start.split())

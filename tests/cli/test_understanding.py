@@ -13,7 +13,7 @@ CASES = [
     {"kind": "followup", "prompt": "do it", "history": [{"role": "user", "text": PROMPT}], "relevant": ["exporter"]},
     {"id": "missed", "prompt": "the exporter feeds what", "relevant": ["charts"], "acceptable": ["exporter"]},
     {"prompt": "write a poem", "relevant": []},
-    {"id": "noisy", "prompt": "draw a flaky quokka", "relevant": []},
+    {"id": "noisy", "prompt": "draw a flaky quokka exporter", "relevant": []},
 ]
 
 
@@ -75,7 +75,9 @@ def test_a_bad_case_is_named_by_its_line(box, line):
     assert "line 2" in box.cli("eval", "-", stdin=json.dumps(CASES[0]) + "\n" + line).stderr
 
 
-@pytest.mark.parametrize(("with_cues", "floors"), [(False, (0.58, 0.9, 0.75, 0.88)), (True, (0.7, 0.9, 0.78, 0.95))])
+@pytest.mark.parametrize(
+    ("with_cues", "floors"), [(False, (0.68, 0.45, 0.95, 0.9, 0.88)), (True, (0.81, 0.6, 0.95, 0.9, 0.95))]
+)
 def test_quality_on_real_stores_does_not_fall(box, data, with_cues, floors):
     results = []
     for cases in data.glob("stores/*/cases.jsonl"):
@@ -86,7 +88,7 @@ def test_quality_on_real_stores_does_not_fall(box, data, with_cues, floors):
         if with_cues:
             box.data("enrich", "--stdin", stdin=(cases.parent / "cues.json").read_text("utf-8"))
         results.append(box.data("eval", cases))
-    for name, floor in zip(("hit", "silence", "precision", "pool"), floors):
+    for name, floor in zip(("reach", "hit", "silence", "precision", "pool"), floors):
         assert sum(result[name] for result in results) / 3 >= floor, name
 
 

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from memory.search.query import Query
 from memory.text.languages import language_of
-from memory.text.languages.readings import readings
+from memory.text.languages.readings import filler_among, readings
 from memory.text.scripts import without_accents
 from memory.text.tokens import tokenize
 from tests.support.noise import noise
@@ -107,9 +108,17 @@ SENTENCES = {
 }
 
 
+def read(prompt, languages):
+    """For each word that is not filler, its terms in English and in these languages."""
+    query, others = Query(prompt), set(languages) - {"", "ru"}
+    filler = set() if query.language else filler_among(query.words, others)
+    forms = [readings(query.words, query.typed, language) for language in others]
+    return [{term, *(each.get(term, term) for each in forms)} for term in query.weights if term not in filler]
+
+
 def finds(prompt, note, language):
     terms = set(tokenize(note, language))
-    return [not terms.isdisjoint(word) for word in readings(prompt, ["", *PARADIGMS])]
+    return [not terms.isdisjoint(word) for word in read(prompt, PARADIGMS)]
 
 
 @pytest.mark.parametrize("language", PARADIGMS)
@@ -125,7 +134,7 @@ def test_forms_share_a_stem_and_other_words_do_not(language):
 def test_filler_gives_no_term_however_it_is_typed(language, retype):
     text = retype(FILLER[language])
     assert tokenize(text + " the should", language) == []
-    assert readings(text, [language]) == readings(text, [""]) == []
+    assert read(text, [language]) == read(text, [""]) == []
 
 
 @pytest.mark.parametrize("language", SENTENCES)
@@ -146,7 +155,7 @@ def test_an_english_topic_stays_searchable_in_a_mixed_store(word):
 
 def test_a_prompt_too_short_to_detect_is_read_in_the_languages_of_the_notes():
     assert finds("Verträge", "Vertrag", "de") == finds("l'erreur", "erreurs", "fr") == [True]
-    assert readings("warum", ["de"]) == []
+    assert read("warum", ["de"]) == []
 
 
 def test_a_foreign_reading_never_finds_an_english_note():
@@ -155,8 +164,8 @@ def test_a_foreign_reading_never_finds_an_english_note():
 
 def test_english_reads_no_data():
     program = (
-        "import sys; from memory.text.languages.readings import readings;"
-        "readings('fix login bug', ['']); readings('why does the café page die — again?', ['']);"
+        "import sys; from memory.search.query import Query;"
+        "Query('fix login bug'); Query('why does the café page die — again?');"
         "sys.exit('memory.text.languages.grammar' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program], cwd=Path(__file__).parents[2], env={}).returncode == 0
@@ -169,8 +178,8 @@ def test_any_text_gives_safe_terms_and_any_word_finds_itself(language):
     for _ in range(300):
         text = noise(rng)
         assert language_of(text) in SENTENCES
-        for term in [*tokenize(text, language), *(term for word in readings(text, [language]) for term in word)]:
+        for term in [*tokenize(text, language), *(term for word in read(text, [language]) for term in word)]:
             assert term and all(char.isalnum() or char in "+#" for char in term if char.isascii())
         word = (rng.choice(words)[:5] + rng.choice(words)[-4:]).lower()
         if word.isalpha():
-            assert set(tokenize(word, language)) <= {term for terms in readings(word, [language]) for term in terms}
+            assert set(tokenize(word, language)) <= {term for terms in read(word, [language]) for term in terms}

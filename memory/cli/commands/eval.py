@@ -80,18 +80,24 @@ def _judge(config: Config, run: ModelRun, *, is_asked_for: bool) -> Judge | None
 
 def _eval_lines(summary: dict[str, Any], with_misses: bool) -> list[str]:
     meanings = {
-        "hit": "of prompts that need a note got a relevant one",
-        "silence": "of prompts that need none got no wrong one",
-        "precision": "of the notes injected were relevant",
+        "reach": "of prompts that need a note got a relevant one, whole or as a hint",
+        "hit": "of prompts that need a note got a relevant one whole",
+        "silence": "of prompts that need none got no wrong one whole",
+        "precision": "of the notes given whole were relevant",
         "pool": "of prompts that need a note had one among the judge's candidates",
     }
     rows = [(name, summary[name], meaning) for name, meaning in meanings.items()]
     rows += [(f"kind {kind}", share, "passed") for kind, share in summary["kinds"].items()]
     lines = [f"{counted(summary['cases'], 'case')}, judge {'on' if summary['judge'] else 'off'}"]
     lines += table(("measure", "share", ""), rows)
+    lines.append(
+        f"On average a prompt got {summary['characters']:,} characters, {summary['hints']:.2f} hints"
+        f" and {summary['wrong_hints']:.2f} wrong hints."
+    )
     if with_misses:
         misses = [
-            (m["id"], ", ".join(m["wanted"]) or None, ", ".join(m["injected"]) or None) for m in summary["misses"]
+            (miss["id"], *(", ".join(miss[key]) or None for key in ("wanted", "injected", "hinted")))
+            for miss in summary["misses"]
         ]
-        lines += ["", *table(("missed", "wanted", "got"), misses)]
+        lines += ["", *table(("missed", "wanted", "got", "hinted"), misses)]
     return lines

@@ -13,7 +13,7 @@ from memory.library import Library
 from memory.llm.connecting import connect
 from memory.measure.trial import try_prompt
 from memory.recall.context import Context
-from memory.recall.explanation import explain
+from memory.recall.explanation import explain, typed_words
 from memory.recall.history import History
 from memory.recall.judging import judge_with
 from memory.search.query import Query
@@ -56,10 +56,11 @@ def _fate_of(name: str, trace: dict[str, Any], library: Library) -> dict[str, st
     if not outcome and entry.hidden:
         outcome = f"hidden, as {entry.hidden}"
     if not outcome:
-        query = Query()
+        query = Query(" ".join(trace.get("words", {}).values()))
         query.weights = dict.fromkeys(trace["terms"], 1.0)
         found = library.search(query, _DEEPEST_RANK_SOUGHT)[1]
         shared = next((match.terms for other, match in found if other.key == entry.key), None)
-        outcome = f"ranked below the candidates; it has only: {' '.join(shared)}" if shared else "it has no search term"
+        words = " ".join(typed_words(shared or [], trace))
+        outcome = f"ranked below the candidates; it has only: {words}" if shared else "it has no search term"
         outcome += ". A cue in the words of this prompt would help"
     return {"id": entry.id, "outcome": outcome}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memory.client.prompts import users_words
+from memory.client.prompts import terminal_text, users_words
 from memory.recall import gate
 from memory.recall.need import Need
 from memory.recall.prompt_query import query_for
@@ -19,5 +19,5 @@ def need(event: Event, library: Library, context: Context) -> Need:
     words = redact(users_words(event.prompt))
     if not words:
         return Need("prompt", skipped="it is empty, a machine's, or one of our own skills")
-    query, used_history = query_for(words, context)
+    query, used_history = query_for(words, context, redact(terminal_text(event.prompt)))
     return Need("prompt", words, query=query, rate=gate.rate, used_history=used_history, judge_seed=event.prompt)

@@ -4,25 +4,12 @@ from __future__ import annotations
 
 import re
 
-from memory.text.words import STOP_WORDS
+from memory.text.words import FOREIGN_WORDS, STOP_WORDS
 
 # The start of a text tells its language as well as the whole does.
 _SAMPLE_LENGTH = 800
 _PUNCTUATION = "\"'*()[],.:;!?¿¡«»"
 _ENGLISH = STOP_WORDS - frozenset("a all also am an as but do for has he her im in me no on or so was will".split())
-# Enough of the commonest foreign words to tell that the data is worth reading.
-_COMMON = frozenset(
-    """
-    aber alle als auch auf aus bei beim bitte das dass dem der des durch ein eine einem einen einer es gibt haben ich
-    immer ist kann kein keine mit muss nach nicht nie noch nur oder ohne sich sie sind soll und uns vom von vor warum
-    wenn werden wie wir wird wo zu zum zur
-    al antes cada como cual cuando de del donde el en esta este esto hacer la las lo los nunca para pero por porque
-    puede puedes que se ser si siempre sobre su tiene un una
-    au avant avec ce ces cette chaque dans doit du elle est et faut il jamais je le les mais ne nous ou pas peut peux
-    pourquoi qui sont sur toujours tous tu une vous
-    ao da deve em essa esse eu foi isso mas na nao nas nos onde pela pelo pode quando sao sem sempre tem um uma voce
-    """.split()
-)
 # Letters and endings that English words seldom have.
 _SIGNS = {
     "de": ("äöüß", tuple("ung ungen keit heit lich liche lichen ieren iert ierte ierten ische ischen".split())),
@@ -48,7 +35,7 @@ def language_of(text: str) -> str:
     """One of de, es, fr, pt and ru, or "" for English and for text that gives too little to go by."""
     chunks = set(text[:_SAMPLE_LENGTH].lower().split())
     english = len(chunks & _ENGLISH)
-    if english > 2 and english >= len(chunks & _COMMON) and text[:_SAMPLE_LENGTH].isascii():
+    if english > 2 and english >= len(chunks & FOREIGN_WORDS) and text[:_SAMPLE_LENGTH].isascii():
         return ""
     words = {chunk.strip(_PUNCTUATION) for chunk in chunks}
     if sum(map(_looks_foreign, words)) <= english:
@@ -66,14 +53,14 @@ def _is_cyrillic(word: str) -> bool:
 
 def _looks_foreign(word: str) -> bool:
     if word.isascii():
-        return word in _COMMON or (word.isalpha() and word.endswith(_ENDINGS))
+        return word in FOREIGN_WORDS or (word.isalpha() and word.endswith(_ENDINGS))
     return any("\u00df" <= char <= "\u04ff" for char in word)
 
 
 def _spelling_evidence(words: set[str], language: str) -> float:
     if language not in _SPELLINGS:
         return 0
-    return _SPELLING_EVIDENCE * sum(len(re.findall(_SPELLINGS[language], word)) for word in words - _COMMON)
+    return _SPELLING_EVIDENCE * sum(len(re.findall(_SPELLINGS[language], word)) for word in words - FOREIGN_WORDS)
 
 
 def _evidence(words: set[str], language: str) -> float:
@@ -90,7 +77,7 @@ def _evidence(words: set[str], language: str) -> float:
         plain = without_accents(word)
         if grammar.is_filler(plain):
             is_weak = word in grammar.also_english or len(word) == 1
-            total += _WEAK_EVIDENCE if is_weak and word not in _COMMON else 1
+            total += _WEAK_EVIDENCE if is_weak and word not in FOREIGN_WORDS else 1
         elif word.endswith(endings) or ("'" in typed.replace("\u2019", "'") and len(word) < len(typed)):
             total += 1
         if any(letter in word for letter in letters):

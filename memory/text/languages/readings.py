@@ -1,32 +1,27 @@
-"""A prompt's words, read in each language that the notes are in."""
+"""A query's words, read in the languages that the notes are in. Each mapping is by the word's English term."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
-
-from memory.text.languages import language_of
-from memory.text.tokens import tokenize, word_term, words_of
+from memory.text.languages.grammar import grammar_of
+from memory.text.tokens import word_term, words_of
 
 
-def readings(text: str, languages: Collection[str]) -> list[list[str]]:
-    """For each word of `text` that is not filler, its terms: the English one, then one for each other language.
-
-    They are alternatives, and a note has at most one of them. `languages` are those of the notes.
-    """
-    own = language_of(text)
-    others = sorted(set(languages) - {"", "ru"})
-    if not others and own in ("", "ru"):
-        return [[term] for term in tokenize(text)]
-    found = []
-    for chunk in text.split():
-        for word in words_of(chunk, own or ("fr" if "fr" in others else "")):
-            if word_term(word, own) and (own or not _is_foreign_filler(word, others)):
-                terms = [word_term(word, language) for language in ("", *others)]
-                found.append([term for term in dict.fromkeys(terms) if term])
-    return found
+def readings(words: dict[str, str], typed: dict[str, str], language: str) -> dict[str, str]:
+    """The term that each word has in a note in this language. Of two forms of one word only the first gets it."""
+    found: dict[str, str] = {}
+    for term, word in words.items():
+        # A prompt that is too short to show its language has not had `l'index` taken apart.
+        has_apostrophe = "'" in typed[term].replace("\u2019", "'")
+        parts = words_of(typed[term], language) if has_apostrophe else []
+        found.setdefault(word_term(parts[0] if len(parts) == 1 else word, language), term)
+    return {term: form for form, term in found.items() if form}
 
 
-def _is_foreign_filler(word: str, languages: list[str]) -> bool:
-    from memory.text.languages.grammar import grammar_of
-
-    return any(grammar.is_filler(word) and word not in grammar.also_english for grammar in map(grammar_of, languages))
+def filler_among(words: dict[str, str], languages: set[str]) -> set[str]:
+    """The terms whose words are filler in one of these languages, and cannot be English."""
+    return {
+        term
+        for grammar in map(grammar_of, languages)
+        for term, word in words.items()
+        if grammar.is_filler(word) and word not in grammar.also_english
+    }

@@ -1,0 +1,94 @@
+"""From a query to its candidates. A large outer circle of stores, and each request in a prompt, is searched apart."""
+
+from __future__ import annotations
+
+from memory.recall import gate
+from memory.recall.need import Candidate
+from memory.search.ranking import EVERYWHERE, INNER, OUTER
+from memory.text.words import is_everyday
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+    from memory.library import Library
+    from memory.search.query import Query
+
+# Up to this many global and outside notes are ranked with the project's. More would shift which words are rare.
+FEW_OUTER_NOTES = 20
+# The more there are, the better the best chance match among them. From this many on they have the whole handicap.
+MANY_OUTER_NOTES = 100
+OUTER_HANDICAP = 0.3
+MOST_PARTS_SEARCHED = 3
+# A few words out of a longer prompt match by chance more often. Unless two of them tell, they earn a hint at most.
+MOST_CONFIDENCE_OF_A_VAGUE_PART = 0.4
+
+
+def search(
+    query: Query, library: Library, limit: int, given: Collection[str]
+) -> tuple[dict[str, float], list[Candidate]]:
+    """The terms searched for, and the candidates, the best first."""
+    circles = _circles(library.circle_sizes())
+    terms, candidates = _search_circles(query, library, circles, limit, given)
+    parts = [part for part in query.parts if _may_have_its_own_note(part, candidates)]
+    for part in parts[:MOST_PARTS_SEARCHED]:
+        part_terms, found = _search_circles(part, library, circles, gate.BACKGROUND_RANK, ())
+        for winner in filter(_answers_plainly, found):
+            if winner.telling_words < 2:
+                winner.confidence = min(winner.confidence, MOST_CONFIDENCE_OF_A_VAGUE_PART)
+            terms = {**part_terms, **terms}
+            candidates = _with_winner(candidates, winner)
+    return terms, candidates
+
+
+def _circles(sizes: dict[int, int]) -> dict[range, float]:
+    """Each with what is taken from its notes' confidence."""
+    outer = sizes.get(OUTER.start, 0)
+    if outer <= FEW_OUTER_NOTES or INNER.start not in sizes:
+        return {EVERYWHERE: 0.0}
+    return {INNER: 0.0, OUTER: OUTER_HANDICAP * min(1.0, outer / MANY_OUTER_NOTES)}
+
+
+def _search_circles(
+    query: Query, library: Library, circles: dict[range, float], limit: int, given: Collection[str]
+) -> tuple[dict[str, float], list[Candidate]]:
+    terms: dict[str, float] = {}
+    candidates = []
+    for circle, handicap in circles.items():
+        scorer, found = library.search(query, limit, given, circle)
+        telling = {term: query.typed[term] for term in scorer.terms if not is_everyday(query.words[term])}
+        for forms in ({}, *scorer.forms.values()):
+            for term, strength in scorer.terms.items():
+                terms.setdefault(forms.get(term, term), strength)
+        for entry, match in found:
+            rivals = gate.rivals_of(entry, match, found)
+            candidate = Candidate(entry, match, gate.confidence(match, rivals, scorer.mass) - handicap)
+            candidate.rivals = rivals
+            candidate.telling_words = len({telling[term] for term in match.terms if term in telling})
+            candidates.append(candidate)
+    if len(circles) > 1:
+        candidates.sort(key=lambda each: -each.confidence)
+    return terms, candidates
+
+
+def _may_have_its_own_note(part: Query, candidates: list[Candidate]) -> bool:
+    """Most parts of most prompts are not worth a search: a note must have half of one in its head."""
+    return part.is_drowned or any(
+        2 * len(part.weights.keys() & each.match.head_terms) >= len(part.weights) and not gate.is_sure(each)
+        for each in candidates
+    )
+
+
+def _answers_plainly(candidate: Candidate) -> bool:
+    match = candidate.match
+    return match.score == candidate.rivals[0] and match.coverage >= gate.PLAIN_COVERAGE and len(match.terms) > 1
+
+
+def _with_winner(candidates: list[Candidate], winner: Candidate) -> list[Candidate]:
+    """A note that both searches found keeps its better showing."""
+    earlier = next((each for each in candidates if each.entry.key == winner.entry.key), None)
+    if earlier and (gate.is_sure(earlier) or earlier.confidence >= winner.confidence):
+        return candidates
+    others = [each for each in candidates if each is not earlier]
+    place = sum(each.confidence > winner.confidence for each in others)
+    return [*others[:place], winner, *others[place:]]
