@@ -39,7 +39,7 @@ class KnownNotes:
 
     def twin_of(self, draft: Note, but: Entry | None = None) -> Entry | None:
         """Hidden notes count too, so that what was forgotten stays so, unless the draft undoes a later note."""
-        twins = (self._entries[key] for key in self._by_wording.get(_wording(draft.body), []))
+        twins = (self._entries[key] for key in self._by_wording.get(_wording(draft.body or draft.text), []))
         counting = (entry for entry in twins if entry.hidden in (None, PENDING) or not draft.supersedes)
         return next((entry for entry in counting if entry is not but), None)
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from memory.curate.cues import add_own_cues
+from memory.curate.feedback import feedback_on, give_feedback
 from memory.curate.retiring import forget, replace_with
 from memory.library import Library
+from memory.search.feedback_rows import MISSED
 from memory.search.index import Entry
 
 _INHERITED_LISTS = ("files", "before", "tags", "cues")
@@ -42,12 +44,20 @@ def merge(library: Library, duplicates: Sequence[Entry], heir: Entry) -> None:
     for duplicate in duplicates:
         in_file = [] if duplicate.note in givers else duplicate.note.cues
         add_own_cues(library, heir, in_file + library.annotation(duplicate).get("cues", []))
+        _hand_on_missed_prompts(library, duplicate, heir)
         # The team, or another project, may have the duplicate and not the heir. And a note that is only replaced
         # goes on hiding what it supersedes.
         if duplicate.store is not heir.store or duplicate.note.supersedes:
             replace_with(library, duplicate, heir)
         else:
             forget(library, duplicate, "superseded")
+
+
+def _hand_on_missed_prompts(library: Library, duplicate: Entry, heir: Entry) -> None:
+    known = [said.prompt for said in feedback_on(library, heir)]
+    for said in feedback_on(library, duplicate):
+        if said.verdict == MISSED and said.prompt not in known:
+            give_feedback(library, heir, MISSED, said.prompt)
 
 
 def _inherits_in_its_file(library: Library, heir: Entry, duplicate: Entry) -> bool:

@@ -8,6 +8,7 @@ from memory.curate.retiring import forget, restore
 from memory.judge import VerdictCache
 from memory.judge.verdicts import ACCEPT, REJECT
 from memory.library import Library
+from memory.notes.note import Note
 from memory.notes.reasons import PENDING
 from memory.search.index import Entry
 from memory.search.query import Query
@@ -27,6 +28,8 @@ class Waiting:
     # The part of the conversation that it was drafted from, or the note that it contradicts.
     evidence: str
     supersedes: list[str]
+    # When it asks to be given, in words.
+    occasions: list[str]
 
 
 def awaiting_review(library: Library) -> list[Waiting]:
@@ -47,7 +50,9 @@ def awaiting_review(library: Library) -> list[Waiting]:
             continue
         fits = len(source) <= _EVIDENCE_CHARS
         evidence = source if fits else best_passages(source, Query(note.text).weights, _EVIDENCE_CHARS)
-        waiting.append(Waiting(entry.id, entry.path, kind, note.text, reason, evidence, note.supersedes))
+        waiting.append(
+            Waiting(entry.id, entry.path, kind, note.text, reason, evidence, note.supersedes, _occasions(note))
+        )
     return waiting
 
 
@@ -61,3 +66,8 @@ def decide(library: Library, entry: Entry, *, approve: bool, by: str) -> None:
         restore(library, entry)
     else:
         forget(library, entry, "rejected")
+
+
+def _occasions(note: Note) -> list[str]:
+    occasions = [*(f"on {pattern}" for pattern in note.files), *(f"before {command}" for command in note.before)]
+    return [*occasions, "at every start"] if note.pinned else occasions

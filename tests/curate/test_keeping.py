@@ -113,3 +113,25 @@ def test_share_copies_with_cues_and_the_original_stands_in_where_the_copy_is_abs
     assert "already in the repository" in box.cli("share", shared["id"]).stderr
     copy.unlink()
     assert box.listed() == ["ports"]
+
+
+def test_a_global_note_replaces_a_projects_note_without_naming_it_for_every_project(box):
+    box.note("old", "Use npm")
+    box.data("add", "Use yarn", "--name", "older", "--scope", "global")
+    added = box.data("add", "Use pnpm", "--name", "new", "--scope", "global", "--supersedes", "old,older")
+    assert (added["supersedes"], box.listed()) == (["older"], ["new"])
+    box.note("old", "Another project's fact", folder=box.root / "other/.memory")
+    os.chdir(box.root / "other")
+    assert box.listed() == ["new", "old"]
+
+
+@pytest.mark.parametrize(
+    ("line", "is_mentioned"),
+    [("- [Ports](my%20ports.md) - 8080", True), ("- [[my ports]]", True), ("- [Old](not-my ports.md)", False)],
+)
+def test_forgetting_an_auto_memory_points_to_its_line_in_the_clients_index(box, line, is_mentioned):
+    box.note("my ports", "Port 8080", folder=box.auto)
+    index = box.write(box.auto / "MEMORY.md", f"# Index\n{line}\n")
+    assert (f"{index}, line 2" in box.cli("forget", "my-ports").stdout) == is_mentioned
+    assert box.data("forget", "my-ports")["still_listed_at"] == (f"{index}, line 2" if is_mentioned else None)
+    assert index.read_text() == f"# Index\n{line}\n"

@@ -40,4 +40,6 @@ def _waiting_lines(note: Waiting) -> Iterator[str]:
     yield f"{note.id} ({note.kind})\n{indented(note.text)}\n  Why it waits: {note.reason}"
     if note.supersedes and note.kind == "pending":
         yield f"  It would supersede: {', '.join(note.supersedes)}"
+    if note.occasions and note.kind == "pending":
+        yield f"  It would be given: {', '.join(note.occasions)}"
     yield f"  Evidence:\n{indented(note.evidence, '    | ')}\n" if note.evidence else ""

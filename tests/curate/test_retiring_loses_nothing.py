@@ -1,0 +1,141 @@
+import json
+
+import pytest
+
+from memory.library import Library
+from tests.support.curator import prefers, scores
+from tests.support.mock_api import section
+
+FACT = "Deploys go out from the main branch on Tuesdays"
+BEST = f"{FACT}, best before noon"
+
+
+def same(meanwhile=lambda: None, judge=None):
+    def answer(request):
+        meanwhile()
+        return {"relation": "same"} if section(request, "note_1") else (judge or prefers("best"))(request)
+
+    return answer
+
+
+def note_of(box, name):
+    return Library(str(box.project)).find(name).note
+
+
+@pytest.mark.parametrize("store", ["store", "auto"])
+@pytest.mark.parametrize("change", ["edit", "delete"])
+def test_audit_leaves_a_note_that_changed_meanwhile_and_goes_on(box, judged, store, change):
+    path = box.note("a", "Did things today", folder=getattr(box, store))
+    box.note("b", "Did more today", folder=getattr(box, store))
+
+    def answer(request):
+        path.write_text(FACT) if change == "edit" else path.unlink(missing_ok=True)
+        return scores(request, 1)
+
+    judged.answer(answer)
+    run = box.cli("audit", "--apply", "--json")
+    assert [(note["retire"], len(note["errors"])) for note in run.json["notes"]] == [(False, 1), (True, 0)]
+    assert (run.code, box.listed()) == (1, ["a"] if change == "edit" else [])
+
+
+@pytest.mark.parametrize("edited", ["loser", "winner"])
+def test_dedupe_leaves_a_group_that_changed_meanwhile_and_goes_on(box, judged, edited):
+    box.note("loser", FACT)
+    box.note("winner", BEST)
+    box.note("x", "The logo on the front page is teal")
+    box.note("y", "The logo on the front page is teal, at best")
+    judged.answer(same(lambda: box.note(edited, "Deploys are frozen")))
+    run = box.cli("dedupe", "--apply", "--json")
+    assert [group["retire"] for group in run.json["groups"]] == [[], ["x"]]
+    assert run.json["groups"][0]["error"].startswith(f"{edited}: it was changed in the meantime")
+    assert (run.code, box.listed()) == (1, ["loser", "winner", "y"])
+
+
+def test_dedupe_keeps_the_loser_if_the_winner_was_forgotten_meanwhile(box, judged):
+    def forget_the_winner():
+        library = Library(str(box.project))
+        library.annotate(library.find("winner"), status="retired")
+
+    box.note("loser", FACT, folder=box.auto)
+    box.note("winner", BEST, folder=box.auto)
+    judged.answer(same(forget_the_winner))
+    assert (box.cli("dedupe", "--apply").code, box.listed()) == (1, ["loser"])
+
+
+def test_a_note_that_lost_only_to_another_loser_stays(box, judged):
+    def judge(request):
+        pair = "".join(section(request, side)[-1] for side in ("response_a", "response_b"))
+        beats = ("ab", "ad", "bc")
+        return {"winner": "A" if pair in beats else "B" if pair[::-1] in beats else "TIE", "confidence": 1}
+
+    for name in "abcd":
+        box.note(name, f"{FACT} {name}")
+    judged.answer(same(judge=judge))
+    assert sorted(box.data("dedupe", "--apply")["groups"][0]["retire"]) == ["b", "d"]
+    assert box.listed() == ["a", "c"]
+
+
+@pytest.mark.parametrize(("loser", "winner"), [("store", "store"), ("auto", "auto"), ("auto", "store")])
+def test_what_a_retired_duplicate_superseded_stays_as_it_was(box, judged, loser, winner):
+    box.note("obsolete", "Ship by hand")
+    box.note("wanted", "Tag each release")
+    box.note("loser", FACT, folder=getattr(box, loser), supersedes="obsolete, wanted", status="archived")
+    box.note("winner", BEST, folder=getattr(box, winner))
+    box.data("restore", "loser")
+    box.data("restore", "wanted")
+    judged.answer(same())
+    box.data("dedupe", "--apply")
+    assert box.listed() == ["wanted", "winner"]
+
+
+def test_the_winner_is_given_whenever_its_duplicates_were(box, judged):
+    box.note("one", FACT, files="[a.py, b.py]", before="git push", cues="[ship it]", tags="ops")
+    box.note("two", f"{FACT} only", paths="b.py, c.py", pinned="true")
+    box.note("winner", BEST, files="a.py", before="make release")
+    box.data("feedback", "one", "--missed", "--prompt", "the numbat report is empty")
+    box.data("feedback", "two", "--wrong", "--prompt", "the wombat report is empty")
+    judged.answer(same())
+    box.data("dedupe", "--apply")
+    note = note_of(box, "winner")
+    assert (sorted(note.files), note.before) == (["a.py", "b.py", "c.py"], ["make release", "git push"])
+    assert (note.pinned, note.cues, note.tags) == (True, ["ship it"], ["ops"])
+    assert (box.listed(), note_of(box, "one").status) == (["winner"], "superseded")
+    library = Library(str(box.project))
+    assert [said["prompt"] for said in library.annotation(library.find("winner"))["feedback"]] == [
+        "the numbat report is empty"
+    ]
+
+
+def test_cues_from_another_store_stay_out_of_the_winners_file_and_outlast_a_models(box, judged):
+    box.note("loser", FACT, folder=box.auto, cues="[private words]")
+    box.data("enrich", "--stdin", stdin=json.dumps({"loser": ["learnt"]}))
+    path = box.note("winner", BEST)
+    before = path.read_bytes()
+    judged.answer(same())
+    box.data("dedupe", "--apply")
+    assert (box.found("private words"), path.read_bytes()) == (["winner"], before)
+    box.data("enrich", "--stdin", stdin=json.dumps({"winner": ["new", "learnt"]}))
+    box.write(path, path.read_text() + "More.")
+    box.data("enrich", "--stdin", stdin=json.dumps({"winner": ["newer"]}))
+    assert box.data("show", "winner")["cues"] == ["newer", "private words", "learnt"]
+
+
+@pytest.mark.parametrize(
+    ("stores", "losers", "winners", "why"),
+    [
+        ("auto auto", {"files": "a.py"}, {}, "`files`"),
+        ("auto store", {"before": "git push"}, {"before": "make"}, "`before`"),
+        ("store auto", {"pinned": "true"}, {}, "`pinned`"),
+        ("store store", {}, {"expires": "2999-01-01"}, "expires"),
+        ("store store", {"files": "db/a.sql"}, {"files": "[src, '!db']"}, "exceptions"),
+        ("auto auto", {"files": "a.py", "pinned": "true"}, {"files": "a.py, b.py", "pinned": "true"}, ""),
+        ("store store", {"expires": "2999-01-01"}, {"expires": "2999-01-01"}, ""),
+    ],
+)
+def test_a_duplicate_stays_if_the_winner_cannot_stand_in_for_it(box, judged, stores, losers, winners, why):
+    first, second = (getattr(box, store) for store in stores.split())
+    box.note("loser", FACT, folder=first, **losers)
+    box.note("winner", BEST, folder=second, **winners)
+    judged.answer(same())
+    printed = box.cli("dedupe", "--apply").stdout
+    assert ("loser" in box.listed(), "loser stays" in printed, why in printed) == (bool(why), bool(why), True)

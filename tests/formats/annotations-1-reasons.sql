@@ -1,0 +1,14 @@
+BEGIN TRANSACTION;
+CREATE TABLE annotations (path TEXT PRIMARY KEY, document TEXT NOT NULL);
+INSERT INTO "annotations" VALUES('$AUTO/archived.md','{"waived": ["archived"]}');
+INSERT INTO "annotations" VALUES('$AUTO/lapsed.md','{"waived": ["expired on 2001-01-01"]}');
+INSERT INTO "annotations" VALUES('$AUTO/older.md','{"waived": ["superseded by newer"]}');
+INSERT INTO "annotations" VALUES('$AUTO/forgotten.md','{"status": "retired"}');
+INSERT INTO "annotations" VALUES('$AUTO/cued.md','{"cues": ["quokka"], "cues_for": "efaafeb5"}');
+INSERT INTO "annotations" VALUES('$AUTO/shared.md','{"replaced_by": "$PROJECT/.memory/shared-2329af.md"}');
+INSERT INTO "annotations" VALUES('$AUTO/friday.md','{"conflict": {"version": "$VERSION(friday)", "with": "$VERSION(tuesday)", "reason": "They name different days."}}');
+INSERT INTO "annotations" VALUES('$AUTO/tuesday.md','{"conflict": {"version": "$VERSION(tuesday)", "with": "$VERSION(friday)", "reason": "They name different days."}}');
+INSERT INTO "annotations" VALUES('$AUTO/kept.md','{"replaced_by": "$AUTO/newer.md", "waived": ["replaced by newer"]}');
+CREATE TABLE capture_cursors (transcript TEXT PRIMARY KEY, position INTEGER NOT NULL);
+COMMIT;
+PRAGMA user_version = 1;

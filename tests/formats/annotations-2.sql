@@ -1,0 +1,18 @@
+BEGIN TRANSACTION;
+CREATE TABLE annotations (path TEXT PRIMARY KEY, document TEXT NOT NULL);
+INSERT INTO "annotations" VALUES('$AUTO/archived.md','{"subject": "Backups go to tape", "waived": [["status", "archived"]]}');
+INSERT INTO "annotations" VALUES('$AUTO/forgotten.md','{"status": "retired", "subject": "Logs are kept for a week"}');
+INSERT INTO "annotations" VALUES('$AUTO/shared.md','{"replaced_by": "$PROJECT/.memory/shared-2329af.md", "subject": "The proxy listens on 3128"}');
+INSERT INTO "annotations" VALUES('$AUTO/friday.md','{"conflict": {"version": "$VERSION(friday)", "with": "$VERSION(tuesday)", "reason": "They name different days."}, "subject": "Deploys go out from the main branch on Fridays"}');
+INSERT INTO "annotations" VALUES('$AUTO/tuesday.md','{"conflict": {"version": "$VERSION(tuesday)", "with": "$VERSION(friday)", "reason": "They name different days."}, "subject": "Deploys go out from the main branch on Tuesdays"}');
+INSERT INTO "annotations" VALUES('$AUTO/kept.md','{"replaced_by": "$AUTO/newer.md", "waived": [["replaced", "newer"]], "subject": "Icons are drawn by hand"}');
+INSERT INTO "annotations" VALUES('$AUTO/cued.md','{"cues": ["quokka", "wombat"], "cues_for": "efaafeb5", "subject": "The exporter is flaky", "feedback": [{"verdict": "missed", "prompt": "the nightly numbat report is empty", "date": "2026-12-25"}], "own_cues": ["wombat"]}');
+INSERT INTO "annotations" VALUES('$AUTO/lapsed.md','{"subject": "The office closes early", "waived": [["expired", "2001-01-01"]], "cue_failures": {"8bcbd49a": 2}}');
+INSERT INTO "annotations" VALUES('$AUTO/older.md','{"subject": "Build with ant", "waived": [["superseded", "newer"]], "approved": "$VERSION(older)"}');
+INSERT INTO "annotations" VALUES('$PRIVATE/invoices.md','{"claim": "Invoices are numbered per year.", "source": "user: Invoices are numbered per year.", "doubt": "The judge gave no verdict: the model''s reply is unreadable: it has no JSON object with \"verdict\"", "unjudged": true, "bad_replies": 2, "subject": "Invoices are numbered per year."}');
+CREATE TABLE capture_cursors (transcript TEXT PRIMARY KEY, position INTEGER NOT NULL);
+INSERT INTO "capture_cursors" VALUES('/a.jsonl',136);
+CREATE TABLE unfinished_captures (transcript TEXT PRIMARY KEY, project TEXT NOT NULL, bad_replies INTEGER NOT NULL);
+INSERT INTO "unfinished_captures" VALUES('/a.jsonl','$PROJECT',1);
+COMMIT;
+PRAGMA user_version = 2;
