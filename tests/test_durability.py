@@ -104,3 +104,15 @@ def test_format_1_opens_whole(box):
 def test_the_private_stores_name_is_part_of_the_format():
     stores = Library("/no/such/shop").stores
     assert next(store.path for store in stores if store.scope == "private").endswith("/projects/shop-9abbcd37/memories")
+
+
+def test_activity_format_2_opens_whole(box):
+    box.state.mkdir(parents=True)
+    dump = (FORMATS / "activity-2.sql").read_text()
+    with closing(sqlite3.connect(box.state / "activity.db")) as db:
+        db.executescript(dump.replace("$AUTO", str(box.auto)).replace("$PROJECT", str(box.project)))
+    last = box.data("why")
+    assert last["already_given"] == ["cued"]
+    assert [(each["injected"], each["hinted"]) for each in last["moments"]] == [(["cued"], []), ([], ["named"])]
+    facts = box.data("report")["facts"]
+    assert (facts["prompt_results"]["already given"], facts["other_moments"]) == (1, {"command": 1, "file": 1})

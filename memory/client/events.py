@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from memory.text.clipping import well_formed
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -40,7 +42,7 @@ class Event:
 
         self.tool_input = given = _object(payload, "tool_input")
         self.command, self.error, self.task = _text(given, "command"), _text(payload, "error"), _text(given, "prompt")
-        file = (_text(given, "file_path") or _text(given, "notebook_path")).replace("\0", "")
+        file = well_formed(_text(given, "file_path") or _text(given, "notebook_path")).replace("\0", "")
         self.file = file and os.path.join(self.folder, file)
         self.is_write, self.is_edit = tool == "Write", tool.endswith("Edit")
         read = _object(_object(payload, "tool_response"), "file")

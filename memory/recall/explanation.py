@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from memory.text.clipping import one_line
+
 
 def explain(trace: dict[str, Any]) -> list[str]:
     if trace["skipped"]:
@@ -14,7 +16,7 @@ def explain(trace: dict[str, Any]) -> list[str]:
             strengths.setdefault(word, strength)
     terms = ", ".join(f"{word} {strength:g}" for word, strength in strengths.items())
     source = " (with the recent turns)" if trace["used_history"] else ""
-    lines = [f"prompt: {trace['prompt']}", f"terms{source}: {terms or 'none that any note has'}"]
+    lines = [f"{trace['moment']}: {trace['prompt']}", f"terms{source}: {terms or 'none that any note has'}"]
     lines += _candidate_lines(trace)
     lines += ["you said {id} was {verdict} for: {prompt}".format(**said) for said in trace.get("feedback", ())]
     lines += _judge_lines(trace["judge"])
@@ -40,6 +42,16 @@ def _candidate_lines(trace: dict[str, Any]) -> list[str]:
         groups.setdefault(candidate["outcome"], []).append(line)
     lines = [line for outcome, members in groups.items() for line in (f"  {outcome}:", *members)]
     return ["candidates (score, confidence, id, matched words):", *lines] if lines else []
+
+
+def summary(trace: dict[str, Any]) -> str:
+    return f"{trace['moment']}: {one_line(trace['prompt'], 80)} => {result_of(trace)}"
+
+
+def result_of(trace: dict[str, Any]) -> str:
+    whole = "held for " if trace["moment"] == "command" else ""
+    parts = ((whole, trace["injected"]), ("hint: ", trace["hinted"]), ("already given: ", trace["already_given"]))
+    return "; ".join(label + ", ".join(ids) for label, ids in parts if ids) or "(nothing)"
 
 
 def _judge_lines(judge: dict[str, Any] | None) -> list[str]:

@@ -40,13 +40,16 @@ class Facts:
     waiting: list[Waiting]
     reviewed: int
     agreed: int
+    # How many prompts got a note, only hints, nothing new or nothing; and how often each other moment gave something.
+    prompt_results: dict[str, int]
+    other_moments: dict[str, int]
 
 
 def gather_facts(library: Library) -> Facts:
     history, key_of = History(library.project), library.project.in_main_checkout
-    prompts = history.prompts()
+    prompts, moments = history.prompts(), history.moments()
     live = {library.stored_key(entry): entry.id for entry in library.live()}
-    uses = Counter(key_of(path) for prompt in prompts for path in prompt.injected_paths)
+    uses = Counter(key_of(path) for each in moments for path in each.injected_paths + each.hinted_paths)
     times = sorted(prompt.milliseconds for prompt in prompts)
     costs = [_dollars(prompt) for prompt in prompts if prompt.model]
     opinions = VerdictCache().second_opinions()
@@ -63,18 +66,32 @@ def gather_facts(library: Library) -> Facts:
         unpriced_calls=costs.count(None),
         most_used=dict([(live[key], count) for key, count in uses.most_common() if key in live][:10]),
         never_used=[name for key, name in live.items() if key not in uses],
-        traces=history.traces(TRACES_SHOWN),
+        traces=history.traces(TRACES_SHOWN, of_any_moment=True),
         waiting=awaiting_review(library),
         reviewed=len(opinions),
         agreed=sum((judge == ACCEPT) == (person == ACCEPT) for judge, person in opinions),
+        prompt_results=dict(Counter(map(_result, prompts)).most_common()),
+        other_moments=dict(
+            Counter(
+                each.moment
+                for each in moments
+                if each.moment != "prompt" and (each.injected_paths or each.hinted_paths)
+            )
+        ),
     )
 
 
+def _result(prompt: PromptRecord) -> str:
+    if prompt.injected_paths or prompt.hinted_paths:
+        return "a note" if prompt.injected_paths else "only hints"
+    return "already given" if prompt.already_given else "silence"
+
+
 def _by_day(prompts: list[PromptRecord]) -> list[tuple[str, int, int]]:
-    counts = Counter((date.fromtimestamp(prompt.at), bool(prompt.injected_paths)) for prompt in prompts)
+    counts = Counter((date.fromtimestamp(prompt.at), _result(prompt)) for prompt in prompts)
     last = max((day for day, _ in counts), default=date.today())
     days = (last - timedelta(back) for back in reversed(range(DAYS_SHOWN)))
-    return [(day.isoformat(), counts[day, True], counts[day, False]) for day in days]
+    return [(day.isoformat(), counts[day, "a note"], counts[day, "silence"]) for day in days]
 
 
 def _latency(times: list[float]) -> dict[str, int]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from memory.curate.review import Waiting
-from memory.recall.explanation import explain
+from memory.recall.explanation import explain, result_of
 from memory.report.charts import bars, daily_columns
 from memory.report.facts import DAYS_SHOWN, Facts
 from memory.text.clipping import one_line
@@ -31,12 +31,14 @@ def render_page(facts: Facts) -> str:
 <header><h1>What was recalled in {name}</h1><p>{escape(facts.project)} · {_moment(time.time())}</p></header>
 {_headlines(facts)}
 {_section("Recalls and silences", _over_time(facts), "wide")}
+{_section("What prompts got", bars("Prompts", facts.prompt_results) if facts.prompts else _aside("None yet."))}
+{_section("While Claude worked", _other_moments(facts))}
 {_section("Latency", _latency(facts))}
 {_section("The judge", _judge(facts))}
 {_section("Used most", bars("Times recalled", facts.most_used, 230) if facts.most_used else _aside("None yet."))}
 {_section(f"Never used ({len(facts.never_used):,})", _never_used(facts.never_used))}
 {_section(f"Awaiting review ({len(facts.waiting):,})", _review(facts), "wide")}
-{_section("Recent prompts", "".join(map(_trace, facts.traces)) or _aside("None yet."), "wide")}
+{_section("Recent prompts and moments", "".join(map(_trace, facts.traces)) or _aside("None yet."), "wide")}
 </main>
 </html>
 """
@@ -58,6 +60,12 @@ def _over_time(facts: Facts) -> str:
         return _aside("No prompts yet. This fills in as you use Claude Code in this project.")
     legend = f'<p><i class="recall"></i> recalls <i class="silence"></i> silences · the last {DAYS_SHOWN} days</p>'
     return legend + daily_columns(facts.days)
+
+
+def _other_moments(facts: Facts) -> str:
+    if not facts.other_moments:
+        return _aside("No note has come on a failure, a file, a command, a start or a subagent yet.")
+    return bars("Moments that brought a note or a hint", facts.other_moments)
 
 
 def _latency(facts: Facts) -> str:
@@ -98,7 +106,7 @@ def _waiting(note: Waiting) -> str:
 
 
 def _trace(trace: dict[str, Any]) -> str:
-    outcome = ", ".join(trace["injected"]) or "silence"
+    outcome = f"{trace['moment']}: {result_of(trace)}"
     return _details(one_line(trace["prompt"], 120), f"{outcome} · {_moment(trace['at'])}", "\n".join(explain(trace)))
 
 

@@ -10,21 +10,29 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from memory.errors import UserError
 from memory.project import PROJECT_STORE
 from memory.system.launching import hook_command
 
 EXAMPLES = Path(__file__).with_name("examples")
-# (what it shows, what Claude said before, the prompt)
-_SCRIPT = (
-    ("A hit", "", "the checkout tests fail around midnight on CI"),
+_TOO_MANY_CLIENTS = "Exit code 1\npsycopg.OperationalError: FATAL: sorry, too many clients already"
+# (what it shows, what Claude said before, the event)
+_SCRIPT: tuple[tuple[str, str, dict[str, Any]], ...] = (
+    ("A hit", "", {"prompt": "the checkout tests fail around midnight on CI"}),
     (
         "A follow-up",
         "They pass now. Next I would add a gift_message column to orders, with a migration. Shall I?",
-        "yes, go ahead",
+        {"prompt": "yes, go ahead"},
     ),
-    ("A silence", "The migration is written.", "what is the difference between a list and a tuple?"),
+    ("A silence", "The migration is written.", {"prompt": "what is the difference between a list and a tuple?"}),
+    (
+        "A failure",
+        "",
+        {"hook_event_name": "PostToolUseFailure", "tool_input": {"command": "pytest"}, "error": _TOO_MANY_CLIENTS},
+    ),
+    ("A held command", "", {"hook_event_name": "PreToolUse", "tool_input": {"command": "make test && git tag v2.4.0"}}),
 )
 
 
@@ -37,6 +45,9 @@ class Step:
     message: str
     context: str
     milliseconds: int
+    # What Claude runs in place of a prompt, and what that printed if it failed.
+    command: str
+    error: str
 
 
 def run_demo() -> list[Step]:
@@ -47,9 +58,15 @@ def run_demo() -> list[Step]:
         # Windows cannot start Python without SYSTEMROOT.
         env = {"HOME": home, "USERPROFILE": home, "SYSTEMROOT": os.environ.get("SYSTEMROOT", "")}
         steps = []
-        for title, claude_said, prompt in _SCRIPT:
+        for title, claude_said, fields in _SCRIPT:
             _append(transcript, "assistant", claude_said)
-            event = {"session_id": "demo", "cwd": str(project), "transcript_path": str(transcript), "prompt": prompt}
+            event = {
+                "session_id": "demo",
+                "cwd": str(project),
+                "transcript_path": str(transcript),
+                "tool_name": "Bash",
+                **fields,
+            }
             started = time.perf_counter()
             run = subprocess.run(
                 hook_command("memory.recall.hook"), input=json.dumps(event).encode(), env=env, capture_output=True
@@ -58,8 +75,10 @@ def run_demo() -> list[Step]:
             if run.stderr:
                 raise UserError(f"the hook reported: {run.stderr.decode(errors='replace').strip()}")
             output = json.loads(run.stdout or "{}")
-            context = output.get("hookSpecificOutput", {}).get("additionalContext", "")
-            steps.append(Step(title, claude_said, prompt, output.get("systemMessage", ""), context, taken))
+            answer, prompt = output.get("hookSpecificOutput", {}), fields.get("prompt", "")
+            context = answer.get("additionalContext") or answer.get("permissionDecisionReason", "")
+            tool = (fields.get("tool_input", {}).get("command", ""), fields.get("error", ""))
+            steps.append(Step(title, claude_said, prompt, output.get("systemMessage", ""), context, taken, *tool))
             _append(transcript, "user", prompt)
         return steps
 

@@ -22,9 +22,15 @@ def settings(box):
     return box.home / ".claude/settings.json"
 
 
-def test_the_demo_shows_a_hit_a_follow_up_and_a_silence_and_leaves_nothing(box):
+def test_the_demo_shows_each_kind_of_answer_and_leaves_nothing(box):
     messages = [step["message"] for step in box.data("demo")]
-    assert messages == ["memory-recall: recalled checkout-clock", "memory-recall: recalled orders-migrations", ""]
+    assert messages == [
+        "memory-recall: recalled checkout-clock",
+        "memory-recall: recalled orders-migrations",
+        "",
+        "memory-recall: recalled test-database for this failure",
+        "memory-recall: held this command once for release-steps",
+    ]
     assert list(box.home.iterdir()) == []
 
 

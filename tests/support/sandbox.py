@@ -54,8 +54,16 @@ class Run:
         return json.loads(self.stdout or "{}")
 
     @property
+    def answer(self):
+        return self.json.get("hookSpecificOutput", {})
+
+    @property
     def context(self):
-        return self.json.get("hookSpecificOutput", {}).get("additionalContext", "")
+        return self.answer.get("additionalContext", "")
+
+    @property
+    def reason(self):
+        return self.answer.get("permissionDecisionReason", "")
 
     @property
     def message(self):
@@ -63,7 +71,11 @@ class Run:
 
     @property
     def paths(self):
-        return [Path(html.unescape(path)) for path in re.findall(r'<memory path="([^"]+)"', self.context)]
+        return [Path(html.unescape(path)) for path in re.findall(r'<memory path="([^"]+)"', self.context + self.reason)]
+
+    @property
+    def hints(self):
+        return [Path(path).stem for path in re.findall(r'<memory-hint path="([^"]+)"', self.context)]
 
     @property
     def ids(self):

@@ -10,7 +10,7 @@ from memory.setup.demo import Step, run_demo
 
 
 def run(args: Args) -> None:
-    """Watch the real hook answer three prompts, in a temporary home."""
+    """Watch the real hook answer three prompts, a failure and a command, in a temporary home."""
     steps = run_demo()
     emit(args.json, steps, (line for step in steps for line in _demo_lines(step)))
 
@@ -19,5 +19,6 @@ def _demo_lines(step: Step) -> Iterator[str]:
     yield f"--- {step.title} ({step.milliseconds} ms)"
     if step.claude_said:
         yield f"Claude: {step.claude_said}"
-    yield f"You:    {step.prompt}\n"
+    yield f"You:    {step.prompt}" if step.prompt else f"Claude runs: {step.command}"
+    yield indented(step.error, "  | ") + "\n" if step.error else ""
     yield indented(f"{step.message}\n\n{step.context}" if step.context else "(nothing is injected)") + "\n"

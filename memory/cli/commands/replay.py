@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser
+from collections import Counter
+from typing import Any
 
 from memory.cli.arguments import Args, open_library, positive
 from memory.cli.output import counted, emit
 from memory.client.past_conversations import choose_transcripts
 from memory.measure.replay import replay
+from memory.recall.explanation import result_of, summary
 from memory.text.clipping import one_line
 
 
@@ -17,13 +20,32 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Args) -> None:
-    """Show what would have been recalled at each prompt of past conversations. No judge, and nothing changes."""
+    """Show what would have been recalled at each moment of past conversations. No judge, and nothing changes."""
     library = open_library(in_memory=True)
-    data, lines = [], []
+    prompts: list[dict[str, Any]] = []
+    lines = []
     for path in choose_transcripts(library.project, args.transcripts, args.last):
         lines.append(path)
+        # Each prompt's record holds the moments that follow it. The first also holds those of the start.
+        moments: list[dict[str, Any]] = []
         for trace in (each.as_json() for each in replay(path, library)):
-            data.append({"transcript": path, **trace})
-            lines += [f"  > {one_line(trace['prompt'], 100)}", f"      {', '.join(trace['injected']) or '(nothing)'}"]
-    recalls = sum(bool(trace["injected"]) for trace in data)
-    emit(args.json, data, [*lines, "", f"{recalls:,} of {counted(len(data), 'prompt')} would have got a note."])
+            if trace["moment"] == "prompt":
+                moments = [] if prompts and prompts[-1]["moments"] is moments else moments
+                prompts.append({"transcript": path, **trace, "moments": moments})
+                lines += [f"  > {one_line(trace['prompt'], 100)}", f"      {result_of(trace)}"]
+            else:
+                moments.append(trace)
+                lines.append(f"      {summary(trace)}")
+    emit(args.json, prompts, [*lines, "", _totals(prompts)])
+
+
+def _totals(prompts: list[dict[str, Any]]) -> str:
+    results = Counter(
+        next((key for key in ("injected", "hinted", "already_given") if each[key]), "") for each in prompts
+    )
+    others = sum(bool(each["injected"] or each["hinted"]) for prompt in prompts for each in prompt["moments"])
+    return (
+        f"{results['injected']:,} of {counted(len(prompts), 'prompt')} would have got a note,"
+        f" {results['hinted']:,} only hints, and {results['already_given']:,} called for what was already given."
+        f" Notes or hints would also have come at {counted(others, 'other moment')}."
+    )

@@ -12,8 +12,9 @@ from memory.errors import UserError
 from memory.library import Library
 from memory.llm.connecting import connect
 from memory.measure.trial import try_prompt
+from memory.notes.reasons import INJECTED
 from memory.recall.context import Context
-from memory.recall.explanation import explain, typed_words
+from memory.recall.explanation import explain, summary, typed_words
 from memory.recall.history import History
 from memory.recall.judging import judge_with
 from memory.search.query import Query
@@ -29,19 +30,21 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Args) -> None:
-    """Explain what was recalled for the last prompt, or would be for a given one."""
+    """Explain what was recalled for the last prompt and since, or would be for a given one."""
     library = open_library()
     if args.prompt:
         judge = judge_with(connect(library.config), library.config) if args.judge else None
         trace = try_prompt(typed_text(args.prompt), library, Context(), judge).as_json()
         lines = explain(trace)
     else:
-        traces = History(library.project).traces(1, args.session)
+        traces = History(library.project).last_turn(args.session)
         if not traces:
             where = "conversation" if args.session else "project"
             raise UserError(f"no prompt has been traced in this {where} yet; try `memory why PROMPT`")
-        trace = traces[0]
+        trace = {**traces[0], "moments": traces[1:]}
         lines = [time.strftime("at: %Y-%m-%d %H:%M:%S", time.localtime(trace["at"])), *explain(trace)]
+        if trace["moments"]:
+            lines += ["since then:", *(f"  {summary(each)}" for each in trace["moments"])]
     if not library.config["retrieval.enabled"]:
         tell(f"recall is switched off by {library.config.sources['retrieval.enabled']}, so the hook does nothing")
     if args.note:
@@ -52,7 +55,9 @@ def run(args: Args) -> None:
 
 def _fate_of(name: str, trace: dict[str, Any], library: Library) -> dict[str, str]:
     entry = library.find(name)
-    outcome = next((each["outcome"] for each in trace["candidates"] if each.get("key", each["path"]) == entry.key), "")
+    candidates = [each for moment in (trace, *trace.get("moments", ())) for each in moment["candidates"]]
+    outcomes = [each["outcome"] for each in candidates if each.get("key", each["path"]) == entry.key]
+    outcome = str(INJECTED) if str(INJECTED) in outcomes else "".join(outcomes[:1])
     if not outcome and entry.hidden:
         outcome = f"hidden, as {entry.hidden}"
     if not outcome:

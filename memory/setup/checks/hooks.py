@@ -3,76 +3,89 @@
 from __future__ import annotations
 
 import os
-import shutil
-import subprocess
 import time
 from collections.abc import Iterator
 
-from memory.client.folders import settings_files
+from memory.client import installation
+from memory.client.folders import USER, settings_files
 from memory.errors import UserError
 from memory.library import Library
 from memory.recall.history import History
 from memory.setup.checks import FAIL, OK, WARN, Check
-from memory.setup.registration import registered_hooks
+from memory.setup.checks.interpreter import check_python3, working_python
+from memory.setup.registration import EVENTS, Settings, registered_hooks
 from memory.system.launching import PACKAGE_PARENT
 from memory.system.reading import read_json_object
 
-_PROBE = "import sqlite3, sys; assert sys.version_info >= (3, 9); sqlite3.connect('').execute(sys.argv[1])"
 _REGISTER = "install the plugin, or run `memory install`"
 
 
 def examine(library: Library) -> Iterator[Check]:
+    merged: Settings = {}
     plugins: dict[str, object] = {}
-    hooks, switched_off_in = [], ""
-    for path in reversed(settings_files(library.project)):
+    routes: list[Check] = []
+    switched_off_in = ""
+    for path, author in reversed(settings_files(library.project).items()):
         try:
-            settings = read_json_object(path)
-            hooks += registered_hooks(settings, "UserPromptSubmit")
+            settings = read_json_object(path) if author == USER or library.project.may_name(path) else {}
+            routes += _settings_routes(settings, path, may_run=author == USER)
         except UserError as error:
             yield Check("hook", WARN, f"{path}: {error}", "mend it; Claude Code may be ignoring the whole file")
             continue
+        merged.update(settings)
         plugins.update(settings["enabledPlugins"] if isinstance(settings.get("enabledPlugins"), dict) else {})
         if "disableAllHooks" in settings:
             switched_off_in = path if settings["disableAllHooks"] else ""
     if switched_off_in:
         yield Check("hook", FAIL, "Claude Code's hooks are off", f"remove disableAllHooks from {switched_off_in}")
-    routes = [_settings_route(hook) for hook in hooks]
-    if any(name.startswith("memory-recall@") and is_on for name, is_on in plugins.items()):
-        routes.append(_plugin_route())
-    working = [route for route in routes if route.status == OK]
+    enabled = [name for name, is_on in plugins.items() if name.startswith("memory-recall@") and is_on]
+    routes += [_plugin_route(name, merged) for name in enabled[:5]]
+    working = [route for route in routes if route.status != FAIL]
     yield from (Check("hook", WARN, r.detail, r.fix) if working and r.status == FAIL else r for r in routes)
     if len(working) > 1:
         yield Check("hook", WARN, "registered twice: nothing is doubled, but it runs twice", "run `memory uninstall`")
     if not routes:
-        yield _unregistered(History(library.project).last_run())
+        yield _unregistered(History(library.project).last_run_as_a_plugin())
+    yield from _client_version(library)
 
 
-def _settings_route(hook: dict[str, object]) -> Check:
-    args = hook["args"] if isinstance(hook["args"], list) else []
-    has_package = any(os.path.isfile(os.path.join(str(arg), "memory", "entry.py")) for arg in args[-2:])
-    if has_package and _can_run(str(hook.get("command"))):
-        return Check("hook", OK, f"registered in settings.json, with {hook['command']}")
-    return Check("hook", FAIL, "the registered Python or package is gone", "run `memory install` again")
+def _settings_routes(settings: Settings, path: str, *, may_run: bool) -> Iterator[Check]:
+    """A program that a repository names is never started."""
+    for hook in registered_hooks(settings, "UserPromptSubmit"):
+        args = hook["args"] if isinstance(hook["args"], list) else []
+        has_package = any(os.path.isfile(os.path.join(str(arg), "memory", "entry.py")) for arg in args[-2:])
+        missing = ", ".join(event for event in EVENTS if not registered_hooks(settings, event))
+        if not has_package or (may_run and not working_python(str(hook.get("command")))):
+            yield Check("hook", FAIL, "the registered Python or package is gone", "run `memory install` again")
+        elif missing:
+            detail = f"registered by an earlier release, so nothing is recalled on {missing}"
+            yield Check("hook", WARN, detail, "run `memory install` again")
+        else:
+            yield Check("hook", OK, f"registered in {path}, with {hook['command']}")
 
 
-def _plugin_route() -> Check:
-    if _can_run("python3"):
-        return Check("hook", OK, f"registered by the plugin, with {shutil.which('python3')}")
-    detail = "the plugin needs a `python3` on PATH that is 3.9 or later, with FTS5"
-    return Check("hook", FAIL, detail, "install one, or run `memory install` with a Python that is")
+def _plugin_route(name: str, settings: Settings) -> Check:
+    gone = installation.missing_plugin_folder(name, settings)
+    if gone:
+        fix = f"move it back, or run `claude plugin marketplace remove {name.partition('@')[2]}` and install it again"
+        return Check("hook", FAIL, f"no hook runs, since the plugin's folder has been moved or deleted: {gone}", fix)
+    return check_python3()
 
 
 def _unregistered(last_run: float) -> Check:
-    if time.time() - last_run < 600:
+    # Only inside a conversation does a recent run show that the plugin is loaded still.
+    if os.environ.get("CLAUDECODE") and time.time() - last_run < 600:
         return Check("hook", OK, "in no settings file, but it has just run, so --plugin-dir must be loading it")
     if os.path.exists(os.path.join(PACKAGE_PARENT, "hooks.json")):
         return Check("hook", WARN, f"not registered; it runs only with --plugin-dir {PACKAGE_PARENT}", _REGISTER)
     return Check("hook", FAIL, "not registered with Claude Code", _REGISTER)
 
 
-def _can_run(python: str) -> bool:
-    argv = [python, "-I", "-S", "-c", _PROBE, "CREATE VIRTUAL TABLE probe USING fts5 (text)"]
-    try:
-        return subprocess.run(argv, capture_output=True, timeout=20).returncode == 0
-    except (OSError, subprocess.TimeoutExpired):
-        return False
+def _client_version(library: Library) -> Iterator[Check]:
+    on_path = installation.version_on_path()
+    version = on_path or installation.version_last_used(library.project)
+    if () < version < installation.OLDEST_VERSION:
+        have, need = (".".join(map(str, each)) for each in (version, installation.OLDEST_VERSION))
+        which = "on PATH" if on_path else "of your last conversation here"
+        detail = f"Claude Code {have}, {which}, is too old to pass a hook its args, so it recalls nothing"
+        yield Check("client", FAIL if on_path else WARN, detail, f"update it to {need} or later: `claude update`")

@@ -1,0 +1,71 @@
+"""Claude Code as it is installed here: its version, and where it loads a plugin from."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+from itertools import islice
+from typing import Any
+
+from memory.client.past_conversations import transcripts_of
+from memory.client.transcript import records_from
+from memory.errors import UserError
+from memory.project import Project
+from memory.system.reading import read_json_object
+from memory.system.state import claude_dir
+
+# Earlier versions ignore a hook's `args`, and start a bare Python that does nothing.
+OLDEST_VERSION = (2, 1, 139)
+
+
+def version_on_path() -> tuple[int, ...]:
+    """Empty when there is no `claude` to ask."""
+    program = shutil.which("claude")
+    try:
+        run = subprocess.run([program, "--version"], capture_output=True, timeout=20) if program else None
+    except (OSError, subprocess.TimeoutExpired):
+        return ()
+    return _parsed(run.stdout.decode(errors="replace")) if run else ()
+
+
+def version_last_used(project: Project) -> tuple[int, ...]:
+    """From this project's newest transcript. An editor's extension brings a Claude Code of its own."""
+    for path in sorted(transcripts_of(project), key=os.path.getmtime)[-1:]:
+        for record, _, _ in islice(records_from(path), 50):
+            if "version" in record:
+                return _parsed(str(record["version"]))
+    return ()
+
+
+def missing_plugin_folder(plugin: str, settings: dict[str, Any]) -> str:
+    """A folder that the plugin "name@marketplace" is loaded from, and that is gone; else ""."""
+    marketplace = plugin.partition("@")[2]
+    source = _at(_plugins_file("known_marketplaces.json"), marketplace, "source")
+    source = source or _at(settings, "extraKnownMarketplaces", marketplace, "source")
+    if _at(source, "source") == "directory":
+        folders = [_at(source, "path")]
+    else:
+        installs = _at(_plugins_file("installed_plugins.json"), "plugins", plugin)
+        folders = [_at(install, "installPath") for install in installs] if isinstance(installs, list) else []
+    has_hooks = [isinstance(each, str) and os.path.isfile(os.path.join(each, "hooks.json")) for each in folders]
+    return str(folders[0]) if folders and not any(has_hooks) else ""
+
+
+def _parsed(text: str) -> tuple[int, ...]:
+    found = re.match(r"\s*(\d+)\.(\d+)\.(\d+)", text)
+    return tuple(map(int, found.groups())) if found else ()
+
+
+def _plugins_file(name: str) -> dict[str, Any]:
+    try:
+        return read_json_object(os.path.join(claude_dir(), "plugins", name))
+    except UserError:
+        return {}
+
+
+def _at(document: Any, *keys: str) -> Any:
+    for key in keys:
+        document = document.get(key) if isinstance(document, dict) else None
+    return document

@@ -1,0 +1,63 @@
+"""Each moment in the real client, judged by what the endpoint receives."""
+
+import pytest
+
+from tests.support.mock_api import ToolCall, ToolUse
+
+pytestmark = pytest.mark.outside_program
+ALLOWED = ("--permission-mode", "default", "--allowedTools", "Bash", "Agent")
+ERROR = "Error: lock timeout exceeded on ledger partition, vacuum worker stalled"
+
+
+@pytest.fixture(autouse=True)
+def notes(box):
+    box.fillers(30)
+    box.note("vacuum", "Lock timeout exceeded on a ledger partition means a stalled vacuum worker", "RESTART-IT")
+    box.note("schema", "Schemas are generated", "EDIT-THE-MODEL", files="db/*.sql")
+    box.note("stamp", "Stamps are signed", "SIGN-IT-FIRST", before="touch stamp")
+
+
+def test_a_failure_and_a_file(box, client):
+    script = box.write(box.project / "migrate.sh", f"echo '{ERROR}'; exit 3")
+    read = ToolCall("Read", {"file_path": str(box.write(box.project / "db/a.sql", "select 1"))})
+    client.api.answer(*[ToolUse(f"sh {script.name}")] * 2, read, read, "Done.")
+    client.ask("go", *ALLOWED)
+    counts = [(each.whole.count("RESTART-IT"), each.whole.count("EDIT-THE-MODEL")) for each in client.api.requests]
+    assert counts == [(0, 0), (1, 0), (1, 0), (1, 1), (1, 1)]
+
+
+def test_a_held_command_does_not_run_until_it_is_retried(box, client):
+    stamp, existed = box.project / "stamp", []
+
+    def retry(request):
+        existed.append(stamp.exists())
+        return ToolUse("true && touch stamp")
+
+    client.api.answer(ToolUse("true"), retry, retry, "Done.")
+    assert client.ask("go", *ALLOWED).whole.count("SIGN-IT-FIRST") == 1
+    assert (existed, stamp.exists()) == ([False, False], True)
+    assert list((box.state / "cache").glob("*.watch"))
+
+
+def test_a_pinned_note_at_the_start_and_after_compaction(box, client):
+    box.note("tone", "Write plainly", pinned="true")
+    assert client.recalled("hello") == client.recalled("write plainly", "--continue") == ["tone"]
+    client.run("-p", "/compact", "--continue", *client.flags)
+    assert client.recalled("write plainly", "--continue") == ["tone"]
+
+
+def test_a_subagent_gets_its_notes_once(box, client):
+    box.note("tone", "Write plainly", "NO-JARGON", pinned="true")
+    box.write(box.project / "migrate.sh", f"echo '{ERROR}'; exit 3")
+    task = "Find why the vacuum worker stalled with a lock timeout on the ledger partition."
+    delegation = ToolCall("Agent", {"description": "Look", "prompt": task, "subagent_type": "general-purpose"})
+    parent, child = [delegation], [ToolUse("sh migrate.sh")]
+
+    def answer(request):
+        script = child if task in request.whole else parent
+        return script.pop() if script else "Done."
+
+    client.api.answer(answer)
+    client.ask("go", *ALLOWED)
+    last = [request.whole for request in client.api.requests if task in request.whole][-1]
+    assert (last.count("RESTART-IT"), last.count("NO-JARGON"), ERROR in last) == (1, 1, True)
