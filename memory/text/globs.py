@@ -15,11 +15,14 @@ def matches(pattern: str, path: str) -> bool:
 
 
 def covers(patterns: list[str], path: str, deadline: float = float("inf")) -> bool:
-    """Whether a note's `files` take in this path from the project's root. One that starts with "!" takes it out."""
+    """Whether a note's `files` take in this path from the project's root. One that starts with "!" takes it out.
+
+    Once the process has used `deadline` seconds of processor time, the answer is no.
+    """
     wanted = [pattern for pattern in patterns if not pattern.startswith("!")]
     unwanted = [pattern[1:] for pattern in patterns if pattern.startswith("!")]
-    is_wanted = any(time.monotonic() < deadline and _covers(each, path) for each in wanted)
-    return is_wanted and not any(time.monotonic() > deadline or _covers(each, path) for each in unwanted)
+    is_wanted = any(time.process_time() < deadline and _covers(each, path) for each in wanted)
+    return is_wanted and not any(time.process_time() > deadline or _covers(each, path) for each in unwanted)
 
 
 def longest_literal(pattern: str) -> str:

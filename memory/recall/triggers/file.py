@@ -45,7 +45,7 @@ def need(event: Event, library: Library, context: Context) -> Need:
 
 def _covering(library: Library, paths: dict[str, str]) -> list[Entry]:
     """A note's patterns start at the root of its own project."""
-    entries, deadline = [], time.monotonic() + _MATCHING_SECONDS
+    entries, deadline = [], time.process_time() + _MATCHING_SECONDS
     for entry in asks.asking(library.index, clues.FILES, " ".join(paths.values())):
         from memory.text.globs import covers
 
