@@ -84,6 +84,9 @@ def audit(
             finding.errors += [f"{ballot.judge}: {ballot.error}" for ballot in vote.ballots if ballot.error]
             finding.panel_score = vote.overall_score
             finding.retire = vote.overall_score is not None and vote.overall_score < RETIRE_BELOW
+        if finding.retire and entry.note.supersedes:
+            finding.retire = False
+            finding.flaws.append("it scores low, but retiring it would bring back the notes that it supersedes")
     return findings
 
 

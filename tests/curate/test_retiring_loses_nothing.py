@@ -2,9 +2,11 @@ import json
 
 import pytest
 
+from memory.curate import audit
+from memory.curate.note_rubric import GOOD_MEMORY
 from memory.library import Library
 from tests.support.curator import prefers, scores
-from tests.support.mock_api import section
+from tests.support.mock_api import Scripted, section
 
 FACT = "Deploys go out from the main branch on Tuesdays"
 BEST = f"{FACT}, best before noon"
@@ -16,6 +18,11 @@ def same(meanwhile=lambda: None, judge=None):
         return {"relation": "same"} if section(request, "note_1") else (judge or prefers("best"))(request)
 
     return answer
+
+
+def scoring_everything_low():
+    model = Scripted(lambda request: scores(request, 1))
+    return model, audit.one_model_panel(model)
 
 
 def note_of(box, name):
@@ -36,6 +43,18 @@ def test_audit_leaves_a_note_that_changed_meanwhile_and_goes_on(box, judged, sto
     run = box.cli("audit", "--apply", "--json")
     assert [(note["retire"], len(note["errors"])) for note in run.json["notes"]] == [(False, 1), (True, 0)]
     assert (run.code, box.listed()) == (1, ["a"] if change == "edit" else [])
+
+
+def test_audit_leaves_a_note_that_was_approved_meanwhile_or_that_hides_another(box):
+    box.note("approved", "Did things today")
+    box.note("newer", "Did more today", supersedes="obsolete")
+    box.note("obsolete", "Ship by hand")
+    library = Library(str(box.project))
+    findings = audit.audit(library, library.live(), GOOD_MEMORY, *scoring_everything_low())
+    assert [finding.retire for finding in findings] == [True, False]
+    box.data("review", "approve", "approved", "--by", "maintainer")
+    audit.retire(library, library.live(), findings)
+    assert box.listed() == ["approved", "newer"]
 
 
 @pytest.mark.parametrize("edited", ["loser", "winner"])
@@ -62,17 +81,21 @@ def test_dedupe_keeps_the_loser_if_the_winner_was_forgotten_meanwhile(box, judge
     assert (box.cli("dedupe", "--apply").code, box.listed()) == (1, ["loser"])
 
 
-def test_a_note_that_lost_only_to_another_loser_stays(box, judged):
+@pytest.mark.parametrize(
+    ("beats", "live"),
+    [(["ab", "ad", "bc"], ["a", "c"]), (["ab", "bc", "ca", "ad", "bd", "cd"], ["a", "b", "c"])],
+    ids=["lost only to a loser", "three winners that beat each other"],
+)
+def test_only_a_note_that_lost_to_a_winner_and_is_none_itself_goes(box, judged, beats, live):
     def judge(request):
         pair = "".join(section(request, side)[-1] for side in ("response_a", "response_b"))
-        beats = ("ab", "ad", "bc")
         return {"winner": "A" if pair in beats else "B" if pair[::-1] in beats else "TIE", "confidence": 1}
 
     for name in "abcd":
         box.note(name, f"{FACT} {name}")
     judged.answer(same(judge=judge))
-    assert sorted(box.data("dedupe", "--apply")["groups"][0]["retire"]) == ["b", "d"]
-    assert box.listed() == ["a", "c"]
+    assert sorted(box.data("dedupe", "--apply")["groups"][0]["retire"]) == sorted(set("abcd") - set(live))
+    assert box.listed() == live
 
 
 @pytest.mark.parametrize(("loser", "winner"), [("store", "store"), ("auto", "auto"), ("auto", "store")])
