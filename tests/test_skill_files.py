@@ -1,25 +1,31 @@
 """What a skill may do without asking the user."""
 
-import fnmatch
 import re
 
 import pytest
 
+from memory.mcp.catalog import TOOLS
 from tests.support.sandbox import ROOT
+from tests.support.server import PLUGIN_TOOL
 
 LAUNCHER = 'python3 -I "${CLAUDE_PLUGIN_ROOT}/memory/__main__.py"'
-SKILLS = sorted(ROOT.glob("skills/*/SKILL.md"))
+SKILLS = pytest.mark.parametrize("skill", sorted(ROOT.glob("skills/*/SKILL.md")), ids=lambda path: path.parent.name)
+# None changes a setting or calls a model. With a `*`, `doctor` could take --call, and `stores` could take `add`.
+HARMLESS_COMMANDS = ("doctor", "stores", "list *", "why --session *")
 
 
 def approved(skill):
     front = skill.read_text("utf-8").split("\n---\n")[0]
-    return re.findall(r"^  - '?(.*?)'?$", front.partition("allowed-tools:")[2], re.M)
+    return {rule.strip(" -'") for rule in front.partition("allowed-tools:")[2].strip().split("\n")}
 
 
-@pytest.mark.parametrize("skill", SKILLS, ids=lambda path: path.parent.name)
+@SKILLS
 def test_no_skill_approves_a_change_of_settings_or_a_call_to_a_model(skill):
-    patterns = [rule.removeprefix("Bash(").removesuffix(")") for rule in approved(skill)]
-    assert patterns
-    assert all(pattern.startswith(LAUNCHER + " ") for pattern in patterns)
-    for command in ("config set models {}", "config set retrieval.judge.enabled true", "enable judge"):
-        assert not any(fnmatch.fnmatchcase(f"{LAUNCHER} {command}", pattern) for pattern in patterns)
+    harmless = {f"Bash({LAUNCHER} {command})" for command in HARMLESS_COMMANDS} | {PLUGIN_TOOL + name for name in TOOLS}
+    assert approved(skill) <= harmless
+
+
+@SKILLS
+def test_a_skill_approves_exactly_the_tools_that_it_names(skill):
+    named = set(re.findall(r"`(mcp__[\w-]+)`", skill.read_text("utf-8")))
+    assert named == {rule for rule in approved(skill) if rule.startswith("mcp__")}

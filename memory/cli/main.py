@@ -44,6 +44,7 @@ COMMANDS = (
     "doctor",
     "install",
     "uninstall",
+    "mcp",
 )
 
 

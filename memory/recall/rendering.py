@@ -44,7 +44,7 @@ def room_for_notes(max_chars: int, opening: str) -> int:
 
 def size_of(entry: Entry) -> int:
     """The room that a note takes whole."""
-    return utf16_length(_element(_opening_tag(entry), _inert(entry.note.text or entry.note.name)))
+    return utf16_length(_element(_opening_tag(entry), inert(entry.note.text or entry.note.name)))
 
 
 def _wrapped(opening: str, elements: str) -> str:
@@ -54,7 +54,7 @@ def _wrapped(opening: str, elements: str) -> str:
 def _whole_notes(entries: list[Entry], terms: dict[str, float], total_room: int) -> list[str]:
     """As many as fit, counted from the first."""
     tags = list(map(_opening_tag, entries))
-    texts = [_inert(entry.note.text or entry.note.name) for entry in entries]
+    texts = [inert(entry.note.text or entry.note.name) for entry in entries]
     lengths = list(map(utf16_length, texts))
     for count in range(len(entries), 0, -1):
         room = total_room - sum(utf16_length(_element(tag, "")) for tag in tags[:count])
@@ -79,14 +79,14 @@ def _opening_tag(entry: Entry) -> str:
     missing = ", ".join(note.missing_files(entry.store))
     warnings = filter(None, [note.warning, missing and f"possibly stale: these files no longer exist: {missing}"])
     warning = one_line("; ".join(warnings), 200)
-    return _tag(
+    return tag(
         "memory", path=entry.path, scope=entry.store.scope, date=note.date, version=entry.version, warning=warning
     )
 
 
 def _hint(entry: Entry) -> str:
-    line = _inert(one_line(entry.note.summary or entry.note.name, HINT_CHARS))
-    return f"{_tag('memory-hint', path=entry.path, version=entry.version)}{line}</memory-hint>\n"
+    line = inert(one_line(entry.note.summary or entry.note.name, HINT_CHARS))
+    return f"{tag('memory-hint', path=entry.path, version=entry.version)}{line}</memory-hint>\n"
 
 
 def _with_preface(hints: list[str]) -> str:
@@ -97,13 +97,13 @@ def _shortened(note: Note, terms: dict[str, float], room: int) -> str:
     from memory.text.passages import best_passages
 
     room -= len(_CUT)
-    description = _inert(one_line(note.description, room // 3))
+    description = inert(one_line(note.description, room // 3))
     description = description + "\n\n" if description and utf16_length(description) <= room // 2 else ""
-    passages = best_passages(_inert(note.body or note.description), terms, room - utf16_length(description))
+    passages = best_passages(inert(note.body or note.description), terms, room - utf16_length(description))
     return description + passages + _CUT
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """Text that cannot open or close one of the tags around it. Other markup, as in code, is left as it is."""
     first, *rest = text.split("<")
     return first + "".join(
@@ -112,7 +112,7 @@ def _inert(text: str) -> str:
     )
 
 
-def _tag(name: str, **attributes: str) -> str:
+def tag(name: str, **attributes: str) -> str:
     return f"<{name}" + "".join(f' {key}="{_escaped(value)}"' for key, value in attributes.items() if value) + ">"
 
 

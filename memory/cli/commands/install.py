@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from memory.cli.arguments import Args
 from memory.cli.output import emit
-from memory.setup import registration
+from memory.setup import registration, server_registration
 
 
 def run(args: Args) -> None:
-    """Register the hooks in Claude Code's settings.json, with this Python. Not needed with the plugin."""
-    changed, path = registration.install(), registration.settings_path()
-    line = f"Registered in {path}. Restart Claude Code." if changed else f"Already registered in {path}."
-    emit(args.json, {"path": path, "changed": changed}, [line])
+    """Register the hooks and the MCP server with Claude Code, for this Python. Not needed with the plugin."""
+    changed = any([registration.install(), server_registration.install()])
+    path, servers = registration.settings_path(), server_registration.servers_path()
+    places = f"{path} and {servers}"
+    line = f"Registered in {places}. Restart Claude Code." if changed else f"Already registered in {places}."
+    emit(args.json, {"path": path, "servers_path": servers, "changed": changed}, [line])

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from memory.cli.arguments import Args
 from memory.cli.output import emit
-from memory.setup import registration
+from memory.setup import registration, server_registration
 
 
 def run(args: Args) -> None:
     """Undo `memory install`. Your notes stay."""
-    changed, path = registration.uninstall(), registration.settings_path()
-    line = f"Removed from {path}. Your notes are untouched." if changed else f"Nothing of ours is in {path}."
-    emit(args.json, {"path": path, "changed": changed}, [line])
+    changed = any([registration.uninstall(), server_registration.uninstall()])
+    path, servers = registration.settings_path(), server_registration.servers_path()
+    places = f"{path} and {servers}"
+    line = f"Removed from {places}. Your notes are untouched." if changed else f"Nothing of ours is in {places}."
+    emit(args.json, {"path": path, "servers_path": servers, "changed": changed}, [line])

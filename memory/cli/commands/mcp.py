@@ -1,0 +1,11 @@
+"""memory mcp"""
+
+from __future__ import annotations
+
+from memory.cli.arguments import Args
+from memory.mcp.stdio import serve
+
+
+def run(args: Args) -> None:
+    """Serve the notes as tools, over MCP on standard input and output. Claude Code starts this itself."""
+    serve()

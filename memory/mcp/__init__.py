@@ -1,0 +1,1 @@
+"""`memory mcp`: the notes as tools, over the Model Context Protocol."""

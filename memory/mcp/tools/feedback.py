@@ -1,0 +1,15 @@
+from __future__ import annotations
+
+from memory.curate.feedback import EFFECTS, give_feedback, undo_feedback
+from memory.curate.last_prompt import last_prompt
+from memory.library import Library
+from memory.recall.rendering import inert
+
+
+def run(library: Library, id: str, verdict: str, prompt: str = "") -> str:
+    entry = library.find(id)
+    if verdict == "undo":
+        said = undo_feedback(library, entry, prompt)
+        return inert(f"Took back that {entry.id} was {said.verdict} for: {said.prompt}")
+    said = give_feedback(library, entry, verdict, prompt or last_prompt(library, entry, verdict, through_claude=True))
+    return inert(f"{entry.id} {EFFECTS[verdict]}: {said.prompt}")

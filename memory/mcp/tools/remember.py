@@ -1,0 +1,27 @@
+from __future__ import annotations
+
+from typing import Any
+
+from memory.curate.adding import add_note
+from memory.curate.resemblance import near_duplicates
+from memory.library import Library
+from memory.notes.note import Note
+from memory.recall.rendering import inert
+from memory.system.reading import read_text
+from memory.text.secrets import REDACTED
+
+
+def run(library: Library, text: str, scope: str = "private", **fields: Any) -> str:
+    """`text` is the body, even if it looks like front matter. The catalog's other arguments are fields of a note."""
+    draft = Note("", text)
+    for name, value in fields.items():
+        setattr(draft, name, [item.strip() for item in value if item.strip()] if isinstance(value, list) else value)
+    entry = add_note(library, draft, scope)
+    replaced = f", superseding {', '.join(draft.supersedes)}" if draft.supersedes else ""
+    lines = [f"Saved {entry.id}{replaced}: {entry.path}"]
+    if read_text(entry.path).count(REDACTED) > text.count(REDACTED):
+        lines.append(f"Something that looked like a secret was replaced with {REDACTED}.")
+    similar = [other.id for other, _ in near_duplicates(library, entry.note)]
+    if similar:
+        lines.append(f"It is much like {', '.join(similar)}. If it replaces one, forget that.")
+    return inert("\n".join(lines))

@@ -1,0 +1,20 @@
+from __future__ import annotations
+
+from memory.curate.cues import needing_cues, save_cues
+from memory.errors import UserError
+from memory.library import Library
+from memory.recall.rendering import inert
+from memory.text.clipping import one_line
+from memory.text.visible import visible
+
+_FAILURES_SHOWN = 25
+
+
+def run(library: Library, cues: dict[str, object]) -> str:
+    failures = [one_line(f"{name}: {failure}", 300) for name, failure in save_cues(library, cues).items() if failure]
+    saved = len(cues) - len(failures)
+    summary = f"Saved cues for {saved:,} of {len(cues):,} notes; {len(needing_cues(library)):,} still need them."
+    text = "\n".join([summary, *failures[:_FAILURES_SHOWN]])
+    if not saved:
+        raise UserError(text)
+    return inert(visible(text))
