@@ -29,3 +29,11 @@ def test_no_skill_approves_a_change_of_settings_or_a_call_to_a_model(skill):
 def test_a_skill_approves_exactly_the_tools_that_it_names(skill):
     named = set(re.findall(r"`(mcp__[\w-]+)`", skill.read_text("utf-8")))
     assert named == {rule for rule in approved(skill) if rule.startswith("mcp__")}
+
+
+def test_the_approved_form_of_why_calls_no_model(box, judged):
+    box.note("exporter", "The quokka exporter is flaky")
+    box.data("why", "--session", "any", "quokka exporter", "--judge")
+    assert judged.requests == []
+    box.data("why", "quokka exporter", "--judge")
+    assert judged.requests

@@ -33,7 +33,8 @@ def run(args: Args) -> None:
     """Explain what was recalled for the last prompt and since, or would be for a given one."""
     library = open_library()
     if args.prompt:
-        judge = judge_with(connect(library.config), library.config) if args.judge else None
+        # The `why` skill approves `why --session` with any arguments, so that form calls no model.
+        judge = judge_with(connect(library.config), library.config) if args.judge and not args.session else None
         trace = try_prompt(typed_text(args.prompt), library, Context(), judge).as_json()
         lines = explain(trace)
     else:
