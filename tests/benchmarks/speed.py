@@ -33,11 +33,11 @@ class Writer:
         return " ".join(self.random.choices(self.words, cum_weights=self.weights, k=length))
 
 
-def run(argv, home, stdin=b""):
+def run(argv, project, home, stdin=b"", root=ROOT):
     """Seconds, peak memory in MB, and stdout."""
-    env = {"HOME": str(home), "PYTHONPATH": str(ROOT)}
+    env = {"HOME": str(home), "PYTHONPATH": str(root)}
     started = time.perf_counter()
-    with subprocess.Popen(argv, cwd=home, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(argv, cwd=project, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         process.stdin.write(stdin)
         process.stdin.close()
         output = process.stdout.read()
@@ -48,49 +48,102 @@ def run(argv, home, stdin=b""):
     return seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), output
 
 
-def measure(home, note_count, transcript_mb, prompt_count):
-    writer, store, transcript = Writer(), home / ".memory", home / "transcript.jsonl"
-    store.mkdir()
-    for number in range(note_count):
-        (store / f"note-{number}.md").write_text(f"---\ndescription: {writer.text(12)}\n---\n{writer.text(150)}\n")
-    [hook] = json.loads((ROOT / "hooks.json").read_text())["hooks"]["UserPromptSubmit"][0]["hooks"]
-    argv = [sys.executable, *(arg.replace("${CLAUDE_PLUGIN_ROOT}", str(ROOT)) for arg in hook["args"])]
-    reindex, _, _ = run([sys.executable, "-m", "memory", "reindex"], home)
+class Plugin:
+    """One copy of the plugin, with a home of its own, in a project whose notes are written."""
+
+    def __init__(self, root, project):
+        self.root, self.project, self.home = root, project, Path(tempfile.mkdtemp(dir=project.parent))
+        self.hooks = json.loads((root / "hooks.json").read_text())["hooks"]
+        self.reindex_seconds = run([sys.executable, "-m", "memory", "reindex"], project, self.home, root=root)[0]
+
+    def fire(self, name, **fields):
+        """A result of `run` for each hook that the event starts."""
+        place = {"session_id": "s", "cwd": str(self.project), "transcript_path": str(self.project / "talk.jsonl")}
+        event, results = json.dumps({**place, "hook_event_name": name, **fields}).encode(), []
+        for group in self.hooks[name]:
+            if "matcher" not in group or fields["tool_name"] in group["matcher"].split("|"):
+                args = (arg.replace("${CLAUDE_PLUGIN_ROOT}", str(self.root)) for arg in group["hooks"][0]["args"])
+                results.append(run([sys.executable, *args], self.project, self.home, event, self.root))
+        return results
+
+    def floor(self):
+        return run(FLOOR, self.project, self.home)[0]
+
+
+def write_notes(project, writer, count):
+    (project / ".memory").mkdir(parents=True)
+    for number in range(count - 1):
+        text = f"---\ndescription: {writer.text(12)}\n---\n{writer.text(150)}\n"
+        (project / f".memory/note-{number}.md").write_text(text)
+    (project / ".memory/asking.md").write_text("---\nfiles: db/*.sql\nbefore: make schema\n---\nEdit the model.\n")
+    # A file that has only just been written is read again on every event.
+    time.sleep(0.1)
+
+
+def measure_prompts(project, writer, size, args):
+    plugin, other = Plugin(ROOT, project), args.against and Plugin(args.against.resolve(), project)
 
     def add_tool_output(records):
-        with transcript.open("a") as file:
+        with (project / "talk.jsonl").open("a") as file:
             file.writelines(itertools.repeat(json.dumps(TOOL_RESULT) + "\n", records))
 
-    add_tool_output(transcript_mb * 20)
-    hooks, floors = [], []
-    for number in range(prompt_count):
+    add_tool_output(args.transcript_mb * 20)
+    hooks, floors, others = [], [], []
+    for number in range(args.prompts):
         add_tool_output(4)
-        # One prompt in four is about a note, and takes the longer path that reads and injects it.
-        wanted = (store / f"note-{writer.random.randrange(note_count)}.md").read_text().split()[2:8]
+        # One prompt in four is about a note, and takes the longer path that injects it.
+        wanted = (project / f".memory/note-{writer.random.randrange(size - 1)}.md").read_text().split()[2:8]
         prompt = writer.text(8) if number % 4 else " ".join(wanted)
-        event = {"session_id": "s", "cwd": str(home), "transcript_path": str(transcript), "prompt": prompt}
-        hooks.append(run(argv, home, json.dumps(event).encode()))
-        floors.append(run(FLOOR, home)[0])
+        hooks += plugin.fire("UserPromptSubmit", prompt=prompt)
+        floors.append(plugin.floor())
+        others += other.fire("UserPromptSubmit", prompt=prompt) if other else []
     if not any(b"<memory " in output for _, _, output in hooks):
         sys.exit("the hook recalled nothing, so its times mean nothing")
     times = [seconds for seconds, _, _ in hooks]
-    return {
+    figures = {
         "over floor": statistics.median(hook / floor for hook, floor in zip(times, floors)),
         "median ms": statistics.median(times) * 1000,
         "p95 ms": statistics.quantiles(times, n=20)[-1] * 1000,
         "floor ms": statistics.median(floors) * 1000,
         "peak MB": max(peak for _, peak, _ in hooks),
-        "reindex s": reindex,
+        "reindex s": plugin.reindex_seconds,
     }
+    if other:
+        figures["over the other"] = statistics.median(ours / theirs[0] for ours, theirs in zip(times, others))
+    return figures
+
+
+def measure_rounds(project, writer, size, args):
+    """For tool rounds that no note is about: all their hooks together, over the floor."""
+    plugin = Plugin(ROOT, project)
+    [(_, _, output)] = plugin.fire("PostToolUse", tool_name="Read", tool_input={"file_path": "db/a.sql"})
+    if b"<memory " not in output:
+        sys.exit("a file did not bring its note, so the times mean nothing")
+    command = {"tool_name": "Bash", "tool_input": {"command": "ls -l src"}}
+    rounds = {
+        "command": ("PostToolUse", command),
+        "file": ("PostToolUse", {"tool_name": "Read", "tool_input": {"file_path": "src/tax_table.py"}}),
+        "failure": ("PostToolUseFailure", {**command, "error": f"Exit code 1\nError: {writer.text(8)}"}),
+    }
+
+    def over_floor(ending, call):
+        results = plugin.fire("PreToolUse", **call) + plugin.fire(ending, **call)
+        return sum(seconds for seconds, _, _ in results) / plugin.floor()
+
+    return {name: statistics.median(over_floor(*each) for _ in range(args.prompts)) for name, each in rounds.items()}
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sizes", nargs="*", type=int, default=[1000, 10_000], help="notes in the store")
     parser.add_argument("--transcript-mb", type=int, default=0)
-    parser.add_argument("--prompts", type=int, default=200)
+    parser.add_argument("--prompts", type=int, default=200, help="or rounds of each kind")
+    parser.add_argument("--rounds", action="store_true", help="time tool rounds, not prompts")
+    parser.add_argument("--against", type=Path, metavar="CLONE", help="also time this copy, on the same prompts")
     args = parser.parse_args()
     for size in args.sizes:
         with tempfile.TemporaryDirectory() as folder:
-            figures = measure(Path(folder).resolve(), size, args.transcript_mb, args.prompts)
+            project, writer = Path(folder).resolve() / "project", Writer()
+            write_notes(project, writer, size)
+            figures = (measure_rounds if args.rounds else measure_prompts)(project, writer, size, args)
         print(f"{size:>7,} notes: " + ", ".join(f"{name} {value:.2f}" for name, value in figures.items()))
