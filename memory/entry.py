@@ -10,6 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
+    from memory.system.bundle import Bundle
+
 MAX_INPUT_BYTES = 32_000_000
 OLDEST_PYTHON = (3, 9)
 
@@ -22,6 +24,7 @@ def serve(handler: str, registration: str = "plugin") -> "NoReturn":
     try:
         # Loading modules makes many objects and no garbage, and looking for some would cost about 5% of a prompt.
         gc.set_threshold(100_000)
+        bundle = _bundle_for(handler)
         output = _handle(handler, registration)
         if output:
             import json
@@ -29,9 +32,21 @@ def serve(handler: str, registration: str = "plugin") -> "NoReturn":
             sys.stdout.write(json.dumps(output))
             sys.stdout.flush()
         sys.stderr.flush()
+        if bundle:
+            bundle.save()
     finally:
         # Also spares the prompt the interpreter's teardown, and any thread that still waits on the network.
         os._exit(0)
+
+
+def _bundle_for(handler: str) -> "Bundle | None":
+    if sys.version_info[:2] < OLDEST_PYTHON:
+        return None
+    from memory.system.bundle import Bundle
+
+    bundle = Bundle(handler)
+    sys.meta_path.insert(0, bundle)
+    return bundle
 
 
 def _handle(handler: str, registration: str) -> object:

@@ -83,8 +83,12 @@ def take_snapshot(db: sqlite3.Connection) -> None:
 
 def _matches_snapshot(db: sqlite3.Connection) -> bool:
     row = db.execute("SELECT paths, digest FROM snapshot").fetchone()
+    # The same as `_stamp`, with no Python code run for each file.
+    from operator import attrgetter
+
+    stamps = map(attrgetter("st_mtime_ns", "st_ctime_ns", "st_size"), map(os.stat, row[0].split(b"\0"))) if row else ()
     try:
-        return bool(row and row[1] == hash(tuple(map(_stamp, map(os.stat, row[0].split(b"\0"))))))
+        return bool(row and row[1] == hash(tuple(map(hash, stamps))))
     except OSError:
         return False
 
