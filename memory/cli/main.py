@@ -51,7 +51,8 @@ COMMANDS = (
 def build_parser(command: str = "") -> argparse.ArgumentParser:
     """Loads only `command` if it is one, so that a search does not load the network code."""
     parser = argparse.ArgumentParser(
-        prog="memory", description="Gives Claude Code the few saved notes that matter on each prompt, or nothing."
+        prog="memory",
+        description="Gives Claude Code the few saved notes that matter, at the moment they matter, or nothing.",
     )
     parser.add_argument("--version", action="version", version=f"memory-recall {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")

@@ -13,7 +13,7 @@ import pytest
 
 from tests.support.sandbox import ROOT, require_program
 
-SHIPPED = (".claude-plugin", "hooks", "hooks.json", "memory", "skills", "pyproject.toml", "README.md")
+SHIPPED = (".claude-plugin", "hooks", "hooks.json", "memory", "skills", "pyproject.toml", "README.md", "LICENSE")
 
 
 def copy_of_plugin(folder):
