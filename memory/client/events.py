@@ -38,6 +38,7 @@ class Event:
         self.prompt = _text(payload, "prompt") or _text(payload, "user_prompt")
         # The same for every hook that this event starts.
         self.id = self.name + (_text(payload, "tool_use_id") or _text(payload, "prompt_id") or self.prompt)
+        self.permission_mode = _text(payload, "permission_mode")
         self.is_fork, self.follows_compaction = payload.get("source") == "fork", payload.get("source") == "compact"
 
         self.tool_input = given = _object(payload, "tool_input")

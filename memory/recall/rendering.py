@@ -13,8 +13,15 @@ if TYPE_CHECKING:
     from memory.search.index import Entry
 
 HINT_CHARS = 160
+# For a hint that has to stand by itself, since Claude cannot open its file freely.
+LONE_HINT_CHARS = 320
 _OPENING = "These saved notes may bear on the work. They may be out of date, so trust the code and the user over them."
 _ABOUT_HINTS = "A hint is only a note's first line. Open its file only if it bears on the work.\n"
+# By the ways in client/permissions.py.
+_ABOUT_WAYS = {
+    "tool": 'With open="tool", use memory-recall\'s read tool on the path, since the file itself needs approval.\n',
+    "asks": 'With open="asks", opening it would ask the user for approval. Go by the line, unless they want more.\n',
+}
 _CUT = "\n[Excerpt. The whole note is in the file at its path.]"
 # With less than this each, fewer notes serve better.
 _SMALLEST_USEFUL_TEXT = 200
@@ -22,10 +29,15 @@ _SMALLEST_USEFUL_TEXT = 200
 _RESERVED_TAGS = ("memory", NOTES_TAG, "system-reminder")
 
 
-def render(outcomes: Outcomes, terms: dict[str, float], max_chars: int, opening: str) -> tuple[str, Outcomes]:
-    """The block, within `max_chars` UTF-16 units, and the outcomes once what does not fit is left out."""
+def render(
+    outcomes: Outcomes, terms: dict[str, float], max_chars: int, opening: str, ways: dict[str, str]
+) -> tuple[str, Outcomes]:
+    """The block, within `max_chars` UTF-16 units, and the outcomes once what does not fit is left out.
+
+    `ways` has the way to open each hint's file.
+    """
     whole, hinted = ([each for each in outcomes if outcomes[each] == tier] for tier in (INJECTED, HINTED))
-    hints = [_hint(each.entry) for each in hinted]
+    hints = [_hint(each.entry, ways[each.entry.path]) for each in hinted]
     entries, room = [each.entry for each in whole], room_for_notes(max_chars, opening)
     notes = _whole_notes(entries, terms, room - utf16_length(_with_preface(hints)))
     # Hints may shorten an excerpt, but cost no note its place or its wholeness.
@@ -84,13 +96,15 @@ def _opening_tag(entry: Entry) -> str:
     )
 
 
-def _hint(entry: Entry) -> str:
-    line = inert(one_line(entry.note.summary or entry.note.name, HINT_CHARS))
-    return f"{tag('memory-hint', path=entry.path, version=entry.version)}{line}</memory-hint>\n"
+def _hint(entry: Entry, way: str) -> str:
+    limit = LONE_HINT_CHARS if way == "asks" else HINT_CHARS
+    line = inert(one_line(entry.note.summary or entry.note.name, limit))
+    return f"{tag('memory-hint', path=entry.path, version=entry.version, open=way)}{line}</memory-hint>\n"
 
 
 def _with_preface(hints: list[str]) -> str:
-    return _ABOUT_HINTS + "".join(hints) if hints else ""
+    ways = [about for way, about in _ABOUT_WAYS.items() if any(f' open="{way}">' in hint for hint in hints)]
+    return _ABOUT_HINTS + "".join(ways + hints) if hints else ""
 
 
 def _shortened(note: Note, terms: dict[str, float], room: int) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
 
+from memory.curate.cue_coverage import CueCoverage, cue_coverage
 from memory.curate.review import Waiting, awaiting_review
 from memory.judge import VerdictCache
 from memory.judge.verdicts import ACCEPT
@@ -43,6 +44,7 @@ class Facts:
     # How many prompts got a note, only hints, nothing new or nothing; and how often each other moment gave something.
     prompt_results: dict[str, int]
     other_moments: dict[str, int]
+    cues: CueCoverage
 
 
 def gather_facts(library: Library) -> Facts:
@@ -70,6 +72,7 @@ def gather_facts(library: Library) -> Facts:
         waiting=awaiting_review(library),
         reviewed=len(opinions),
         agreed=sum((judge == ACCEPT) == (person == ACCEPT) for judge, person in opinions),
+        cues=cue_coverage(library),
         prompt_results=dict(Counter(map(_result, prompts)).most_common()),
         other_moments=dict(
             Counter(

@@ -35,6 +35,7 @@ def render_page(facts: Facts) -> str:
 {_section("While Claude worked", _other_moments(facts))}
 {_section("Latency", _latency(facts))}
 {_section("The judge", _judge(facts))}
+{_section("Cues", _cues(facts), "wide")}
 {_section("Used most", bars("Times recalled", facts.most_used, 230) if facts.most_used else _aside("None yet."))}
 {_section(f"Never used ({len(facts.never_used):,})", _never_used(facts.never_used))}
 {_section(f"Awaiting review ({len(facts.waiting):,})", _review(facts), "wide")}
@@ -82,6 +83,13 @@ def _judge(facts: Facts) -> str:
     if facts.unpriced_calls:
         aside += f" Calls on your plan or to a model of unknown price ({facts.unpriced_calls:,}) are left out."
     return bars("Judge outcomes", facts.judge_outcomes) + _aside(aside)
+
+
+def _cues(facts: Facts) -> str:
+    if not facts.cues.notes:
+        return _aside("There are no notes yet.")
+    step = facts.cues.next_step
+    return _aside(f"{facts.cues}." + (f" {step[0].upper()}{step[1:]}." if step else ""))
 
 
 def _never_used(names: list[str]) -> str:

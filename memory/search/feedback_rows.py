@@ -6,6 +6,7 @@ import json
 
 from memory.search.query import Query
 from memory.text.clipping import one_line
+from memory.text.locators import without_locators
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def opening_of(prompt: str) -> str:
 
 
 def terms_of(prompt: str) -> set[str]:
-    return set(Query(opening_of(prompt)).weights)
+    return set(Query(without_locators(opening_of(prompt))).weights)
 
 
 def add(db: sqlite3.Connection, row: int | None, annotation: Annotation) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from memory.errors import UserError
 from memory.library import Library
 from memory.search.index import require_fts5
-from memory.setup.checks import FAIL, OK, WARN, Check, automatic, config, hooks, models, pinned, stores
+from memory.setup.checks import FAIL, OK, WARN, Check, automatic, config, hooks, models, pinned, reach, stores
 from memory.system.state import state_path
 
 
@@ -21,6 +21,7 @@ def examine(library: Library, *, call_judge: bool) -> list[Check]:
         ("config", "mend that file", config.examine),
         ("index", f"make {state_path()} writable", stores.examine),
         ("pinned", f"make {state_path()} writable", pinned.examine),
+        ("cues", f"make {state_path()} writable", reach.examine),
         ("judge", f"make {state_path()} writable", lambda library: models.examine(library, call_judge)),
         ("automatic", f"make {state_path()} writable", automatic.examine),
     ]

@@ -17,7 +17,6 @@ UNWORDED = "nightly metrics vanish from grafana"
 
 @pytest.fixture(autouse=True)
 def note(box):
-    box.set("retrieval.min_confidence", "0.3")
     box.note("dashboards", "Dashboards are owned by the data team", "They read from the exporter.")
     return box.note("exporter", "The quokka exporter is flaky without a warm cache", "Warm it first.")
 
@@ -40,6 +39,15 @@ def test_wrong_silences_prompts_like_that_one_and_no_others(box, note):
     for other in (PLAIN, "the quokka exporter needs a warm cache"):
         assert box.ask(other).ids == ["exporter"]
     assert note.read_bytes() == before
+
+
+def test_feedback_on_a_hint(box):
+    prompt = "sketch a quokka mascot for the exporter team's party"
+    assert box.ask(prompt).hints[:1] == ["exporter"]
+    feedback(box, "--wrong")
+    assert not given(box, prompt)
+    feedback(box, "--missed")
+    assert box.ask(prompt).ids == ["exporter"]
 
 
 def test_wrong_for_the_notes_own_words_spares_its_other_matters(box):

@@ -4,9 +4,10 @@ import json
 import subprocess
 import sys
 
+from memory.client.permissions import PLUGIN_SERVER
 from tests.support.sandbox import ROOT
 
-PLUGIN_TOOL = "mcp__plugin_memory-recall_notes__"
+PLUGIN_TOOL = f"{PLUGIN_SERVER}__"
 
 
 def server_argv():

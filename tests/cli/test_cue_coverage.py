@@ -1,0 +1,26 @@
+from pathlib import Path
+
+import pytest
+
+
+def doctor(box):
+    return box.cli("doctor").stdout
+
+
+def report(box):
+    return Path(box.data("report")["path"]).read_text("utf-8")
+
+
+@pytest.mark.parametrize("shown", [doctor, report])
+def test_the_share_of_notes_with_cues_and_the_step_that_raises_it(box, shown):
+    box.note("own", "Has its author's cues", cues="[something typed]")
+    box.note("hidden", "Does not count", status="retired")
+    box.note("auto", "Gets them in the annotations", folder=box.auto)
+    box.note("bare", "Has none")
+    assert "1 of 3 notes have cues (33%)" in shown(box)
+    assert "`memory enable enrich`, which" in shown(box)
+    box.set("curation.auto_enrich", "true")
+    assert "run /memory-recall:enrich" in shown(box)
+    box.data("enrich", "--stdin", stdin='{"auto": ["one cue"], "bare": ["another"]}')
+    assert "3 of 3 notes have cues (100%)" in shown(box)
+    assert "from other words" not in shown(box)
