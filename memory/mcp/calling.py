@@ -11,7 +11,6 @@ from memory.library import Library
 from memory.mcp.arguments import checked
 from memory.mcp.catalog import TOOLS
 from memory.text.clipping import one_line
-from memory.text.visible import visible
 
 
 def call(name: str, arguments: object) -> tuple[str, bool]:
@@ -22,12 +21,11 @@ def call(name: str, arguments: object) -> tuple[str, bool]:
         library = Library(*server_folders())
         for problem in library.config.problems:
             warn(problem)
-        return visible(importlib.import_module(f"memory.mcp.tools.{name}").run(library, **given)), False
+        return importlib.import_module(f"memory.mcp.tools.{name}").run(library, **given), False
     except (UserError, OSError, sqlite3.OperationalError) as error:
-        from memory.recall.rendering import inert
+        from memory.mcp.quoting import as_text
 
-        # It may quote the name of a repository's file.
-        return inert(visible(one_line(str(error), 2000))), True
+        return as_text(one_line(str(error), 2000)), True
     except Exception as error:
         import traceback
 

@@ -3,13 +3,13 @@ from __future__ import annotations
 from memory.curate.feedback import EFFECTS, give_feedback, undo_feedback
 from memory.curate.last_prompt import last_prompt
 from memory.library import Library
-from memory.recall.rendering import inert
+from memory.mcp.quoting import as_text
 
 
 def run(library: Library, id: str, verdict: str, prompt: str = "") -> str:
     entry = library.find(id)
     if verdict == "undo":
         said = undo_feedback(library, entry, prompt)
-        return inert(f"Took back that {entry.id} was {said.verdict} for: {said.prompt}")
+        return as_text(f"Took back that {entry.id} was {said.verdict} for: {said.prompt}")
     said = give_feedback(library, entry, verdict, prompt or last_prompt(library, entry, verdict, through_claude=True))
-    return inert(f"{entry.id} {EFFECTS[verdict]}: {said.prompt}")
+    return as_text(f"{entry.id} {EFFECTS[verdict]}: {said.prompt}")

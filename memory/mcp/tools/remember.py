@@ -5,8 +5,8 @@ from typing import Any
 from memory.curate.adding import add_note
 from memory.curate.resemblance import near_duplicates
 from memory.library import Library
+from memory.mcp.quoting import as_text
 from memory.notes.note import Note
-from memory.recall.rendering import inert
 from memory.system.reading import read_text
 from memory.text.secrets import REDACTED
 
@@ -24,4 +24,4 @@ def run(library: Library, text: str, scope: str = "private", **fields: Any) -> s
     similar = [other.id for other, _ in near_duplicates(library, entry.note)]
     if similar:
         lines.append(f"It is much like {', '.join(similar)}. If it replaces one, forget that.")
-    return inert("\n".join(lines))
+    return as_text("\n".join(lines))

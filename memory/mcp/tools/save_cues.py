@@ -3,9 +3,8 @@ from __future__ import annotations
 from memory.curate.cues import needing_cues, save_cues
 from memory.errors import UserError
 from memory.library import Library
-from memory.recall.rendering import inert
+from memory.mcp.quoting import as_text
 from memory.text.clipping import one_line
-from memory.text.visible import visible
 
 _FAILURES_SHOWN = 25
 
@@ -17,4 +16,4 @@ def run(library: Library, cues: dict[str, object]) -> str:
     text = "\n".join([summary, *failures[:_FAILURES_SHOWN]])
     if not saved:
         raise UserError(text)
-    return inert(visible(text))
+    return as_text(text)
