@@ -30,10 +30,10 @@ MOST_CONFIDENCE = 0.8
 CHANCE_SCORE = 0.5
 LEAD_WEIGHT = 0.5
 EVIDENCE_FOR_A_NOTE = 1.3
-EVIDENCE_FOR_A_HINT = 0.85
+EVIDENCE_FOR_A_HINT = 0.9
 CONFIDENCE_FOR_A_HINT = 0.3
 SHARE_OF_BEST = 0.7
-# A third note is seldom right, unless it has nearly all of the prompt in its head.
+# A third note is seldom right, nor one that shares only everyday words, unless its head has nearly all of the prompt.
 MOST_NOTES = 2
 PLAIN_COVERAGE = 0.75
 
@@ -66,7 +66,8 @@ def is_sure(candidate: Candidate, least: float = DEFAULTS[_SETTING]) -> bool:
     match = candidate.match
     if candidate.confidence < least or _is_behind(candidate) or evidence(candidate) < EVIDENCE_FOR_A_NOTE:
         return False
-    return candidate.rivals.index(match.score) < MOST_NOTES or match.coverage >= PLAIN_COVERAGE
+    has_a_place = candidate.rivals.index(match.score) < MOST_NOTES
+    return match.coverage >= PLAIN_COVERAGE or (has_a_place and candidate.telling_words > 0)
 
 
 def rate(pool: Pool, config: Config) -> Outcomes:

@@ -68,6 +68,10 @@ class Candidate:
         # How many of the typed words that it has are not everyday ones.
         self.telling_words = 0
 
+    @property
+    def is_best(self) -> bool:
+        return self.match.score == self.rivals[0]
+
 
 class Pool:
     def __init__(self, terms: dict[str, float], candidates: list[Candidate], for_judge: list[Candidate]) -> None:

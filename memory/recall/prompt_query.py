@@ -18,6 +18,8 @@ HISTORY_TURNS = 4
 HISTORY_DECAY = 0.7
 TURN_CHARS = 1200
 PASTE_WEIGHT = 0.5
+# A part counts only if a note has nearly all of it, which its verb should not prevent.
+EVERYDAY_WEIGHT_IN_A_PART = 0.25
 _SHORT_PASTE_LINES = 30
 _MOST_TYPED_LINES = 4
 _MOST_ERROR_LINES = 20
@@ -53,8 +55,11 @@ def query_for(text: str, context: Context, terminal: str = "") -> tuple[Query, b
 def clean_query(text: str) -> Query:
     """For a prompt or a task: without its URLs, folders, hashes and dates, and with each request as a part."""
     query = weighted_query(text, without_locators)
-    parts = map(Query, _requests(text))
-    query.parts = [part for part in parts if 1 < len(part.weights) < len(query.weights) and _has_a_subject(part)]
+    for part in map(Query, _requests(text)):
+        everyday = [term for term, word in part.words.items() if is_everyday(word)]
+        if len(everyday) < len(part.weights) and 1 < len(part.weights) < len(query.weights):
+            part.weights.update(dict.fromkeys(everyday, EVERYDAY_WEIGHT_IN_A_PART))
+            query.parts.append(part)
     return query
 
 
@@ -87,10 +92,6 @@ def _requests(text: str) -> list[str]:
     for mark in _BETWEEN_REQUESTS:
         prose = prose.replace(mark, "\n")
     return [] if prose == text and len(lines) == 1 else without_locators(prose).split("\n")
-
-
-def _has_a_subject(query: Query) -> bool:
-    return not all(map(is_everyday, query.words.values()))
 
 
 def _error_lines(lines: list[str]) -> str:

@@ -20,7 +20,10 @@ FEW_OUTER_NOTES = 20
 MANY_OUTER_NOTES = 100
 OUTER_HANDICAP = 0.3
 MOST_PARTS_SEARCHED = 3
-# A few words out of a longer prompt match by chance more often. Unless two of them tell, they earn a hint at most.
+# A few words out of a longer prompt match by chance more often. So a note needs most of a part, and unless it has
+# nearly all, with two telling words, its confidence is held to what earns a hint.
+LEAST_COVERAGE_OF_A_PART = 0.6
+FULL_COVERAGE_OF_A_PART = 0.9
 MOST_CONFIDENCE_OF_A_VAGUE_PART = 0.4
 
 
@@ -33,8 +36,8 @@ def search(
     parts = [part for part in query.parts if _may_have_its_own_note(part, candidates)]
     for part in parts[:MOST_PARTS_SEARCHED]:
         part_terms, found = _search_circles(part, library, circles, gate.BACKGROUND_RANK, ())
-        for winner in filter(_answers_plainly, found):
-            if winner.telling_words < 2:
+        for winner in filter(_is_winner, found):
+            if winner.telling_words < 2 or winner.match.coverage < FULL_COVERAGE_OF_A_PART:
                 winner.confidence = min(winner.confidence, MOST_CONFIDENCE_OF_A_VAGUE_PART)
             terms = {**part_terms, **terms}
             candidates = _with_winner(candidates, winner)
@@ -74,21 +77,21 @@ def _search_circles(
 def _may_have_its_own_note(part: Query, candidates: list[Candidate]) -> bool:
     """Most parts of most prompts are not worth a search: a note must have half of one in its head."""
     return part.is_drowned or any(
-        2 * len(part.weights.keys() & each.match.head_terms) >= len(part.weights) and not gate.is_sure(each)
+        2 * sum(part.weights.get(term, 0) for term in each.match.head_terms) >= sum(part.weights.values())
+        and not gate.is_sure(each)
         for each in candidates
     )
 
 
-def _answers_plainly(candidate: Candidate) -> bool:
-    match = candidate.match
-    return match.score == candidate.rivals[0] and match.coverage >= gate.PLAIN_COVERAGE and len(match.terms) > 1
+def _is_winner(candidate: Candidate) -> bool:
+    least = LEAST_COVERAGE_OF_A_PART if candidate.telling_words > 1 else gate.PLAIN_COVERAGE
+    return candidate.is_best and candidate.match.coverage >= least
 
 
 def _with_winner(candidates: list[Candidate], winner: Candidate) -> list[Candidate]:
-    """A note that both searches found keeps its better showing."""
+    """It follows the whole prompt's best, so that no runner-up takes its room. A note keeps its better showing."""
     earlier = next((each for each in candidates if each.entry.key == winner.entry.key), None)
-    if earlier and (gate.is_sure(earlier) or earlier.confidence >= winner.confidence):
+    if earlier and (gate.is_sure(earlier) or (earlier.is_best and earlier.confidence > winner.confidence)):
         return candidates
     others = [each for each in candidates if each is not earlier]
-    place = sum(each.confidence > winner.confidence for each in others)
-    return [*others[:place], winner, *others[place:]]
+    return [*others[:1], winner, *others[1:]]

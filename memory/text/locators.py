@@ -4,9 +4,11 @@ from __future__ import annotations
 
 _WRAPPING = "\"'`*()[]{}<>.,:;!?#@"
 _HEX = "0123456789abcdefABCDEF-"
+_DOMAINS = (".com", ".org", ".net", ".io", ".dev", ".app", ".ai")
+_FOLDERS = ("app", "apps", "cmd", "docs", "internal", "lib", "node_modules", "packages", "pkg", "src", "test", "tests")
 _SHORTEST_HASH = 7
 _IN_A_TIME = "0123456789-/:.,+_TZ"
-# Status codes and ports are topics. Shorter numbers count things, and longer ones are ids.
+# Status codes and ports are topics. Shorter numbers count things, longer ones are ids, and 20xx is a year.
 _DIGITS_OF_A_CODE = range(3, 6)
 
 
@@ -21,7 +23,7 @@ def _kept(chunk: str) -> str:
     if not chunk.isascii() and (pieces := _split_at_wide_characters(chunk))[1:]:
         return "".join(piece if piece[0] > "\u2e7f" else _kept(piece) for piece in pieces)
     bare = chunk.strip(_WRAPPING)
-    if "://" in bare or bare.startswith("www."):
+    if _is_url(bare):
         # The words of a Markdown link stay.
         return chunk.partition("](")[0] if "](" in chunk else ""
     if _is_date_or_number(bare) or _is_hash(bare):
@@ -31,9 +33,15 @@ def _kept(chunk: str) -> str:
     return _without_leading_date(bare) if bare[:4].isdigit() and bare[4:5] == "-" else chunk
 
 
+def _is_url(word: str) -> bool:
+    host, slash, _ = word.partition("/")
+    has_host = host.endswith(_DOMAINS) or (":" in host and host.rpartition(":")[2].isdigit())
+    return "://" in word or word.startswith("www.") or (bool(slash) and has_host)
+
+
 def _is_date_or_number(word: str) -> bool:
     if word.isdigit():
-        return len(word) not in _DIGITS_OF_A_CODE
+        return len(word) not in _DIGITS_OF_A_CODE or (len(word) == 4 and word.startswith("20"))
     is_version = word.count(".") in (1, 2) and all(part.isdigit() and len(part) < 4 for part in word.split("."))
     return word[:1].isdigit() and not word.strip(_IN_A_TIME) and not is_version
 
@@ -46,7 +54,8 @@ def _is_hash(word: str) -> bool:
 def _is_path(word: str) -> bool:
     """Words with slashes between them, as in `read/write`, are none."""
     parts = word.replace("\\", "/").split("/")
-    return len(parts) > 1 and (parts[0] in ("", "~") or len(parts) > 3 or "." in parts[-1] or ":" in parts[0])
+    starts_as_one = parts[0] in ("", "~", ".", "..") or ":" in parts[0] or (len(parts) > 2 and parts[0] in _FOLDERS)
+    return len(parts) > 1 and (starts_as_one or len(parts) > 3 or "." in parts[-1])
 
 
 def _without_leading_date(name: str) -> str:

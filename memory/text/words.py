@@ -28,7 +28,7 @@ STEERING_WORDS = frozenset(
     """.split()
 )
 
-# Any request to a programmer may have these, whatever it is about: general English, then that of programming.
+# Any request to a programmer may have these, whatever it is about: general English, programming, and dates.
 _EVERYDAY_WORDS = STEERING_WORDS.union(
     """
     able actual allow answer appear area ask assume available avoid back bad based become begin begun behind believe
@@ -46,12 +46,16 @@ _EVERYDAY_WORDS = STEERING_WORDS.union(
     told tomorrow took top total true turn two understand understood useful usual usually week weird went whole wish
     wonder word worth year yesterday yourself
 
-    add address adjust app application bug build built call change check class clean code command comment create
-    default delete diff dir directory doc document edit error execute feature file folder function handle
-    implement implementation improve info information input investigate issue item line list logic message method
-    modify name open output pass print program project read refactor remove rename replace repo repository request
-    return review run ran save script section set start summarize summary support system task test text tool type
-    update user value variable verify version write written wrote
+    add address adjust app application branch bug build built call change check class clean code command comment
+    commit compile config copy create data debug default delete diff dir directory doc document edit error execute
+    feature file folder format function handle implement implementation improve info information input install
+    investigate issue item line lint list log logic merge message method modify name open output pass paste print
+    program project pull push ran read refactor remove rename replace repo repository request return revert review
+    run save script section set setup start state summarize summary support system task test text tool type typo
+    undo update user value variable verify version write written wrote
+
+    january february march april june july august september october november december monday tuesday wednesday
+    thursday friday saturday sunday
     """.split()
 )
 
