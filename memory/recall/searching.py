@@ -19,11 +19,12 @@ FEW_OUTER_NOTES = 20
 # The more there are, the better the best chance match among them. From this many on they have the whole handicap.
 MANY_OUTER_NOTES = 100
 OUTER_HANDICAP = 0.3
+# A note with this much of the whole prompt in its head is no chance match, and is spared the handicap.
+FULL_COVERAGE = 0.85
 MOST_PARTS_SEARCHED = 3
 # A few words out of a longer prompt match by chance more often. So a note needs most of a part, and unless it has
 # nearly all, with two telling words, its confidence is held to what earns a hint.
 LEAST_COVERAGE_OF_A_PART = 0.6
-FULL_COVERAGE_OF_A_PART = 0.9
 MOST_CONFIDENCE_OF_A_VAGUE_PART = 0.4
 
 
@@ -35,9 +36,10 @@ def search(
     terms, candidates = _search_circles(query, library, circles, limit, given)
     parts = [part for part in query.parts if _may_have_its_own_note(part, candidates)]
     for part in parts[:MOST_PARTS_SEARCHED]:
-        part_terms, found = _search_circles(part, library, circles, gate.BACKGROUND_RANK, ())
+        # A large outer circle has a match for any few words, so only the first circle is searched.
+        part_terms, found = _search_circles(part, library, {next(iter(circles)): 0.0}, gate.BACKGROUND_RANK, ())
         for winner in filter(_is_winner, found):
-            if winner.telling_words < 2 or winner.match.coverage < FULL_COVERAGE_OF_A_PART:
+            if winner.telling_words < 2 or winner.match.coverage < FULL_COVERAGE:
                 winner.confidence = min(winner.confidence, MOST_CONFIDENCE_OF_A_VAGUE_PART)
             terms = {**part_terms, **terms}
             candidates = _with_winner(candidates, winner)
@@ -65,7 +67,9 @@ def _search_circles(
                 terms.setdefault(forms.get(term, term), strength)
         for entry, match in found:
             rivals = gate.rivals_of(entry, match, found)
-            candidate = Candidate(entry, match, gate.confidence(match, rivals, scorer.mass) - handicap)
+            candidate = Candidate(entry, match, gate.confidence(match, rivals, scorer.mass))
+            if match.coverage < FULL_COVERAGE:
+                candidate.confidence -= handicap
             candidate.rivals = rivals
             candidate.telling_words = len({telling[term] for term in match.terms if term in telling})
             candidates.append(candidate)
@@ -76,9 +80,9 @@ def _search_circles(
 
 def _may_have_its_own_note(part: Query, candidates: list[Candidate]) -> bool:
     """Most parts of most prompts are not worth a search: a note must have half of one in its head."""
+    half = sum(part.weights.values()) / 2
     return part.is_drowned or any(
-        2 * sum(part.weights.get(term, 0) for term in each.match.head_terms) >= sum(part.weights.values())
-        and not gate.is_sure(each)
+        sum(part.weights.get(term, 0) for term in each.match.head_terms) >= half and not gate.is_sure(each)
         for each in candidates
     )
 

@@ -20,8 +20,9 @@ class Query:
         self.typed: dict[str, str] = {}
         # That of the first text which shows one. "" is English, or too little to go by.
         self.language = ""
-        # Requests in it that may each have a note of their own, and for a part, whether the rest far outweighs it.
+        # Requests in it that may each have a note of their own.
         self.parts: list[Query] = []
+        # Of a part: whether the rest far outweighs it, as the recent turns do a follow-up's own words.
         self.is_drowned = False
         self.add(text, 1.0)
 
