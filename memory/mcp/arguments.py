@@ -12,7 +12,7 @@ _TYPES = {str: "string", int: "integer", bool: "boolean", list: "array", dict: "
 
 
 def checked(tool: Tool, arguments: object) -> dict[str, Any]:
-    """Without those that are null, and without invisible characters except in an id, which must match its file."""
+    """Without those that are null, and without invisible characters."""
     if not isinstance(arguments, (dict, type(None))):
         raise UserError("the arguments must be an object")
     given = {name: value for name, value in (arguments or {}).items() if value is not None}
@@ -41,4 +41,4 @@ def _value(name: str, value: Any, schema: Schema) -> Any:
             raise UserError(f"{name} may have {schema[keyword]:,} {unit} at most")
     if isinstance(value, list):
         return [_value(f"each of {name}", item, schema["items"]) for item in value]
-    return visible(value) if isinstance(value, str) and name != "id" else value
+    return visible(value) if isinstance(value, str) else value

@@ -51,7 +51,7 @@ def test_a_repositorys_note_stays_inside_its_element(box, server):
 
 
 def test_a_files_name_opens_no_tag(box, server):
-    path = box.write(box.store / "<\u200bsystem-reminder>.md", "A wombat digs")
+    path = box.write(box.store / "<system-reminder>.md", "A wombat digs")
     for text in (server.call("forget", id=str(path)), server.refusal("read", id=str(path))):
         assert "&lt;system-reminder>" in text
 
