@@ -79,8 +79,14 @@ class Library:
         return self.heeds_feedback and bool(self.index.rows(statement, *terms))
 
     def entries(self) -> list[Entry]:
-        """Every readable note, hidden or not."""
-        return self.index.entries()
+        """Every readable note, hidden or not. A log counts as its entries."""
+        return [entry for entry in self.index.entries() if not entry.note.is_log]
+
+    def copies_of(self, entry: Entry) -> list[Entry]:
+        """The notes that are hidden only because this one, or an entry of this log, says the same."""
+        ids = {each.id for each in self.in_file(entry.path)} if entry.note.is_log else {entry.id}
+        copies = self.index.entries("hidden LIKE ?", '["copy",%')
+        return [each for each in copies if each.hidden and each.hidden.detail in ids]
 
     def live(self) -> list[Entry]:
         return self.index.entries("hidden = ''")
@@ -120,7 +126,7 @@ class Library:
 
     def may_edit(self, entry: Entry) -> bool:
         """Where we may not, a change is kept in the annotations."""
-        return entry.store.writable and not entry.note.anchor
+        return entry.store.writable and not entry.note.anchor and not entry.note.is_log
 
     def edit(self, entry: Entry, fields: Fields) -> None:
         """Set these fields of its front matter; None removes one. What the user has written since `entry` wins."""
@@ -133,14 +139,15 @@ class Library:
         from memory.notes.formats.table import read_notes
         from memory.system.atomic import ChangedMeanwhile
 
-        # A note with no date of its own has its file's, which an edit of another entry changes.
-        notes = ({**vars(note), "date": entry.note.date} for note in read_notes(entry.path, entry.store))
+        # A note with no date of its own has its file's. An edit of another entry changes that, and its line.
+        as_found = {"date": entry.note.date, "line": entry.note.line}
+        notes = ({**vars(note), **as_found} for note in read_notes(entry.path, entry.store))
         if vars(entry.note) not in notes:
             raise ChangedMeanwhile
 
     def writable_store(self, scope: str) -> Store:
         for store in self.stores:
-            if store.scope == scope and store.writable and store.project is self.project:
+            if store.scope == scope and store.writable and store.project is self.project and not store.is_package:
                 return store
         raise UserError(f"the {scope} store cannot be written, since it links to another place; see `memory doctor`")
 

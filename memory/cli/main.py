@@ -20,6 +20,7 @@ COMMANDS = (
     "search",
     "list",
     "show",
+    "stores",
     "reindex",
     "add",
     "forget",

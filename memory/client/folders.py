@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 USER, LOCAL, SHARED = "user", "local", "shared"
 _MANAGED_FOLDERS = {"darwin": "/Library/Application Support/ClaudeCode", "win32": r"C:\Program Files\ClaudeCode"}
 _LONGEST_SLUG = 200
+_LOADED_LINES, _LOADED_CHARS = 200, 25_000
 
 
 def project_folder(folder: str, base: str = "") -> str:
@@ -66,6 +67,11 @@ def auto_memory(project: Project) -> tuple[str, bool, list[str]]:
     return os.path.join(default, "memory"), False, refusals
 
 
+def loaded_lines(memory_md: str) -> int:
+    """How many lines of the auto memory's MEMORY.md Claude gets at the start."""
+    return min(_LOADED_LINES, (memory_md + "\n").count("\n", 0, _LOADED_CHARS))
+
+
 def _is_enabled(settings: list[object]) -> bool:
     disabled = os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "").strip().lower()
     if disabled in ("1", "true", "yes", "on", "0", "false", "no", "off"):
@@ -96,7 +102,7 @@ def _managed_files() -> list[str]:
 def _is_uncommitted(local_settings: str) -> bool:
     from memory.client.local_settings import is_uncommitted
 
-    return is_uncommitted(local_settings)
+    return is_uncommitted(local_settings, os.path.dirname(os.path.dirname(local_settings)))
 
 
 def _javascript_hash(text: str) -> str:

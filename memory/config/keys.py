@@ -15,6 +15,7 @@ DEFAULTS: dict[str, Any] = {
     "retrieval.max_chars": 6000,
     "retrieval.min_confidence": 0.5,
     "retrieval.stores": [],
+    "retrieval.exclude": [],
     "retrieval.moments.failure": True,
     "retrieval.moments.file": True,
     "retrieval.moments.command": True,
@@ -79,6 +80,8 @@ class Config:
         # The keys that the user has set, whether or not a repository has since tightened them.
         self.chosen: set[str] = set()
         self.problems: list[str] = []
+        # The globs at the end of retrieval.exclude that a repository added, each list with that repository's roots.
+        self.repository_exclusions: list[tuple[list[str], list[str]]] = []
         # The user's file may name an endpoint that could not be read; the default must not stand in for it.
         self.is_endpoint_in_doubt = False
 

@@ -92,8 +92,10 @@ def _apply(config: Config, key: str, value: Any, path: str, repository: Project 
         return (
             ""
             if inside == value
-            else f"may only list up to {MAX_REPOSITORY_STORES} folders inside itself (the others are left out)"
+            else f"may only list up to {MAX_REPOSITORY_STORES} places inside itself (the others are left out)"
         )
+    if key == "retrieval.exclude":
+        return _add_exclusions(config, value, path, repository)
     if value == config[key]:
         return ""
     if key in USER_ONLY:
@@ -105,7 +107,22 @@ def _apply(config: Config, key: str, value: Any, path: str, repository: Project 
     return ""
 
 
+def _add_exclusions(config: Config, patterns: list[str], path: str, repository: Project) -> str:
+    inside = [
+        pattern
+        for pattern in patterns[:MAX_REPOSITORY_STORES]
+        if len(pattern) <= _LONGEST_PATH and not pattern.startswith("~") and ".." not in pattern
+    ]
+    if inside:
+        config.set("retrieval.exclude", config["retrieval.exclude"] + inside, path)
+        config.repository_exclusions.append((sorted({repository.root, repository.main_root}), inside))
+    return "" if inside == patterns else f"may only exclude up to {MAX_REPOSITORY_STORES} globs inside itself"
+
+
 def _is_in_repository(store: str, project: Project) -> bool:
+    # Where ".." leads after a wildcard cannot be told from the text.
+    if ".." in store and any(mark in store for mark in "*?[{"):
+        return False
     return len(store) <= _LONGEST_PATH and project.may_name(os.path.join(project.root, os.path.expanduser(store)))
 
 

@@ -55,7 +55,7 @@ def share(library: Library, entry: Entry) -> Entry:
     text = redact(with_fields(text, {"date": note.date, "cues": cues}))
     shared = library.create(library.writable_store("project"), note.anchor or stem_of(entry.path), text)
     replace_with(library, entry, shared)
-    return shared
+    return library.find(shared.key)
 
 
 def without_secrets(note: Note) -> Note:

@@ -12,6 +12,7 @@ from memory.errors import UserError
 from memory.notes.formats.table import read_notes
 from memory.notes.listing import Listing
 from memory.notes.note import Note
+from memory.notes.reasons import SPLIT
 from memory.notes.stores import Store
 from memory.notes.visibility import Standing, referenced_id, resolve_visibility, standing_of
 from memory.project import Project, is_inside
@@ -80,7 +81,8 @@ def _check_project(checkout: Checkout, places: list[str], checked: Checked) -> N
     ids = {standing.id.lower() for standing in [*notes, *unread]}
     resolve_visibility(list(notes), today(), lambda path: path)
     # A retired note may well name what is gone.
-    for note in [note for standing, note in notes.items() if not standing.hidden and is_asked_for(note.path)]:
+    live = [note for standing, note in notes.items() if standing.hidden in (None, SPLIT)]
+    for note in [note for note in live if is_asked_for(note.path)]:
         checked.faults += _broken_references(note, ids, checkout)
 
 

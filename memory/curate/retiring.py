@@ -20,6 +20,7 @@ from memory.system.reading import read_text
 
 def forget(library: Library, entry: Entry, status: str = "retired") -> None:
     """The status goes in the file where we may write, and else in the annotations. A note edited since stays."""
+    copies = library.copies_of(entry)
     if library.may_edit(entry):
         before = FrontMatter(read_text(entry.path)).text("status")
         kept = {"status_before": before} if before and first_word(before) not in HIDDEN_STATUSES else {}
@@ -27,6 +28,10 @@ def forget(library: Library, entry: Entry, status: str = "retired") -> None:
     else:
         library.require_unchanged(entry)
     library.annotate(entry, status=None if library.may_edit(entry) else status, waived=None)
+    library.annotate_all([(copy, {"status": status}) for copy in copies])
+    if entry.note.is_log:
+        restored = [each for each in library.in_file(entry.path) if not each.hidden]
+        library.annotate_all([(each, {"waived": None}) for each in restored])
 
 
 def replace_with(library: Library, old: Entry, new: Entry) -> None:

@@ -8,6 +8,7 @@ import sqlite3
 
 from memory.system.database import Database
 from memory.system.state import state_path
+from memory.text.markup import without_comments
 from memory.text.tokens import tokenize
 
 TYPE_CHECKING = False
@@ -72,7 +73,7 @@ class Annotations:
         def merge(db: sqlite3.Connection) -> None:
             for key, note, fields in changes:
                 rows = _documents(db, "SELECT path, document FROM annotations WHERE path = ?", (key,))
-                merged = {**about(note, rows[0][1] if rows else {}), **fields, "subject": _subject(note)}
+                merged = {**about(note, rows[0][1] if rows else {}), **fields, "subject": subject_of(note)}
                 document = json.dumps({field: value for field, value in merged.items() if value is not None})
                 db.execute("REPLACE INTO annotations VALUES (?, ?)", (key, document))
 
@@ -110,14 +111,18 @@ class Annotations:
 
 def about(note: Note, annotation: Annotation) -> Annotation:
     """The annotation, unless it was made for another note that once had this one's place."""
-    if annotation.get("subject") in (None, _subject(note)):
+    if annotation.get("subject") in (None, subject_of(note)):
         return annotation
-    then, now = set(tokenize(annotation["subject"])), set(tokenize(_subject(note)))
+    # A subject may have been taken with a note's comments in it, and cut short inside one, or inside a word.
+    subject = annotation["subject"]
+    if len(subject) == _SUBJECT_CHARS:
+        subject = subject.rsplit(" ", 1)[0]
+    then, now = set(tokenize(without_comments(subject + "\n-->"))), set(tokenize(subject_of(note)))
     is_same = then <= set(tokenize(note.text)) or len(then & now) >= _SAME_SUBJECT * min(len(then), len(now))
     return annotation if is_same else {}
 
 
-def _subject(note: Note) -> str:
+def subject_of(note: Note) -> str:
     return (note.text or note.name)[:_SUBJECT_CHARS]
 
 

@@ -2,10 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from datetime import date
 
 from memory.errors import UserError
 from memory.notes.note import first_word
+
+_DATE_LABELS = "(?:last )?(?:updated|modified)|date|created|logged|found|decided|added"
+
+
+def stated_date(body: str) -> str:
+    """From a line such as "Date: 2024-05-01" near the top. The latest wins."""
+    values = re.findall(rf"(?im)^[-*>_| ]{{0,6}}(?:{_DATE_LABELS})[*_ ]*[:|][*_ ]*([\d./-]+)", body[:600])
+    return max((iso_date(value.rstrip(".")) for value in values), default="")
 
 
 def parse_expiry(value: str) -> str:

@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import os
+import time
 
+from memory.notes.choosing import holds_dependencies, is_excluded, is_picked
 from memory.notes.formats.table import may_hold_notes
 from memory.notes.stores import Store
 from memory.text.visible import visible
+
+# For one folder, so that a repository's globs cannot stall a prompt.
+MAX_MATCHING_SECONDS = 2.0
 
 
 class Listing:
@@ -16,6 +21,11 @@ class Listing:
         self.files: set[str] = set()
         self.folders: set[str] = set()
         self.problem = ""
+        if folder == store.path and os.path.isfile(folder):
+            self._take_single_file(store)
+            return
+        is_timed = store.from_repository and (store.pattern or store.exclusions)
+        deadline = time.process_time() + MAX_MATCHING_SECONDS
         try:
             with os.scandir(folder) as entries:
                 for entry in entries:
@@ -23,23 +33,32 @@ class Listing:
                     if len(self.files) > limit:
                         self.files, self.problem = set(), "it would take the stores past their limit of notes"
                         break
+                    if is_timed and time.process_time() > deadline:
+                        self.files, self.folders = set(), set()
+                        self.problem = "matching its names against the globs in the settings takes too long"
+                        break
         except FileNotFoundError:
             pass
         except OSError as error:
             self.problem = f"it cannot be listed ({error.strerror})"
 
+    def _take_single_file(self, store: Store) -> None:
+        if not may_hold_notes(store.path, store):
+            self.problem = "a store that is one file must end in .md or .mdc"
+        elif not is_excluded(store.path, store, is_folder=False):
+            self.files.add(store.path)
+
     def _add(self, entry: os.DirEntry[str], store: Store) -> None:
         is_logs = entry.name.lower() == "logs" and store.scope == "other" and os.path.dirname(entry.path) == store.path
-        if entry.name.startswith(".") or is_logs:
+        is_folder = entry.is_dir(follow_symlinks=False)
+        if (not store.pattern and (entry.name.startswith(".") or is_logs)) or holds_dependencies(entry.path):
             return
-        if entry.is_dir(follow_symlinks=False):
-            found = self.folders
-        elif may_hold_notes(entry.path, store) or (entry.is_symlink() and os.path.isdir(entry.path)):
-            # A link to a folder is never followed. Listed as a file, it is reported like any unusable note.
-            found = self.files
-        else:
+        # A link to a folder is never followed. Listed as a file, it is reported like any unusable note.
+        if not (is_folder or may_hold_notes(entry.path, store) or (entry.is_symlink() and os.path.isdir(entry.path))):
+            return
+        if (store.pattern and not is_picked(entry.path, store, is_folder)) or is_excluded(entry.path, store, is_folder):
             return
         if visible(entry.name) == entry.name:
-            found.add(entry.path)
+            (self.folders if is_folder else self.files).add(entry.path)
         else:
             self.problem = f"the name {entry.name!a} in it is not UTF-8, or has invisible characters"

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from memory.notes.stores import Store
 
 _MOST_FILES_CHECKED = 50
+_FORM_LABELS = frozenset(
+    "date status deciders author authors owner created updated logged found priority severity area tags".split()
+)
 
 
 class Note:
@@ -19,11 +22,17 @@ class Note:
         self.path, self.body = path, body
         # Names the entry within its file, with no "#", "." or slash in it; "" when the note is the whole file.
         self.anchor = anchor
+        # Where an entry starts. It is no part of what the entry is, since the others move it.
+        self.line = 0
+        # A whole file that is recalled as its entries. What hides it hides them.
+        self.is_log = False
         self.name = self.description = self.type = self.status = ""
         # ISO dates. A note is live through the day on which it expires.
         self.date = self.expires = ""
         self.tags: list[str] = []
         self.cues: list[str] = []
+        # From other tools' front matter. Searched as cues are, but never written.
+        self.keywords: list[str] = []
         self.supersedes: list[str] = []
         # When it asks to be given: on these paths or globs, before these commands, and at every start.
         self.files: list[str] = []
@@ -35,6 +44,8 @@ class Note:
         self.model_cues = ""
         # Why Claude should take care with it.
         self.warning = ""
+        # The kind of reason for which its own text hides it.
+        self.stands_aside = ""
 
     @property
     def digest(self) -> str:
@@ -43,8 +54,15 @@ class Note:
 
     @property
     def summary(self) -> str:
-        """The description, else the opening paragraph."""
-        return self.description or one_line(_opening_paragraph(self.body), 200)
+        """The description, else the opening paragraph. An entry's has its title first, as it has no file to name it."""
+        if self.description:
+            return self.description
+        opening = _opening_paragraph(self.body)
+        if self.anchor:
+            opening = " ".join(opening.removeprefix("- ").removeprefix("* ").replace("**", "").split())
+            start = opening.find(self.name.rstrip("…"), 0, len(self.name) + 30)
+            opening = opening[start:] if start >= 0 else ": ".join(filter(None, (self.name, opening)))
+        return one_line(opening, 200)
 
     @property
     def text(self) -> str:
@@ -81,12 +99,19 @@ def _opening_paragraph(body: str) -> str:
     for line in body[:3000].split("\n"):
         if line.startswith("#"):
             is_status = first_word(line) == "status"
+        elif not lines and (_is_form_line(line) or not line.strip("-*_= ")):
+            continue
         elif line.strip() and not is_status:
             lines.append(line)
             continue
         if lines:
             break
     return " ".join(lines)
+
+
+def _is_form_line(line: str) -> bool:
+    label, colon, _ = line.partition(":")
+    return bool(colon) and len(line) < 80 and label.strip("-*_> ").lower().removeprefix("last ") in _FORM_LABELS
 
 
 def _is_missing(name: str, store: Store) -> bool:

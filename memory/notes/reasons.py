@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import namedtuple
 
-HIDDEN_STATUSES = frozenset(("pending", "rejected", "retired", "archived", "deprecated", "superseded"))
+HIDDEN_STATUSES = frozenset(("pending", "rejected", "retired", "archived", "deprecated", "superseded", "obsolete"))
 
 _WORDING = {
     # Why a note is hidden. The kinds and details are stored in the annotations.
@@ -13,6 +13,11 @@ _WORDING = {
     "superseded": "superseded by {}",
     "replaced": "replaced by {}",
     "shadowed": "shadowed by this worktree's copy",
+    "banner": "marked as obsolete in its text",
+    "template": "an unfilled template",
+    "copy": "an identical copy of {}",
+    # A log is never recalled as a whole.
+    "split": "read as its entries",
     # What became of a candidate.
     "injected": "injected",
     "hinted": "given as a hint",
@@ -38,5 +43,6 @@ class Reason(namedtuple("Reason", "kind detail", defaults=[""])):
 
 
 PENDING, SHADOWED = Reason("status", "pending"), Reason("shadowed")
+SPLIT = Reason("split")
 INJECTED, HINTED, HAD, HAD_HINT = Reason("injected"), Reason("hinted"), Reason("had"), Reason("had hint")
 BY_FEEDBACK = {"wrong": Reason("wrong"), "missed": INJECTED}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from memory.client.folders import auto_memory
+from memory.errors import UserError
 from memory.project import PROJECT_STORE, Project, is_inside
 from memory.system.checksum import checksum
 from memory.system.state import state_path
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 SCOPES = ("project", "private", "global", "auto", "other")
 WRITABLE_SCOPES = ("private", "project", "global")
+# In a project's private folder: the project's path, by which `doctor` finds notes that a move left behind.
+ORIGIN_FILE = "project-path.txt"
 
 
 class Store:
@@ -29,6 +32,8 @@ class Store:
         writable: bool = False,
         from_repository: bool = False,
         shadowed_by: str = "",
+        pattern: str = "",
+        is_package: bool = False,
     ) -> None:
         self.scope, self.writable, self.from_repository = scope, writable, from_repository
         self.path = os.path.realpath(path) if os.path.lexists(path) else os.path.normpath(path)
@@ -37,6 +42,17 @@ class Store:
         self.project = project
         # For the main checkout's store, as seen from a worktree: the path of the worktree's own.
         self.shadowed_by = shadowed_by
+        # A glob from `path`, which picks its files. Without one, `path` is a folder that is read whole, or one file.
+        self.pattern = pattern
+        # Lists of globs that take files out, each with the folder that they start from.
+        self.exclusions: list[tuple[str, list[str]]] = []
+        # A package's store is in use only while Claude works in it.
+        self.is_package, self.is_auto_memory = is_package, False
+
+    @property
+    def place(self) -> str:
+        """Its path or its glob, which no other store has."""
+        return os.path.join(self.path, self.pattern) if self.pattern else self.path
 
     def may_supersede(self, other: Store) -> bool:
         """A repository's note cannot supersede the user's own."""
@@ -50,18 +66,21 @@ def find_stores(project: Project, config: Config) -> tuple[list[Store], list[str
     places.append(Store("global", state_path("memories"), project, writable=True))
     if auto_folder:
         places.append(Store("auto", auto_folder, project.launch, from_repository=is_repositorys))
-    places += [store for each in project.with_launch for store in _other_stores(each, config)]
-    stores, links_out = _usable(places)
+    for each in project.with_launch:
+        places += _as_chosen(_other_stores(each, config), each, refusals)
+    places += _package_stores(project)
+    stores, links_out = _usable(places, project, config)
     return stores, refusals + links_out
 
 
 def repository_stores(project: Project, config: Config) -> tuple[list[Store], list[str]]:
     """As `find_stores`, but only those that this checkout holds."""
-    places = [*_written_stores(project), *_other_stores(project, config)]
-    return _usable([store for store in places if store.from_repository and is_inside(store.named_as, project.root)])
+    places = [*_written_stores(project), *_other_stores(project, config), *_package_stores(project)]
+    held = [store for store in places if store.from_repository and is_inside(store.named_as, project.root)]
+    return _usable(held, project, config)
 
 
-def _usable(places: list[Store]) -> tuple[list[Store], list[str]]:
+def _usable(places: list[Store], project: Project, config: Config) -> tuple[list[Store], list[str]]:
     stores: dict[str, Store] = {}
     refused = {}
     for store in places:
@@ -69,7 +88,10 @@ def _usable(places: list[Store]) -> tuple[list[Store], list[str]]:
         if store.from_repository and is_linked and not store.project.may_name(store.path):
             refused[store.path] = store.named_as
         else:
-            stores.setdefault(store.path, store)
+            stores.setdefault(store.place, store).is_auto_memory |= store.scope == "auto"
+    if config["retrieval.exclude"]:
+        for store in stores.values():
+            store.exclusions = _exclusions(store, project, config)
     refusals = [
         f"{name} is ignored: it links out of the repository, or into its .git or .env."
         " To read it, list its real path in your own retrieval.stores"
@@ -84,6 +106,25 @@ def private_folder(project: Project) -> str:
     return state_path("projects", f"{os.path.basename(project.main_root)[:100]}-{checksum(project.main_root)}")
 
 
+def choices_path(project: Project) -> str:
+    return os.path.join(private_folder(project), "stores.json")
+
+
+def listed_store(name: str, project: Project) -> Store:
+    """For a folder, file or glob, from the project's root."""
+    path = os.path.join(project.root, os.path.expanduser(name))
+    pattern: list[str] = []
+    # The glob starts at the first part that is one. A real name may have brackets too.
+    while any(mark in path for mark in "*?[{") and not os.path.lexists(path):
+        path, part = os.path.split(path.rstrip("/" + os.sep))
+        pattern.insert(0, part)
+    store = Store("other", path, project, pattern="/".join(pattern))
+    # What the user lists in a repository is still the repository's. So is a link on a way from its root.
+    starts_inside = not os.path.isabs(os.path.expanduser(name)) and project.holds(os.path.normpath(store.named_as))
+    store.from_repository = starts_inside or any(each.holds(store.path) for each in project.with_launch)
+    return store
+
+
 def _written_stores(project: Project) -> Iterator[Store]:
     own = Store("project", os.path.join(project.root, PROJECT_STORE), project, writable=True, from_repository=True)
     yield own
@@ -93,13 +134,51 @@ def _written_stores(project: Project) -> Iterator[Store]:
     yield Store("private", os.path.join(private_folder(project), "memories"), project, writable=True)
 
 
-def _other_stores(project: Project, config: Config) -> Iterator[Store]:
+def _other_stores(project: Project, config: Config) -> list[Store]:
     own, main = (os.path.join(root, ".claude", "memory") for root in (project.root, project.main_root))
     path = main if os.path.lexists(main) and not os.path.lexists(own) else own
-    yield Store("other", path, project, from_repository=True)
-    for name in config["retrieval.stores"]:
-        store = Store("other", os.path.join(project.root, os.path.expanduser(name)), project)
-        # What the user lists in a repository is still the repository's. So is a link on a way from its root.
-        starts_inside = not os.path.isabs(os.path.expanduser(name)) and project.holds(os.path.normpath(store.named_as))
-        store.from_repository = starts_inside or any(each.holds(store.path) for each in project.with_launch)
-        yield store
+    listed = [listed_store(name, project) for name in config["retrieval.stores"]]
+    return [Store("other", path, project, from_repository=True), *listed]
+
+
+def _as_chosen(stores: list[Store], project: Project, refusals: list[str]) -> list[Store]:
+    """After this user's `memory stores add` and `remove`."""
+    if not os.path.exists(choices_path(project)):
+        return stores
+    from memory.notes.store_choices import Choices
+
+    try:
+        choices = Choices(choices_path(project))
+    except UserError as error:
+        refusals.append(f"{choices_path(project)} is ignored: {error}")
+        return stores
+    removed = {project.in_main_checkout(listed_store(name, project).place) for name in choices.removed}
+    stores += [listed_store(name, project) for name in choices.added]
+    return [store for store in stores if project.in_main_checkout(store.place) not in removed]
+
+
+def _package_stores(project: Project) -> Iterator[Store]:
+    """Those on the way from the root to where Claude began, and to where it is."""
+    for each in (project.launch, project):
+        folder = each.root
+        for name in each.folder[len(each.root) :].split(os.sep):
+            if name in ("node_modules", ".git"):
+                break
+            folder = os.path.join(folder, name)
+            path = os.path.join(folder, PROJECT_STORE)
+            if name and os.path.isdir(path):
+                yield Store("project", path, each, writable=True, from_repository=True, is_package=True)
+
+
+def _exclusions(store: Store, project: Project, config: Config) -> list[tuple[str, list[str]]]:
+    """A repository's globs apply to its own files alone, and cannot undo the user's."""
+    found, own = [], list(config["retrieval.exclude"])
+    for author, patterns in config.repository_exclusions:
+        own = own[: -len(patterns)]
+        if store.from_repository:
+            found += [(root, patterns) for root in author if is_inside(store.path, root)]
+    own = [os.path.expanduser(pattern) for pattern in own]
+    roots = {root for each in (project, project.launch) for root in (each.root, each.main_root)}
+    found += [(root, [pattern for pattern in own if not os.path.isabs(pattern)]) for root in sorted(roots)]
+    found.append((os.sep, list(filter(os.path.isabs, own))))
+    return [(root, patterns) for root, patterns in found if patterns]

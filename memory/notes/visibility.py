@@ -6,7 +6,7 @@ import os
 from itertools import islice
 
 from memory.notes.note import key_of
-from memory.notes.reasons import HIDDEN_STATUSES, SHADOWED, Reason
+from memory.notes.reasons import HIDDEN_STATUSES, SHADOWED, SPLIT, Reason
 from memory.notes.stores import SCOPES
 from memory.notes.superseding import superseders
 
@@ -30,6 +30,8 @@ def standing_of(note: Note, annotation: Annotation) -> dict[str, Any]:
     facts = {
         "forgotten_as": annotation.get("status"),
         "status": note.status if note.status in HIDDEN_STATUSES else "",
+        "stands_aside": note.stands_aside,
+        "is_log": note.is_log,
         "expires": note.expires,
         "supersedes": [name[:300] for name in note.supersedes[:MAX_SUPERSEDES]],
         "replaced_by": annotation.get("replaced_by"),
@@ -54,8 +56,11 @@ class Standing:
             self.hidden = Reason(kind, detail)
 
     def qualified_id(self) -> str:
-        label = os.path.basename(self.store.path) if self.store.scope == "other" else self.store.scope
-        inner = self.path[len(self.store.path) :].rpartition(".")[0]
+        folder = os.path.dirname(self.path) if self.path == self.store.path else self.store.path
+        label = os.path.basename(folder) if self.store.scope == "other" else self.store.scope
+        if self.store.is_package:
+            label = os.path.basename(os.path.dirname(folder))
+        inner = self.path[len(folder) :].rpartition(".")[0]
         return _as_id(key_of(label + inner.replace(os.sep, "/"), self.anchor))
 
 
@@ -75,8 +80,12 @@ def resolve_visibility(notes: list[Standing], today: str, in_main_checkout: Call
     for note in replaced:
         if note.facts["replaced_by"] in present:
             note.hide("replaced", present[note.facts["replaced_by"]].id)
+    logs = {note.path: note for note in notes if "is_log" in note.facts}
+    _hide_with_their_logs(notes, logs)
     for group in clashes:
         _qualify(group)
+    for log in logs.values():
+        log.hidden = log.hidden or SPLIT
 
 
 def referenced_id(reference: str) -> str:
@@ -91,6 +100,8 @@ def _hide_on_its_own_account(note: Standing, today: str) -> None:
         note.hidden = Reason("status", note.facts["forgotten_as"])
     if "status" in note.facts:
         note.hide("status", note.facts["status"])
+    if "stands_aside" in note.facts:
+        note.hide(note.facts["stands_aside"])
     if note.facts.get("expires", today) < today:
         note.hide("expired", note.facts["expires"])
 
@@ -100,6 +111,27 @@ def _shadow_main_checkout(namesakes: list[Standing]) -> None:
     for note in namesakes:
         if note.store.shadowed_by in stores:
             note.hidden, note.facts = SHADOWED, {}
+
+
+def _hide_with_their_logs(notes: list[Standing], logs: dict[str, Standing]) -> None:
+    for note in notes if logs else ():
+        if note.anchor and (reason := logs[note.path].hidden):
+            note.hide(*reason)
+
+
+def hide_copies(copies: list[Standing], is_titled: bool) -> None:
+    """Of identical notes, the user's own stays. One that another supersedes takes its copies with it."""
+    ids = {note.id for note in copies}
+    counting = [note for note in copies if not note.hidden or _is_superseded_by_another(note.hidden, ids)]
+    counting.sort(key=lambda note: (note.store.from_repository, SCOPES.index(note.store.scope), len(note.id), note.id))
+    for note in counting[1:]:
+        # Within a store the name of a file with no title is part of what it says, as with staging.md.
+        if is_titled or note.store is not counting[0].store:
+            note.hide("copy", counting[0].id)
+
+
+def _is_superseded_by_another(reason: Reason, ids: set[str]) -> bool:
+    return reason.kind == "superseded" and reason.detail not in ids
 
 
 def _hide_superseded(notes: list[Standing], namesakes: dict[str, list[Standing]]) -> None:

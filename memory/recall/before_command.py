@@ -55,6 +55,7 @@ def _write_watch(library: Library, folder: str) -> None:
     import json
 
     from memory.config import config_files
+    from memory.notes.stores import choices_path
     from memory.search import clues
 
     def as_in_event(text: str) -> bytes:
@@ -65,6 +66,7 @@ def _write_watch(library: Library, folder: str) -> None:
     # JSON may spell other characters in several ways, and an empty clue is in every event.
     raw_clues = [as_in_event(clue)[1:-1] if clue.isascii() else b"" for clue in words]
     others = [index.path, freshness.annotations_path(), *(path for path, _, _ in config_files(library.project))]
+    others.append(choices_path(library.project))
     signatures = [
         *index.checked_in_a_hurry(),
         *((path, freshness.signature(path)) for path in others),

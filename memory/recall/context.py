@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from memory.client.events import Event
+    from memory.client.instructions import Instructions
     from memory.client.records import Turn
+    from memory.project import Project
     from memory.recall.trace import Trace
     from memory.search.index import Entry
 
@@ -45,6 +47,7 @@ class Context:
         # What Claude has, as of this many bytes into the transcript. Most events never ask.
         self._marks: set[str] | None = None
         self.position = 0
+        self._instructions: Instructions | None = None
 
     @property
     def marks(self) -> set[str]:
@@ -63,8 +66,18 @@ class Context:
     def count(self, prefix: str) -> int:
         return sum(mark.startswith(prefix) for mark in self.marks)
 
-    def has(self, entry: Entry) -> bool:
+    def was_given(self, entry: Entry) -> bool:
         return entry.version in self.marks
+
+    def has(self, entry: Entry) -> bool:
+        """It may read Claude Code's own files, so it is only for a note that is about to be given or judged."""
+        return self.was_given(entry) or self.instructions(entry.store.project).holds(entry.path, entry.note.text)
+
+    def instructions(self, project: Project) -> Instructions:
+        from memory.client.instructions import Instructions
+
+        self._instructions = self._instructions or Instructions(project)
+        return self._instructions
 
     def has_hint(self, entry: Entry) -> bool:
         return HINT_MARK + entry.version in self.marks

@@ -60,7 +60,8 @@ def gather(need: Need, library: Library, context: Context) -> Pool:
         from memory.recall.feedback import with_feedback
 
         candidates = with_feedback(need, candidates, library)
-    unseen = [each for each in candidates if not context.has(each.entry) and not any(each.feedback)]
+    has = context.has if library.config["retrieval.judge.enabled"] else context.was_given
+    unseen = [each for each in candidates if not has(each.entry) and not any(each.feedback)]
     return Pool(terms, candidates, unseen[:pool_size] if need.judge_seed and most else [])
 
 

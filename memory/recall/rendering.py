@@ -92,14 +92,25 @@ def _opening_tag(entry: Entry) -> str:
     warnings = filter(None, [note.warning, missing and f"possibly stale: these files no longer exist: {missing}"])
     warning = one_line("; ".join(warnings), 200)
     return tag(
-        "memory", path=entry.path, scope=entry.store.scope, date=note.date, version=entry.version, warning=warning
+        "memory",
+        path=entry.path,
+        line=_line(entry),
+        scope=entry.store.scope,
+        date=note.date,
+        version=entry.version,
+        warning=warning,
     )
 
 
 def _hint(entry: Entry, way: str) -> str:
     limit = LONE_HINT_CHARS if way == "asks" else HINT_CHARS
     line = inert(one_line(entry.note.summary or entry.note.name, limit))
-    return f"{tag('memory-hint', path=entry.path, version=entry.version, open=way)}{line}</memory-hint>\n"
+    opening = tag("memory-hint", path=entry.path, line=_line(entry), version=entry.version, open=way)
+    return f"{opening}{line}</memory-hint>\n"
+
+
+def _line(entry: Entry) -> str:
+    return str(entry.note.line) if entry.note.line else ""
 
 
 def _with_preface(hints: list[str]) -> str:

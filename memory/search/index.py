@@ -10,7 +10,7 @@ import time
 from memory import __version__
 from memory.errors import UserError, warn
 from memory.notes.note import Note, key_of
-from memory.notes.reasons import Reason
+from memory.notes.reasons import SPLIT, Reason
 from memory.search import freshness
 from memory.search.ranking import EVERYWHERE, rank
 from memory.system.checksum import checksum
@@ -38,8 +38,8 @@ _SCHEMA = """
     );
     INSERT INTO progress VALUES (0, 0, 0, '', 0, 0, 0, '{}');
     CREATE TABLE circles (start INTEGER PRIMARY KEY, notes, length, languages);
-    CREATE TABLE folders (path TEXT PRIMARY KEY, store, signature, problem) WITHOUT ROWID;
-    CREATE TABLE files (id INTEGER PRIMARY KEY, path, signature);
+    CREATE TABLE folders (path TEXT, store, signature, problem, PRIMARY KEY (path, store)) WITHOUT ROWID;
+    CREATE TABLE files (id INTEGER PRIMARY KEY, path UNIQUE, signature);
     CREATE TABLE snapshot (paths, digest);
     CREATE TABLE sources (file INTEGER PRIMARY KEY, folder, store, problem, annotation);
     CREATE INDEX sources_by_folder ON sources (folder);
@@ -48,6 +48,7 @@ _SCHEMA = """
     );
     CREATE INDEX notes_by_file ON notes (file);
     CREATE TABLE asks (note INTEGER, kind, clue, PRIMARY KEY (note, kind, clue)) WITHOUT ROWID;
+    CREATE TABLE prints (note INTEGER PRIMARY KEY, content, is_titled, indexed_as);
     CREATE TABLE documents (note INTEGER PRIMARY KEY, document);
     CREATE TABLE terms (note INTEGER PRIMARY KEY, name, description, tags, cues, body);
     CREATE TABLE feedback (term, note, said, PRIMARY KEY (term, note, said)) WITHOUT ROWID;
@@ -69,6 +70,9 @@ class Entry:
     def __init__(self, store: Store, id: str, path: str, anchor: str, hidden: str, version: str, document: str) -> None:
         self.store, self.id, self.path, self.key = store, id, path, key_of(path, anchor)
         self.hidden = Reason(*json.loads(hidden)) if hidden else None
+        if self.hidden == SPLIT:
+            # To a person a log is live, though only its entries are recalled.
+            self.hidden = None
         # Tells this note, as it now reads, from every other.
         self.version = version
         self.note = Note(path, anchor=anchor)
@@ -83,8 +87,14 @@ class Index:
     ) -> None:
         self._project, self.stores, self._budget = project, stores, budget
         self._thoroughness = freshness.HURRIED if is_hurried else freshness.IN_TURNS if budget else freshness.COMPLETE
-        layout = [f"{store.scope} {store.from_repository} {store.path}" for store in stores]
-        name = f"{checksum(project.root)}-{checksum(__version__, _SCHEMA, *layout)}.db"
+        packages = [store.path for store in stores if store.is_package]
+        layout = [
+            f"{store.scope} {store.from_repository} {store.is_auto_memory} {store.place} {store.exclusions}"
+            for store in stores
+            if not store.is_package
+        ]
+        self._family = f"{checksum(project.root)}-{checksum(__version__, _SCHEMA, *layout)}"
+        name = f"{self._family}-{checksum(*packages)}.db" if packages else f"{self._family}.db"
         self.path = IN_MEMORY if in_memory else state_path("cache", name)
         self._database = self._open(self.path)
         self._refreshed: sqlite3.Connection | None = None
@@ -147,7 +157,7 @@ class Index:
     def rebuild(self) -> None:
         def clear(db: sqlite3.Connection) -> None:
             db.execute("INSERT INTO search (search) VALUES ('delete-all')")
-            for table in ("folders", "files", "sources", "notes", "asks", "documents", "feedback", "terms"):
+            for table in ("folders", "files", "sources", "notes", "asks", "prints", "documents", "feedback", "terms"):
                 db.execute(f"DELETE FROM {table}")
             self._apply(db, freshness.Changes())
             db.execute("INSERT INTO search (search) VALUES ('optimize')")
@@ -189,7 +199,10 @@ class Index:
             return work(db)
 
         if not self._refreshed and not self.is_in_memory and not os.path.exists(self.path):
+            from memory.search.seeding import seed
+
             _clear_unused_caches()
+            seed(self.path, self._family, sum(not store.is_package for store in self.stores))
         try:
             return self._database.run(on_fresh_index)
         except (sqlite3.Error, OSError, UserError) as error:

@@ -8,11 +8,12 @@ import sqlite3
 import time
 
 from memory.errors import UserError
-from memory.notes.annotations import Annotations, about
+from memory.notes.annotations import Annotations
 from memory.notes.formats.table import read_notes
 from memory.notes.listing import Listing
 from memory.notes.note import split_key
 from memory.search import freshness, note_rows
+from memory.search.annotating import annotated
 from memory.system.checksum import checksum
 
 TYPE_CHECKING = False
@@ -25,6 +26,7 @@ MAX_FILES = 200_000
 # Every prompt checks every folder.
 MAX_FOLDERS_IN_A_STORE = 5000
 _PROBLEMS_KEPT = 5
+_OTHER_NOTES = "SELECT count(*) FROM notes WHERE file != ?"
 SKIPPED = (
     "SELECT path, problem FROM folders WHERE problem != '' UNION ALL"
     " SELECT path, problem FROM sources JOIN files ON files.id = file WHERE problem != '' ORDER BY path"
@@ -67,16 +69,18 @@ class Indexer:
     def _list(self, store: int, folder: str) -> list[str]:
         """Record what came and went in this folder, and return its new sub-folders."""
         db = self._db
-        if not db.execute("SELECT 1 FROM folders WHERE path = ?", (folder,)).fetchone():
+        if not db.execute("SELECT 1 FROM folders WHERE path = ? AND store = ?", (folder, store)).fetchone():
             return []
-        signature, known = freshness.settled_signature(folder), self._files_in(folder)
+        signature, known = freshness.settled_signature(folder), self._files_in(store, folder)
         listing = Listing(folder, self._stores[store], self._room + len(known))
         self._room += len(known) - len(listing.files)
         for path in known.keys() - listing.files:
-            self._remove(known[path])
+            note_rows.remove_file(db, known[path])
         for path in sorted(listing.files - known.keys(), key=_age_order):
-            file = db.execute("INSERT INTO files (path) VALUES (?)", (path,)).lastrowid
-            db.execute("INSERT INTO sources VALUES (?, ?, ?, '', NULL)", (file, folder, store))
+            # Where stores overlap, a file stays with the first that finds it.
+            added = db.execute("INSERT OR IGNORE INTO files (path) VALUES (?)", (path,))
+            if added.rowcount:
+                db.execute("INSERT INTO sources VALUES (?, ?, ?, '', NULL)", (added.lastrowid, folder, store))
 
         prefix = os.path.join(folder, "")
         below = db.execute(
@@ -84,26 +88,28 @@ class Indexer:
         )
         for (path,) in below.fetchall():
             if prefix + path[len(prefix) :].split(os.sep)[0] not in listing.folders:
-                db.execute("DELETE FROM folders WHERE path = ?", (path,))
-                for file in self._files_in(path).values():
-                    self._remove(file)
+                db.execute("DELETE FROM folders WHERE path = ? AND store = ?", (path, store))
+                for file in self._files_in(store, path).values():
+                    note_rows.remove_file(db, file)
         others = "SELECT count(*) FROM folders WHERE store = ? AND NOT (path > ? AND path < ?)"
         taken = db.execute(others, (store, prefix, prefix + "\U0010ffff")).fetchone()[0] if listing.folders else 0
         if taken + len(listing.folders) > MAX_FOLDERS_IN_A_STORE:
             listing.folders = set()
             listing.problem = f"its sub-folders would take the store past {MAX_FOLDERS_IN_A_STORE:,}"
-        db.execute("UPDATE folders SET signature = ?, problem = ? WHERE path = ?", (signature, listing.problem, folder))
+        facts = (signature, listing.problem, folder, store)
+        db.execute("UPDATE folders SET signature = ?, problem = ? WHERE path = ? AND store = ?", facts)
         return self._new_folders(store, sorted(listing.folders))
 
     def _new_folders(self, store: int, paths: list[str]) -> list[str]:
         """A store inside another keeps its own folder."""
-        roots = {each.path for each in self._stores if each is not self._stores[store]}
+        own = self._stores[store].path
+        roots = {each.path for each in self._stores if each.path != own and not (each.pattern or each.is_package)}
         add = "INSERT OR IGNORE INTO folders VALUES (?, ?, NULL, '')"
         return [path for path in paths if path not in roots and self._db.execute(add, (path, store)).rowcount]
 
-    def _files_in(self, folder: str) -> dict[str, int]:
-        statement = "SELECT path, file FROM sources JOIN files ON files.id = file WHERE folder = ?"
-        return dict(self._db.execute(statement, (folder,)))
+    def _files_in(self, store: int, folder: str) -> dict[str, int]:
+        statement = "SELECT path, file FROM sources JOIN files ON files.id = file WHERE folder = ? AND store = ?"
+        return dict(self._db.execute(statement, (folder, store)))
 
     def _reannotated(self) -> list[int]:
         rows = self._db.execute("SELECT file, path, annotation FROM sources JOIN files ON files.id = file")
@@ -119,9 +125,7 @@ class Indexer:
             " WHERE signature IS NULL AND store = ? ORDER BY is_new, file DESC",
             (store,),
         )
-        for file, path, is_new in unread.fetchall():
-            if not is_new:
-                note_rows.remove(self._db, file)
+        for file, path, _ in unread.fetchall():
             self._read(file, path, self._stores[store])
             if time.monotonic() > self._deadline:
                 break
@@ -133,15 +137,12 @@ class Indexer:
             notes = read_notes(path, store)
         except (UserError, OSError) as error:
             notes, problem = [], str(error)
-        for note in notes:
-            note_rows.add(db, file, note, about(note, annotations.get(note.anchor, {})), self._project, store)
+        if len(notes) > 1 and len(notes) + db.execute(_OTHER_NOTES, (file,)).fetchone()[0] > MAX_FILES:
+            notes, problem = [], "its entries would take the stores past their limit of notes"
+        for note, annotation in note_rows.keep_unchanged(db, file, annotated(notes, annotations)):
+            note_rows.add(db, file, note, annotation, self._project, store)
         facts = (problem, _fingerprint(annotations), file)
         db.execute("UPDATE sources SET problem = ?, annotation = ? WHERE file = ?", facts)
-
-    def _remove(self, file: int) -> None:
-        note_rows.remove(self._db, file)
-        self._db.execute("DELETE FROM sources WHERE file = ?", (file,))
-        self._db.execute("DELETE FROM files WHERE id = ?", (file,))
 
     def _problems(self) -> dict[str, int]:
         skipped = self._db.execute(SKIPPED).fetchall()

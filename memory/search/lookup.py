@@ -19,8 +19,12 @@ def find_entry(index: Index, name: str) -> Entry:
     found = index.entries("(notes.id = ? OR (path = ? AND anchor = ?))", name, path, anchor)
     if len(found) == 1:
         return found[0]
-    notes = index.rows("SELECT note, notes.id, path FROM notes JOIN files ON files.id = file ORDER BY notes.id")
-    rows = [row for row, id, place in notes if stem in (id.lower(), stem_of(place).lower()) or place == path]
+    notes = index.rows("SELECT note, notes.id, path, anchor FROM notes JOIN files ON files.id = file ORDER BY notes.id")
+    rows = [
+        row
+        for row, id, place, inner in notes
+        if stem == id.lower() or (not inner and (stem == stem_of(place).lower() or place == path))
+    ]
     found = found or index.entries(f"note IN ({','.join(map(str, rows[:50]))})")
     if len(found) == 1 and not (anchor and found[0].path == path):
         return found[0]
@@ -29,7 +33,7 @@ def find_entry(index: Index, name: str) -> Entry:
     for skipped, problem in skipped_paths(index):
         if stem_of(skipped).lower() == stem or skipped == path:
             raise UserError(f"{skipped} is skipped: {problem}")
-    guesses = get_close_matches(name, [id for _, id, _ in notes[:5000]], 3)
+    guesses = get_close_matches(name, [id for _, id, _, _ in notes[:5000]], 3)
     raise UserError(f"no note has the id {name!r}" + (f" (did you mean {' or '.join(guesses)}?)" if guesses else ""))
 
 

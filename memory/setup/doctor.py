@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from memory.errors import UserError
 from memory.library import Library
 from memory.search.index import require_fts5
-from memory.setup.checks import FAIL, OK, WARN, Check, automatic, config, hooks, models, pinned, reach, stores
+from memory.setup.checks import FAIL, OK, WARN, Check, automatic, config, hooks, models, moved_project, pinned, reach, stores
 from memory.system.state import state_path
 
 
@@ -22,6 +22,7 @@ def examine(library: Library, *, call_judge: bool) -> list[Check]:
         ("index", f"make {state_path()} writable", stores.examine),
         ("pinned", f"make {state_path()} writable", pinned.examine),
         ("cues", f"make {state_path()} writable", reach.examine),
+        ("moved", "mend or delete that file", moved_project.examine),
         ("judge", f"make {state_path()} writable", lambda library: models.examine(library, call_judge)),
         ("automatic", f"make {state_path()} writable", automatic.examine),
     ]
@@ -29,7 +30,7 @@ def examine(library: Library, *, call_judge: bool) -> list[Check]:
         try:
             checks.extend(examination(library))
         except (UserError, OSError, sqlite3.Error) as error:
-            checks.append(Check(name, WARN if name in ("judge", "automatic") else FAIL, str(error), fix))
+            checks.append(Check(name, WARN if name in ("moved", "judge", "automatic") else FAIL, str(error), fix))
     return checks
 
 

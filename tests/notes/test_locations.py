@@ -72,7 +72,7 @@ def test_slugs():
 
 def test_clashing_ids_are_qualified_and_have_no_spaces_or_colons(box):
     box.note("ports", FACT)
-    box.note("ports", FACT, folder=box.auto / "sub")
+    box.note("ports", "Another fact", folder=box.auto / "sub")
     box.note("to do: later", "Something")
     assert box.listed() == ["auto/sub/ports", "project/ports", "to-do-later"]
     assert "could be any of" in box.cli("show", "ports").stderr

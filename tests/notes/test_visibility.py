@@ -47,6 +47,6 @@ def test_supersession(box, notes, live):
 
 def test_a_repositorys_note_cannot_supersede_the_users_but_the_reverse_holds(box):
     box.note("mine", "A fact", folder=box.auto, supersedes="old")
-    box.note("theirs", "A fact", supersedes="mine, auto/mine")
+    box.note("theirs", "Another fact", supersedes="mine, auto/mine")
     box.note("old", "A fact")
     assert box.listed() == ["mine", "theirs"]

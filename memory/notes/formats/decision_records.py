@@ -20,6 +20,11 @@ def decision_status(path: str, body: str) -> str:
         return ""
     if not (re.match(_NUMBERED, os.path.basename(path)) or re.search(_DECISION_HEADING, body)):
         return ""
+    return stated_status(body)
+
+
+def stated_status(body: str) -> str:
+    """The hidden status in a Status section or line, or ""."""
     found = re.search(_STATUS, body[:3000] + "\n")
     section = (found[1] or found[2] or "") if found else ""
     # "Superceded" is how adr-tools long spelt it.

@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 
 from memory.errors import UserError
-from memory.notes.dates import iso_date, parse_expiry
+from memory.notes.dates import iso_date, parse_expiry, stated_date
 from memory.notes.formats.decision_records import decision_status
+from memory.notes.formats.standing_aside import reason_to_stand_aside
 from memory.notes.front_matter import FrontMatter
 from memory.notes.note import Note, first_word
 from memory.notes.reasons import HIDDEN_STATUSES
 from memory.text.globs import MAX_PATTERN_CHARS
+from memory.text.markup import Line, joined, read_lines, without_comments
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,38 +20,65 @@ if TYPE_CHECKING:
 
 # Ours, and those of Claude Code's rules, Cursor, Copilot and Kiro.
 _NAMES_FOR_FILES = ("files", "paths", "globs", "applyto", "filematchpattern")
+_NAMES_FOR_KEYWORDS = "symptoms symptom aliases alias keywords triggers applies_when summary module component".split()
+_NAMES_FOR_DATE = (
+    "updated modified updated_date updated_at last_updated last_modified date created created_date created_at".split()
+)
 
 
 def is_candidate(path: str, store: Store) -> bool:
     name = os.path.basename(path).lower()
     is_table_of_contents = name == "index.md" and store.scope == "other" and os.path.dirname(path) == store.path
-    return name.endswith(".md") and name != "memory.md" and not is_table_of_contents
+    return name.endswith((".md", ".mdc")) and name != "memory.md" and not is_table_of_contents
 
 
 def parse(path: str, text: str, store: Store) -> list[Note]:
     note = parse_markdown(path, text)
     if not (note.body or note.description or note.name):
         raise UserError("it is empty")
+    note.body = without_comments(note.body)
+    note.name = note.name or _heading(note.body)
+    note.date = note.date or stated_date(note.body)
+    note.stands_aside = reason_to_stand_aside(note)
     return [note]
+
+
+def body_lines(text: str, note: Note) -> list[Line]:
+    """Numbered as in the file, whose text ends with the body."""
+    return read_lines(note.body, text.rstrip().count("\n") - note.body.count("\n") + 1)
+
+
+def as_whole_log(note: Note, text: str, lines: list[Line]) -> Note:
+    """Only its front matter and its opening speak for all of a log. A Status line is one entry's."""
+    note.body, note.status = joined(lines), first_word(FrontMatter(text).text("status"))
+    opening = Note(note.path, note.body[:1000].partition("\n##")[0] if note.body[:2] != "##" else "")
+    opening.name, opening.description = note.name, note.description
+    note.stands_aside = "banner" if reason_to_stand_aside(opening) == "banner" else ""
+    return note
 
 
 def parse_markdown(path: str, text: str) -> Note:
     fields = FrontMatter(text)
     note = Note(path, fields.body)
-    heading = note.body.partition("\n")[0]
-    note.name = fields.text("name", "title") or (heading[2:].strip() if heading.startswith("# ") else "")
+    note.name = fields.text("name", "title") or _heading(note.body)
     note.description, note.type = fields.text("description"), fields.text("type")
     note.cues, note.cues_for, note.model_cues = fields.items("cues"), fields.text("cues_for"), fields.text("model_cues")
     note.tags, note.supersedes, note.before = map(fields.names, ("tags", "supersedes", "before"))
+    note.keywords = [item for key in _NAMES_FOR_KEYWORDS for item in fields.items(key)]
     note.files = _patterns([item for key in _NAMES_FOR_FILES for item in fields.names(key)])
     is_always = first_word(fields.text("inclusion")) == "always"
     note.pinned = is_always or first_word(fields.text("pinned", "alwaysapply")) in ("true", "yes", "on")
-    note.date = iso_date(fields.text("updated", "modified", "date", "created"))
+    note.date = iso_date(fields.text(*_NAMES_FOR_DATE))
     note.expires = parse_expiry(fields.text("expires"))
     note.status = first_word(fields.text("status"))
     if note.status not in HIDDEN_STATUSES:
         note.status = decision_status(path, note.body) or note.status
     return note
+
+
+def _heading(body: str) -> str:
+    first = body.partition("\n")[0]
+    return first[2:].strip() if first.startswith("# ") else ""
 
 
 def _patterns(items: list[str]) -> list[str]:

@@ -6,7 +6,7 @@ import os
 import time
 
 from memory.errors import UserError
-from memory.notes.formats import json_record, markdown
+from memory.notes.formats import json_record, log, markdown, memory_index
 from memory.notes.formats.git_leftovers import check_for_leftovers
 from memory.project import is_inside
 from memory.system.reading import read_text
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 # Each row has a test of a file's path, and a parser of its text. The first parser that finds notes has the file.
 FORMATS: tuple[tuple[Callable[[str, Store], bool], Callable[[str, str, Store], list[Note]]], ...] = (
     (json_record.is_candidate, json_record.parse),
+    (memory_index.is_candidate, memory_index.parse),
+    (markdown.is_candidate, log.parse),
     (markdown.is_candidate, markdown.parse),
 )
 
@@ -38,8 +40,9 @@ def read_notes(path: str, store: Store) -> list[Note]:
     warning = check_for_leftovers(text)
     parsed = (parse(path, text, store) for is_candidate, parse in FORMATS if is_candidate(path, store))
     notes: list[Note] = next(filter(None, parsed), [])
+    saved_on = time.strftime("%Y-%m-%d", time.localtime(os.stat(path).st_mtime))
     for note in notes:
-        note.date = note.date or time.strftime("%Y-%m-%d", time.localtime(os.stat(path).st_mtime))
+        note.date = note.date or saved_on
         note.warning = note.warning or warning
     return notes
 

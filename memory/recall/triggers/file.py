@@ -36,7 +36,10 @@ def need(event: Event, library: Library, context: Context) -> Need:
         return Need("file")
     entries = _covering(library, paths)
     if entries:
-        return Need("file", path, asked=_within_limit(entries, context), rate=_whole)
+        instructions = context.instructions(library.project)
+        loaded = [entry for entry in entries if not event.is_write and instructions.comes_with_its_files(entry.path)]
+        asked = _within_limit([entry for entry in entries if entry not in loaded], context)
+        return Need("file", path, asked=asked, rate=_whole, marks={entry.version for entry in loaded})
     named_by = note_naming(library.index, path) if library.config["retrieval.max_hints"] else None
     if not named_by or named_by.note.files or context.count(_GUESS) >= MAX_GUESSES:
         return Need("file")

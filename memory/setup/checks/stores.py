@@ -7,25 +7,33 @@ from collections.abc import Iterator
 from glob import escape, glob
 
 from memory.library import Library
-from memory.project import is_inside
 from memory.search.lookup import skipped_paths
 from memory.setup.checks import OK, WARN, Check
+from memory.setup.known_places import unused_places
 from memory.system.state import state_path
 
 
 def examine(library: Library) -> Iterator[Check]:
     index = library.index
-    entries, skipped = index.entries(), skipped_paths(index)
+    entries, skipped = library.entries(), skipped_paths(index)
     for store in library.stores:
         hidden = [bool(entry.hidden) for entry in entries if entry.store is store]
         if os.path.exists(store.path):
             counts = f"{hidden.count(False)} live, {hidden.count(True)} hidden"
-            yield Check("store", OK, f"{store.scope}: {counts}, in {store.path}")
+            yield Check("store", OK, f"{store.scope}: {counts}, in {store.place}")
         elif store.scope == "other" and not store.path.endswith(os.path.join(".claude", "memory")):
-            yield Check("store", WARN, f"{store.path} does not exist", "correct it in retrieval.stores")
-        for path, problem in skipped:
-            if is_inside(path, store.path):
-                yield Check("store", WARN, f"{path} is skipped: {problem}", "mend it, or move it out of the store")
+            yield Check(
+                "store",
+                WARN,
+                f"{store.path} does not exist",
+                "correct it in retrieval.stores, or use `memory stores remove`",
+            )
+    for path, problem in skipped:
+        yield Check("store", WARN, f"{path} is skipped: {problem}", "mend it, or move it out of the store")
+    for store, kind, files in unused_places(library):
+        name = os.path.relpath(store.named_as)
+        fix = f"to read it: `memory stores add {name}`"
+        yield Check("found", OK, f"{name} is not read ({kind}; files: {files})", fix)
     if all(entry.hidden for entry in entries):
         yield Check("store", WARN, "there are no live notes yet", 'save one: `memory add "..."`')
     if index.is_in_memory:

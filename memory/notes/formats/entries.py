@@ -1,0 +1,124 @@
+"""The pieces of a log as notes, each with a title, a date, a status and an anchor of its own."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+
+from memory.errors import UserError
+from memory.notes.dates import iso_date, stated_date
+from memory.notes.formats.decision_records import stated_status
+from memory.notes.formats.outline import BULLET, RULE, STAMP, has_text
+from memory.notes.formats.splitting import Piece, bare_title
+from memory.notes.formats.standing_aside import reason_to_stand_aside
+from memory.notes.note import Note, stem_of
+from memory.system.checksum import checksum
+from memory.text.clipping import one_line
+from memory.text.markup import Line, joined
+
+MAX_ENTRIES = 10_000
+_LONGEST_ANCHOR = 48
+_ABOUT_THE_LOG = (
+    r"(?i)^\W*(?:\w+ ){0,2}(?:lessons|learnings|gotchas|mistakes|decisions|corrections|things (?:we|i|that))\b"
+    r"|^\W*(?:append|newest|format:)|\b(?:this (?:file|log|document|list|index)|(?:an|each|one|new) (?:entry|lesson)s?"
+    r"|entries|append (?:one|after|new|here|to this)|newest (?:first|last|at|on)|after (?:each|any|every) correction)\b"
+    r"|YYYY-MM-DD HH"
+)
+_UNSTABLE = r"(?i)^\W*(?:[a-z]+ #?)?\d{1,4}[.):] +(?=\S)|[\[(](?:obsolete|deprecated|superseded)[\])]"
+_LONGEST_PREFACE = 300
+# In a log of lessons these are about acting on one. The lesson holds.
+_ONLY_FOR_DECISIONS = ("pending", "rejected")
+
+
+def with_entries(whole: Note, pieces: list[Piece]) -> list[Note]:
+    """The whole file, which keeps its id, and then its entries. [] when it has none."""
+    if sum(not piece.is_opening for piece in pieces) > MAX_ENTRIES:
+        raise UserError(f"it has more than the limit of {MAX_ENTRIES:,} entries; move the older ones to a second file")
+    opening = [line for piece in pieces if piece.is_opening for line in _without_preface(piece).lines]
+    pieces = [Piece(opening, is_opening=True), *(piece for piece in pieces if not piece.is_opening)]
+    by_text: dict[str, Note] = {}
+    for piece in pieces:
+        if any(map(has_text, piece.lines)):
+            note = _entry(whole, piece)
+            by_text.setdefault(note.body, note)
+    entries = list(by_text.values())
+    # No anchor depends on an entry's place, so namesakes are told apart by their text.
+    uses = Counter(note.anchor for note in entries)
+    for note in entries:
+        if uses[note.anchor] > 1:
+            note.anchor += "-" + checksum(note.body)
+    whole.is_log = True
+    return [whole, *entries] if entries else []
+
+
+def _without_preface(piece: Piece) -> Piece:
+    """What is said of the log itself is no lesson, but other words before the first entry may be."""
+    paragraphs: list[list[Line]] = [[]]
+    for line in piece.lines:
+        if line.is_code or (has_text(line) and not line.text.startswith("#")):
+            paragraphs[-1].append(line)
+        elif paragraphs[-1]:
+            paragraphs[-1].append(line._replace(text=""))
+            paragraphs.append([])
+    kept, is_preface = [], False
+    for lines in filter(None, paragraphs):
+        text = joined(lines)
+        # Code after a preface shows how to write an entry.
+        if not lines[0].is_code:
+            is_preface = len(text) < _LONGEST_PREFACE and bool(re.search(_ABOUT_THE_LOG, text))
+        if not is_preface:
+            kept += lines
+    return piece._replace(lines=kept)
+
+
+def _entry(whole: Note, piece: Piece) -> Note:
+    lines = list(piece.lines)
+    while not lines[-1].is_code and (not lines[-1].text.strip() or re.match(RULE, lines[-1].text)):
+        lines.pop()
+    text = joined(lines)
+    first = re.sub(rf"^{BULLET}", "", text[:500].partition("\n")[0])
+    note = Note(whole.path, text, "opening" if piece.is_opening else _anchor(piece.title or first))
+    note.name = _title(piece.title, first, text)
+    note.line = next(line.number for line in lines if line.text.strip())
+    note.type, note.tags = whole.type, whole.tags
+    note.date = _date_in(piece.title or first[:40]) or stated_date(text) or _date_in(" ".join(piece.above))
+    note.date = note.date or _date_in(text.partition("\n")[2].lstrip()[:14]) or whole.date
+    note.status = stated_status(text)
+    if note.status in _ONLY_FOR_DECISIONS and not re.search(r"(?i)decision|\badr", f"{stem_of(whole.path)} {first}"):
+        note.status = ""
+    is_under_banner = any(reason_to_stand_aside(Note("", f"# {_as_banner(each)}")) for each in piece.above)
+    is_struck_out = bool(re.fullmatch(r"~~[^~]+~~.*", first))
+    note.stands_aside = "banner" if is_under_banner or is_struck_out else reason_to_stand_aside(note)
+    if piece.above:
+        note.body = "\n".join([*piece.above, text])
+    return note
+
+
+def _as_banner(heading: str) -> str:
+    """A section called "Obsolete" holds such entries. One called "Deprecated" may list what not to use."""
+    title = heading.strip("#* ")
+    return f"[{title}]" if title.lower() in ("obsolete", "superseded", "archived", "outdated") else title
+
+
+def _title(heading: str, first: str, text: str) -> str:
+    if not heading:
+        lead = re.search(r"\*\*([^*]+)\*\*", first)
+        return bare_title(lead[1]) if lead and not bare_title(first[: lead.start()]) else ""
+    title = bare_title(heading)
+    # The heading may be only a number and a category.
+    summary = re.search(r"(?im)^(?:#+ |\*\*)summary\b[*:\s]*(.+)", text[:1000]) if " " not in title else None
+    return one_line(summary[1], 200) if summary else title
+
+
+def _anchor(title: str) -> str:
+    """Without what changes when entries are renumbered or marked as obsolete."""
+    title = re.sub(_UNSTABLE, "", title)
+    words = " ".join(re.findall(r"\w+", title.lower().replace("'", "")))
+    if len(words) > _LONGEST_ANCHOR:
+        words = words[: _LONGEST_ANCHOR + 1].rsplit(" ", 1)[0]
+    return words.replace(" ", "-") or "entry"
+
+
+def _date_in(text: str) -> str:
+    found = re.search(STAMP, text)
+    return iso_date(found[0]) if found else ""

@@ -1,0 +1,88 @@
+"""A Markdown file that is a log of many entries. An ordinary note with sections is none."""
+
+from __future__ import annotations
+
+import re
+
+from memory.notes.formats import markdown
+from memory.notes.formats.entries import with_entries
+from memory.notes.formats.outline import BULLET, DATE, SERIAL, STAMP, TELLING_PARTS, outline
+from memory.notes.formats.splitting import Piece, at_headings, at_stamped_lines, is_marked
+from memory.notes.note import Note, stem_of
+from memory.text.markup import Line, joined
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memory.notes.stores import Store
+
+_LOG_NAME = (
+    r"(?:lessons|learnings|gotchas|pitfalls|mistakes|corrections|decisions|incidents|quirks|tips|discoveries|insights"
+    r"|memories|troubleshooting|known issues|bugs|faq|til|journal|diary"
+    r"|(?:decision|dev|work|lesson|learning|error) ?log)(?: learn(?:ed|t))?(?: log)?"
+)
+_ANY_LOG = rf"(?:project |my |our |agent |claude )?{_LOG_NAME}(?: (?:and )?{_LOG_NAME}| \d+)*"
+# "Cache gotchas" may as well be one note, so it takes more entries, and no description.
+_LOG_OF_A_TOPIC = rf"(?:\w+ ){{1,3}}{_ANY_LOG}"
+_MARKED_LINE = rf"(?m:^(?:#+ .*?{DATE}|[-*#\[| ]{{0,9}}(?:{DATE}|{SERIAL})))"
+_TELLING_LINE = rf"(?im:^[-*# ]{{0,9}}(?:{TELLING_PARTS})[* ]*(?::|$))"
+# The fewest entries in a file whose name does not call it a log. One with a description is about one thing, and a few
+# dated updates do not change that.
+_FEWEST, _FEWEST_WHEN_DESCRIBED = 3, 8
+_SHARE_OF_ENTRIES = 0.75
+
+
+def parse(path: str, text: str, store: Store) -> list[Note]:
+    whole = markdown.parse_markdown(path, text)
+    if whole.files or whole.before or whole.pinned:
+        # It asks to be given as one.
+        return []
+    is_described, is_plain_log = bool(whole.description or whole.keywords), _is_named(whole, _ANY_LOG)
+    is_named = is_plain_log or (not is_described and _is_named(whole, _LOG_OF_A_TOPIC))
+    fewest = _FEWEST_WHEN_DESCRIBED if is_described else _FEWEST
+    signs = _MARKED_LINE if is_described else f"{_MARKED_LINE}|{_TELLING_LINE}"
+    if not is_named and len(re.findall(signs, whole.body)) < fewest:
+        return []
+    lines = markdown.body_lines(text, whole)
+    pieces = _best_split(lines)
+    entries = [piece for piece in pieces if not piece.is_opening]
+    evident = [piece for piece in entries if _is_dated(piece) or (not is_described and _tells_of_a_problem(piece))]
+    is_log = len(evident) >= fewest and _size(evident) >= _SHARE_OF_ENTRIES * _size(pieces)
+    if is_plain_log:
+        is_log = len(entries) > 1 or any(map(_is_dated, entries))
+    elif is_named:
+        is_log |= sum(bool(each.title) or each.lines[0].text[:2] in ("- ", "* ") for each in entries) > _FEWEST
+    if not is_log:
+        return []
+    return with_entries(markdown.as_whole_log(whole, text, lines), pieces)
+
+
+def _is_named(note: Note, pattern: str) -> bool:
+    """A name that starts with a date or number is one entry's."""
+    stem = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", stem_of(note.path))
+    if stem[:1].isdigit():
+        return False
+    names = (" ".join(re.findall(r"[^\W_]+", name[:100].lower())) for name in (stem, note.name))
+    return any(re.fullmatch(pattern, name) for name in names)
+
+
+def _best_split(lines: list[Line]) -> list[Piece]:
+    """A dated line may open an entry, or be a detail of one that has a heading."""
+    stamped, headed = at_stamped_lines(lines), at_headings(outline(lines))
+    titled = [piece for piece in headed if piece.title and not piece.is_opening]
+    starts = {piece.lines[0].number for piece in stamped[1:]}
+    holding_one = [piece for piece in titled if any(line.number in starts for line in piece.lines[1:3])]
+    is_detail = bool(titled) and 2 * len(holding_one) >= len(starts)
+    return stamped if len(starts) > 1 and not is_detail and 2 * _size(stamped[1:]) > _size(stamped) else headed
+
+
+def _is_dated(piece: Piece) -> bool:
+    starts_so = re.match(rf"(?:{BULLET})?[*\[(| ]*(?:{STAMP}|{SERIAL})", piece.lines[0].text)
+    return bool(starts_so) or is_marked(piece.title) or any(map(is_marked, piece.above))
+
+
+def _tells_of_a_problem(piece: Piece) -> bool:
+    return bool(piece.title) and len(re.findall(_TELLING_LINE, joined(piece.lines[1:]))) > 1
+
+
+def _size(pieces: list[Piece]) -> int:
+    return sum(len(line.text) for piece in pieces for line in piece.lines)

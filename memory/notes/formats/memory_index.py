@@ -1,0 +1,53 @@
+"""A MEMORY.md: the facts in it that Claude Code does not load, without the lines that point to other notes."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from memory.client.folders import loaded_lines
+from memory.notes.formats import markdown
+from memory.notes.formats.entries import with_entries
+from memory.notes.formats.outline import BULLET, has_text, outline
+from memory.notes.formats.splitting import at_headings
+from memory.text.markup import Line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memory.notes.note import Note
+    from memory.notes.stores import Store
+
+_LINK = r"\[[^\]\n]*\]\((?!\w+://)[^)\n]*\.mdc?(?:#[^)\n]*)?\)|\[\[[^\]\n]+\]\]"
+_FILE_NAME = r"(?<![\w./-])[\w./-]+\.mdc?\b"
+# A link or a file's name, and then what that note is about.
+_POINTER = rf"\s*(?:{BULLET})?\W{{0,4}}?(?:{_LINK}|{_FILE_NAME}[`*]* *(?:[-—\u2013:|(→]|$))"
+# With no more words than this beside a link, a line states no fact of its own.
+_MOST_WORDS_IN_A_LABEL = 6
+
+
+def is_candidate(path: str, store: Store) -> bool:
+    return os.path.basename(path).lower() == "memory.md"
+
+
+def parse(path: str, text: str, store: Store) -> list[Note]:
+    loaded = loaded_lines(text) if store.is_auto_memory and os.path.dirname(path) == store.path else 0
+    if loaded > text.rstrip().count("\n"):
+        return []
+    whole = markdown.parse_markdown(path, text)
+    lines = markdown.body_lines(text, whole)
+    pieces = []
+    for piece in at_headings(outline([line for line in lines if not _is_pointer(line)]), is_list_of_facts=True):
+        facts = [line for line in piece.lines if has_text(line) and not line.text.startswith("#")]
+        if facts and facts[-1].number > loaded:
+            pieces.append(piece)
+    return with_entries(markdown.as_whole_log(whole, text, lines), pieces)
+
+
+def _is_pointer(line: Line) -> bool:
+    text = line.text[:1000]
+    if line.is_code or not (".md" in text or "[[" in text):
+        return False
+    rest, count = re.subn(f"{_LINK}|{_FILE_NAME}", " ", text)
+    is_reference = bool(re.search(rf"(?i){_LINK}|\bsee\b|→|->|: *`?{_FILE_NAME}", text))
+    is_label = bool(count) and is_reference and len(re.findall(r"\w+", rest)) <= _MOST_WORDS_IN_A_LABEL
+    return is_label or bool(re.match(_POINTER, text))

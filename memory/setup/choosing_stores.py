@@ -1,0 +1,67 @@
+"""Adding a store, or leaving one out, for this user and this project. Nothing is written in the repository."""
+
+from __future__ import annotations
+
+import os
+
+from memory.errors import UserError
+from memory.library import Library
+from memory.notes.listing import Listing
+from memory.notes.store_choices import Choices
+from memory.notes.stores import Store, choices_path, listed_store
+from memory.project import Project, is_inside
+from memory.search.indexing import MAX_FILES
+from memory.system.atomic import exclusively, write_atomically
+from memory.system.state import make_private_folder
+
+
+def add_store(library: Library, typed: str) -> Store:
+    project = library.project
+    name = _from_root(typed, project)
+    store = listed_store(name, project)
+    if not os.path.exists(store.path):
+        raise UserError(f"{store.path} does not exist")
+    if store.from_repository and not project.may_name(store.path):
+        raise UserError(f"{typed} is in .git or .env, or links out of the repository; for a link, add its real path")
+    if problem := Listing(store.path, store, MAX_FILES).problem if os.path.isfile(store.path) else "":
+        raise UserError(f"{typed}: {problem}")
+    _choose(project, name, is_wanted=True)
+    return store
+
+
+def remove_store(library: Library, typed: str) -> Store:
+    project = library.project
+    name = _from_root(typed, project)
+    place = listed_store(name, project).place
+    store = next((each for each in library.stores if each.place == place), None)
+    if not store:
+        raise UserError(f"{typed} is not a store in use; `memory stores` lists them")
+    if store.scope != "other":
+        raise UserError(f"the {store.scope} store is always read; retrieval.exclude leaves files out")
+    _choose(project, name, is_wanted=False)
+    return store
+
+
+def _from_root(typed: str, project: Project) -> str:
+    """A path inside the project is kept from its root, so that it holds in every worktree."""
+    if not typed.strip() or not typed.isprintable():
+        raise UserError("give a folder, a file or a glob")
+    path = os.path.abspath(os.path.expanduser(typed))
+    from_root = listed_store(typed, project)
+    if not os.path.lexists(listed_store(path, project).path) and os.path.lexists(from_root.path):
+        path = os.path.normpath(os.path.join(project.root, typed))
+    return os.path.relpath(path, project.root).replace(os.sep, "/") if is_inside(path, project.root) else path
+
+
+def _choose(project: Project, name: str, *, is_wanted: bool) -> None:
+    path, place = choices_path(project), listed_store(name, project).place
+    make_private_folder(os.path.dirname(path))
+    with exclusively("stores"):
+        try:
+            choices = Choices(path)
+        except UserError as error:
+            raise UserError(f"{path}: {error}") from None
+        for names in (choices.added, choices.removed):
+            names[:] = [each for each in names if listed_store(each, project).place != place]
+        (choices.added if is_wanted else choices.removed).append(name)
+        write_atomically(path, choices.as_text(), private=True)

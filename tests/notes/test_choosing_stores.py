@@ -1,0 +1,159 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from memory.library import Library
+from memory.notes import listing
+from memory.notes.stores import ORIGIN_FILE, choices_path, private_folder
+from memory.project import Project
+from memory.search import indexing
+from tests.support.sandbox import ROOT
+
+FACT, PROMPT = "The kiln sensor reads low when the probe is cold", "why does the kiln sensor read low"
+
+
+def notes_at(box, *names):
+    for name in names:
+        box.write(box.project / name, f"A fact in {name}")
+
+
+def read_paths(box):
+    return sorted(os.path.relpath(note["path"], box.project) for note in box.data("list", "--all"))
+
+
+@pytest.mark.parametrize(
+    ("stores", "expected"),
+    [
+        (["a.md"], "a.md"),
+        (["*.md"], "a.md"),
+        (["*/a.md", "x/*.md", "x/a.md", "x"], "x/a.md x/b.md x/y/a.md"),
+        (["**/a.md"], "a.md x/a.md x/y/a.md"),
+        (["*/y"], "x/y/a.md"),
+        (["{x/y,.tool}/*.md"], ".tool/a.md x/y/a.md"),
+        (["x/.*/*.md", ".g*/*.md"], ""),
+        (["[id]"], "[id]/c.md"),
+    ],
+)
+def test_files_and_globs(box, stores, expected):
+    notes_at(box, "a.md", "x/a.md", "x/b.md", "x/y/a.md", ".tool/a.md", "x/.env/a.md", ".git/a.md", "[id]/c.md")
+    notes_at(box, "x/node_modules/a.md")
+    box.configure({"retrieval": {"stores": stores}})
+    assert read_paths(box) == expected.split()
+
+
+def test_a_file_that_comes_or_goes_is_noticed(box):
+    box.configure({"retrieval": {"stores": ["one/a.md", "teams/*/deep/b.md"]}})
+    assert read_paths(box) == []
+    notes_at(box, "one/a.md", "teams/red/other.md")
+    assert read_paths(box) == ["one/a.md"]
+    notes_at(box, "teams/red/deep/b.md")
+    (box.project / "one/a.md").unlink()
+    assert read_paths(box) == ["teams/red/deep/b.md"]
+
+
+@pytest.mark.parametrize("store", ["../home/*.md", "~/*.md", "~/{*.md,x/../../my project/y}", "out/*.md", "*/a.md"])
+def test_a_repositorys_glob_stays_inside_it(box, store):
+    box.write(box.home / "a.md", FACT)
+    (box.project / "out").symlink_to(box.home)
+    box.write(box.store / "config.json", {"retrieval": {"stores": [store]}})
+    assert read_paths(box) == []
+
+
+def test_slow_globs_are_given_up_with_a_reason(box, monkeypatch):
+    monkeypatch.setattr(listing, "MAX_MATCHING_SECONDS", -1)
+    notes_at(box, "x/a.md")
+    box.write(box.store / "config.json", {"retrieval": {"stores": ["x/*.md"]}})
+    assert "takes too long" in box.cli("list").stderr
+
+
+def test_a_repository_excludes_only_its_own_files_and_undoes_nothing(box):
+    notes_at(box, ".memory/a.md", ".memory/drafts/b.md", ".memory/c.md")
+    box.note("mine", FACT, folder=box.auto)
+    box.note("mine-too", "Another", folder=box.auto)
+    box.configure({"retrieval": {"exclude": [".memory/drafts", "~/**/mine-too.md"]}})
+    theirs = ["**/a.md", "!**/b.md", "**/mine.md", f"{box.auto}/*"]
+    box.write(box.store / "config.json", {"retrieval": {"exclude": theirs}})
+    assert box.listed() == ["c", "mine"]
+
+
+def test_a_packages_store_lasts_through_cd_and_costs_no_new_reading(box, monkeypatch):
+    notes_at(box, ".memory/top.md", "one/.memory/first.md", "two/.memory/second.md")
+
+    def ids(folder, launch):
+        return sorted(entry.id for entry in Library(str(box.project / folder), str(box.project / launch)).live())
+
+    monkeypatch.setattr("memory.search.freshness.settled_signature", indexing.freshness.signature)
+    assert ids("one", "one") == ["first", "top"]
+    read, read_notes = [], indexing.read_notes
+    monkeypatch.setattr(indexing, "read_notes", lambda path, store: read.append(path) or read_notes(path, store))
+    assert ids("", "") == ["top"]
+    assert ids("two", "one") == ["first", "second", "top"]
+    assert ids("", "one") == ["first", "top"]
+    assert sorted(map(os.path.basename, read)) == ["first.md", "second.md"]
+
+
+def test_places_are_offered_and_read_only_once_added(box):
+    notes_at(box, "docs/adr/1.md", "docs/adr/2.md")
+    (box.project / "memory-bank").symlink_to(box.write(box.home / "x/a.md", FACT).parent)
+    unused = [(row["path"], row["files"]) for row in box.data("stores") if not row["used"]]
+    assert unused == [(str(box.project / "docs/adr"), 2)]
+    assert "memory stores add docs/adr" in box.cli("doctor").stdout
+    assert box.listed() == []
+
+    os.chdir(box.project / "docs")
+    assert box.data("stores", "add", "adr")["notes"] == 2
+    assert all(row["used"] for row in box.data("stores"))
+    worktree = box.worktree()
+    box.write(worktree / "docs/adr/3.md", FACT)
+    assert box.ask(PROMPT, cwd=worktree).ids == ["3"]
+    box.data("stores", "remove", "adr")
+    assert box.listed() == []
+
+
+def test_remove_overrules_a_config_file(box):
+    notes_at(box, "docs/a.md")
+    box.write(box.store / "config.json", {"retrieval": {"stores": ["docs"]}})
+    box.data("stores", "remove", "docs/")
+    assert box.listed() == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("add nowhere", "does not exist"),
+        ("add .git", "is in .git"),
+        ("add a.txt", "must end in .md"),
+        ("remove .memory", "always read"),
+        ("remove a.txt", "not a store in use"),
+        ("add", "memory stores add PATH"),
+    ],
+)
+def test_refusals(box, arguments, message):
+    notes_at(box, "a.txt")
+    run = box.cli("stores", *arguments.split())
+    assert (run.code, message in run.stderr) == (1, True)
+
+
+def test_the_first_format_of_the_choices_opens_whole(box):
+    notes_at(box, "notes/a.md", "teams/red/tips.md", ".claude/memory/b.md")
+    path = box.write(Path(choices_path(Project("."))), (ROOT / "tests/formats/stores-1.json").read_text())
+    assert box.listed() == ["a", "tips"]
+    box.write(path, '{"added": 3}')
+    assert "must be a list" in box.cli("list").stderr
+    assert box.cli("stores", "add", "notes").code == 1
+    assert path.read_text() == '{"added": 3}'
+
+
+@pytest.mark.parametrize(("new", "has_record"), [("renamed", False), ("far/away", True), ("far/my project", False)])
+def test_doctor_finds_the_private_notes_of_a_moved_project(box, new, has_record):
+    box.data("add", FACT)
+    folder = private_folder(Project("."))
+    assert Path(folder, ORIGIN_FILE).read_text() == f"{box.project}\n"
+    assert "has private notes" not in box.cli("doctor").stdout
+    if not has_record:
+        Path(folder, ORIGIN_FILE).unlink()
+    (box.root / new).parent.mkdir(exist_ok=True)
+    os.chdir(shutil.move(box.project, box.root / new))
+    assert f"{folder} has private notes (1)" in box.cli("doctor").stdout

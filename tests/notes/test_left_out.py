@@ -1,0 +1,139 @@
+"""What is in a store, and is still not given."""
+
+import os
+
+import pytest
+
+from memory.library import Library
+from memory.notes.annotations import about
+from memory.notes.note import Note
+from memory.text.markup import without_comments
+from tests.support.sandbox import Chat
+
+FACT, PROMPT = "The kiln sensor reads low when the probe is cold", "why does the kiln sensor read low"
+BANNER, TEMPLATE = "marked as obsolete in its text", "an unfilled template"
+
+
+@pytest.mark.parametrize(
+    ("text", "hidden"),
+    [
+        ("# Kiln (obsolete)\n\nWarm it.", BANNER),
+        ("# [DEPRECATED] Kiln\n\nWarm it.", BANNER),
+        ("# OBSOLETE: kiln\n\nWarm it.", BANNER),
+        ("# Kiln\n> ⚠️ **Superseded** by [firing](firing.md)\n\nWarm it.", BANNER),
+        ("> [!WARNING]\n> This page is out of date.\n\n# Kiln", BANNER),
+        ("# Kiln\n\n_Deprecated: see firing.md_\n\nWarm it.", BANNER),
+        ("---\ndescription: OUTDATED - kept for the record\n---\nWarm it.", BANNER),
+        ("# Obsolete glazes\n\nObsolete glazes contain lead.", None),
+        ("# Kiln\n\n**Deprecated:** `heat()` ignores the probe. Call `fire()`.", None),
+        ("# Kiln\n\nThe old probe is deprecated.\n\n**OBSOLETE**", None),
+        ("# Kiln\n\nArchived orders keep their glaze code.", None),
+        ("# Kiln\n\nSuperseded in part by firing.md.", None),
+        ("# {title}\n\n## Context\n\n{what led here}\n\n## Decision\n\n<what we chose>", TEMPLATE),
+        ("# Brief\n\n## Goals\n\n## Scope\n", TEMPLATE),
+        ("<!-- Write here. -->", TEMPLATE),
+        ("# Warm the kiln first", None),
+        ("# Links\n\n- [Kiln](k.html)\n- [Glaze](g.html)", None),
+        ("# Config\n\n```ini\n[kiln]\n[glaze]\n```", None),
+    ],
+)
+def test_a_text_that_sets_itself_aside(box, text, hidden):
+    box.write(box.store / "a.md", text)
+    assert box.data("show", "a")["hidden"] == hidden
+    assert box.data("restore", "a")["hidden"] is None
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("a <!-- b --> c", "a  c"),
+        ("a\n<!--\n```\nb\n-->\nc", "a\nc"),
+        ("`<!-- a -->` <!-- b -->", "`<!-- a -->`"),
+        ("~~~\n<!-- a -->\n~~~\n<!-- b -->", "~~~\n<!-- a -->\n~~~"),
+        ("a\n\n    <!-- b -->", "a\n\n    <!-- b -->"),
+        ("a <!-- b\nc", "a <!-- b\nc"),
+    ],
+)
+def test_comments_go_but_not_from_code(text, left):
+    assert without_comments(text) == left
+
+
+def test_an_annotation_made_with_the_comments_still_holds():
+    subject = ("<!-- " + "licence terms apply " * 80)[:1000]
+    assert about(Note("a.md", FACT), {"subject": subject, "status": "retired"})
+
+
+def test_other_tools_fields_and_dates(box):
+    box.write(box.store / "a.mdc", "---\nsymptoms:\n  - quokka\ncreated_at: 2031-01-02\n---\nWarm it.")
+    box.write(box.store / "b.md", "# Glaze\n\n- **Date:** 2031-03-04\n- Deciders: all\n\nOrder early.")
+    assert box.found("quokka") == ["a"]
+    listed = [(note["date"], note["description"]) for note in box.data("list")]
+    assert listed == [("2031-01-02", "Warm it."), ("2031-03-04", "Order early.")]
+
+
+def test_of_identical_copies_the_users_stays_and_forgetting_it_brings_none_forward(box):
+    box.note("a", FACT)
+    box.note("mine", FACT, folder=box.auto)
+    assert box.listed() == ["mine"]
+    assert box.data("show", "a")["hidden"] == "an identical copy of mine"
+    box.data("forget", "mine")
+    assert box.listed() == []
+    box.data("restore", "mine")
+    assert box.listed() == ["mine"]
+
+
+def test_superseding_a_note_brings_no_copy_forward(box):
+    box.note("a", FACT)
+    box.note("mine", FACT, folder=box.auto)
+    box.note("new", "The kiln has a new sensor", folder=box.auto, supersedes="mine")
+    assert box.listed() == ["new"]
+
+
+def test_a_copy_that_was_retired_in_its_file_leaves_the_other(box):
+    box.note("a", FACT)
+    box.note("mine", FACT, folder=box.auto, status="retired")
+    assert box.listed() == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("files", "is_given"),
+    [
+        ({"CLAUDE.md": "See @docs/a.md", "docs/a.md": "@b.md", "docs/b.md": "@a.md @../.memory/kiln.md"}, False),
+        ({".claude/CLAUDE.md": "- @../.memory/kiln.md"}, False),
+        ({"CLAUDE.local.md": "@~/more.md", "../home/more.md": "@../my\\ project/.memory/kiln.md"}, False),
+        ({"../home/.claude/CLAUDE.md": "@../../my\\ project/.memory/kiln.md"}, False),
+        ({".claude/rules/deep/a.md": "@../../../.memory/kiln.md"}, False),
+        ({"CLAUDE.md": f"# Facts\n\n{FACT}\n"}, False),
+        ({"CLAUDE.md": "`@.memory/kiln.md`\n```\n@.memory/kiln.md\n```\n<!-- @.memory/kiln.md -->"}, True),
+        ({"CLAUDE.md": "me@.memory/kiln.md"}, True),
+        ({"sub/CLAUDE.md": "@../.memory/kiln.md"}, True),
+        ({"CLAUDE.md": "@~/more.md", "../home/more.md": "@../my\\ project/.memory/kiln.md"}, True),
+        ({"CLAUDE.md": "@.env", ".env": "@.memory/kiln.md"}, True),
+    ],
+)
+def test_what_claude_md_brings_is_not_given_again(box, files, is_given):
+    box.note("kiln", FACT)
+    for name, text in files.items():
+        box.write(box.project / name, text)
+    assert box.ask(PROMPT).ids == (["kiln"] if is_given else [])
+    assert box.found(PROMPT) == ["kiln"]
+
+
+def test_a_claude_md_cannot_stall_a_prompt(box):
+    box.note("kiln", FACT)
+    os.mkfifo(box.project / "pipe.md")
+    (box.project / ".claude/rules").mkdir(parents=True)
+    (box.project / ".claude/rules/loop").symlink_to(".")
+    box.write(box.project / "CLAUDE.md", "@pipe.md " + " ".join(f"@{n}.md" for n in range(40_000)))
+    assert box.ask(PROMPT).ids == ["kiln"]
+
+
+def test_a_rule_with_paths_is_left_to_the_client_when_its_file_is_read(box):
+    box.data("stores", "add", box.note("kiln", FACT, folder=box.project / ".claude/rules", paths="kiln/**").parent)
+    box.note("ours", "Fire slowly", files="kiln/**")
+    assert Library(str(box.project)).find("kiln").note.files == ["kiln/**"]
+    chat, read = Chat(box), {"file_path": str(box.write(box.project / "kiln/a.py", ""))}
+    event = chat.event(hook_event_name="PostToolUse", tool_name="Read", tool_input=read, tool_use_id="1")
+    assert box.hook(event).ids == ["ours"]
+    assert chat.say(PROMPT).ids == []
+    assert box.ask(PROMPT).ids == ["kiln"]

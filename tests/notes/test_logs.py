@@ -1,0 +1,225 @@
+import random
+import re
+import time
+
+import pytest
+
+from memory.notes.formats.entries import MAX_ENTRIES
+from memory.notes.formats.table import read_notes
+from memory.notes.stores import Store
+from memory.project import Project
+from memory.search import note_rows
+from tests.support.noise import noise
+from tests.support.sandbox import Chat
+
+FACTS = [
+    ("The kiln sensor reads low when cold", "Warm the kiln probe before calibrating it. ALPHA"),
+    ("Glaze orders need a purchase number", "The glaze supplier drops orders that lack one. BRAVO"),
+    ("The label printer wants plain ASCII", "Accents jam the label printer until a restart. CHARLIE"),
+]
+MARKS = ["ALPHA", "BRAVO", "CHARLIE"]
+HEADED = "## {title}\n\n{fact}\n\n"
+
+
+def log(shape=HEADED, facts=FACTS, top="# Lessons\n\nAdd an entry after each review.\n\n"):
+    return top + "".join(shape.format(n=n, title=title, fact=fact) for n, (title, fact) in enumerate(facts, 1))
+
+
+def read(box, name, text):
+    return read_notes(str(box.write(box.store / name, text)), Store("project", str(box.store), Project(".")))
+
+
+def marks(notes):
+    return [" ".join(re.findall("|".join(MARKS), note.body)) for note in notes if not note.is_log]
+
+
+EVIDENT = [
+    "## 2031-04-0{n}: {title}\n\n{fact}\n\n",
+    "### {title} (2031-04-0{n})\n{fact}\n",
+    "## April {n}, 2031\n\n{title}. {fact}\n\n",
+    "## 2031-04-0{n}\n\n### {title}\n\n{fact}\n\n",
+    "## Decision {n}: {title}\n\n### Context\n\nIt came up.\n\n### Decision\n\n{fact}\n\n",
+    "## [ERR-20310401-00{n}] tooling\n\n**Status**: pending\n\n### Summary\n{title}\n\n### Fix\n{fact}\n\n---\n\n",
+    "[2031-04-0{n} 09:00:00] - {title}\n\n## Decision\n{fact}\n\n## Rationale\n- It hurt.\n- Twice.\n\n",
+    "- 2031-04-0{n}: {title}. {fact}\n",
+    "- **[2031-04-0{n}]** {title}\n  - {fact}\n",
+    "## {title}\n\n**Problem:** It broke.\n\n**Fix:** {fact}\n\n",
+    "## {title}\n\n- **Symptom**: it broke\n- **Cause**: {fact}\n\n",
+]
+ONLY_BY_NAME = [
+    HEADED,
+    "# {title}\n\n{fact}\n\n",
+    "## {n}. {title}\n\n```sh\n# not a heading\n## nor this\n```\n{fact}\n\n",
+    "## Topic{n}\n\n### {title}\n\n{fact}\n\n",
+    "## {title}\n\n- It broke.\n- {fact}\n\n",
+    "**{title}**\n{fact}\n\n",
+    "{title}\n--------\n\n{fact}\n\n",
+    "- {title}. {fact}\n",
+    "* **{title}**: it broke.\n  {fact}\n\n",
+    "{n}. {title}. {fact}\n",
+    "- Mistake: {title}\n- Rule: {fact}\n\n",
+    "{title}.\n\n{fact}\n\n---\n\n",
+    "{title}. {fact}\n\n",
+]
+
+
+@pytest.mark.parametrize("shape", EVIDENT + ONLY_BY_NAME)
+def test_a_file_named_as_a_log_is_split_whatever_its_shape(box, shape):
+    notes = read(box, "LESSONS.md", log(shape))
+    assert marks(notes) == MARKS
+    assert all(title in note.body for (title, _), note in zip(FACTS, notes[1:]))
+    assert not any(note.status or note.stands_aside for note in notes)
+    assert marks(read(box, "LESSONS.md", log(shape, top=""))) == MARKS
+
+
+@pytest.mark.parametrize("shape", EVIDENT + ONLY_BY_NAME)
+def test_any_other_file_is_split_only_if_its_entries_show_it(box, shape):
+    notes = read(box, "pottery.md", log(shape, top="# Pottery\n\n"))
+    assert marks(notes) == (MARKS if shape in EVIDENT else [" ".join(MARKS)])
+
+
+def test_rows_and_bullets_keep_the_lines_that_explain_them(box):
+    rows = read(box, "gotchas.md", log("| {title} | {fact} |\n", top="| What | Remedy |\n|---|---|\n"))
+    assert marks(rows) == MARKS
+    assert rows[2].body.startswith("| What | Remedy |\n| Glaze")
+    bullets = read(box, "gotchas.md", log("- {fact}\n", top="# Gotchas\n\n## Workshop\n\n"))
+    assert [note.body for note in bullets[1:]] == [f"## Workshop\n- {fact}" for _, fact in FACTS]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("lessons.md", "# Kiln\n\n## Problem\n\nALPHA\n\n## Cause\n\nBRAVO\n\n## Fix\n\nCHARLIE"),
+        ("2031-04-01-kiln-lessons.md", log(top="")),
+        ("kiln-gotchas.md", log(top="---\ndescription: About the kiln\n---\n")),
+        ("rollout.md", log(EVIDENT[0], top="---\ndescription: About the rollout\n---\n")),
+        ("kiln-tips.md", log("{fact}\n\n" * 2, top="# Kiln tips\n\n")),
+        ("plan.md", log("## Step {n}: {title}\n\n{fact}\n\n", top="")),
+        ("lessons.md", log(top="---\npinned: true\n---\n")),
+    ],
+)
+def test_an_ordinary_note_with_sections_stays_one(box, name, text):
+    assert len(read(box, name, text)) == 1
+
+
+def test_steps_and_the_bullets_under_a_short_title_stay_together(box):
+    more = "## Firing order\n\n1. Dry.\n2. Fire.\n\n## Wet clay\n\n- It cracked.\n- Wait a day.\n"
+    assert [note.name for note in read(box, "lessons.md", log() + more)[4:]] == ["Firing order", "Wet clay"]
+
+
+def test_a_fact_before_the_first_entry_is_kept(box):
+    notes = read(box, "lessons.md", log(top="# Lessons\n\nNewest last.\n\nThe studio is shut on Mondays.\n\n"))
+    assert (notes[1].anchor, notes[1].body) == ("opening", "The studio is shut on Mondays.")
+
+
+def test_an_entry_has_its_own_date_status_and_line(box):
+    text = "---\ntype: x\n---\n<!--\nhint\n-->\n"
+    text += "## 2031-04-01 Old way\nStatus: Superseded\n## New way\nDate: 2031-05-02\nGo.\n"
+    whole, old, new = read(box, "decisions.md", text)
+    assert (whole.status, old.status, new.status) == ("", "superseded", "")
+    assert [(note.date, note.line) for note in (old, new)] == [("2031-04-01", 7), ("2031-05-02", 9)]
+
+
+def test_ids_and_versions_survive_reordering_and_renumbering(box):
+    box.write(box.store / "lessons.md", log("## {n}. {title}\n\n{fact}\n\n"))
+    before = box.listed()
+    box.write(box.store / "lessons.md", log("## {n}. {title}\n\n{fact}\n\n", FACTS[::-1]))
+    assert box.listed() == before
+    assert "lessons#glaze-orders-need-a-purchase-number" in before
+
+    box.write(box.store / "lessons.md", log())
+    chat = Chat(box)
+    first = chat.say(FACTS[1][0]).context
+    assert re.findall("|".join(MARKS), first) == ["BRAVO"]
+    assert 'line="9"' in first
+    box.write(box.store / "lessons.md", log(facts=[("Clay dries out", "Wrap it."), *FACTS]))
+    assert "BRAVO" not in chat.say(FACTS[1][0]).context
+    assert "ALPHA" in chat.say(FACTS[0][0]).context
+    assert 'line="13"' in box.ask(FACTS[1][0]).context
+
+
+def test_the_files_name_is_no_term_of_its_entries(box):
+    box.write(box.store / "pottery.md", log(EVIDENT[0], top=""))
+    assert box.found("pottery") == []
+
+
+def test_an_entry_is_forgotten_alone_and_stays_so_beside_a_namesake(box):
+    path = box.write(box.store / "lessons.md", log())
+    box.data("forget", "lessons#glaze-orders-need-a-purchase-number")
+    assert path.read_text() == log()
+    box.write(path, log(facts=[(FACTS[1][0], "Finance hands them out on Fridays."), *FACTS]))
+    assert [note["description"][-8:] for note in box.data("list", "--all") if note["hidden"]] == ["e. BRAVO"]
+    assert len(box.listed()) == 3
+
+
+def test_the_whole_file_still_answers_to_its_id(box):
+    path = box.write(box.store / "lessons.md", log())
+    assert box.data("show", "lessons")["hidden"] is None
+    assert box.data("show", "lessons.md")["body"] == log().strip()
+    assert box.data("forget", "lessons")["hidden"] == "retired"
+    assert (box.listed(), path.read_text()) == ([], log())
+    box.data("restore", "lessons#glaze-orders-need-a-purchase-number")
+    assert len(box.listed()) == 1
+    box.data("forget", "lessons")
+    assert box.listed() == []
+    assert box.data("restore", "lessons")["hidden"] is None
+    assert len(box.listed()) == 3
+
+
+def test_what_hid_the_file_hides_its_entries(box):
+    box.write(box.store / "lessons.md", "---\nstatus: retired\n---\n" + log())
+    box.write(box.store / "gotchas.md", log("- {fact}\n", top=""))
+    box.note("handbook", "All is in the handbook now", supersedes="gotchas")
+    assert box.listed() == ["handbook"]
+
+
+def test_a_cue_for_the_file_goes_to_the_entry_that_it_fits(box):
+    box.write(box.store / "lessons.md", "---\ncues: [quokka supplier]\n---\n" + log())
+    assert box.found("quokka") == ["lessons#glaze-orders-need-a-purchase-number"]
+
+
+def test_an_appended_entry_is_found_without_indexing_the_others_again(box, monkeypatch):
+    facts = [(f"Batch {n} of item{n}x failed", f"Mind part{n}y.") for n in range(300)]
+    box.write(box.store / "lessons.md", log(facts=facts))
+    box.listed()
+    added, add = [], note_rows.add
+    monkeypatch.setattr(note_rows, "add", lambda *args: added.append(args[2].anchor) or add(*args))
+    box.write(box.store / "lessons.md", log(facts=[*facts, FACTS[0]]))
+    assert box.found("kiln") == ["lessons#the-kiln-sensor-reads-low-when-cold"]
+    assert added == ["", "the-kiln-sensor-reads-low-when-cold"]
+
+
+def test_a_log_past_the_limit_is_named(box):
+    box.write(box.store / "lessons.md", "".join(f"- Fact {n}\n" for n in range(MAX_ENTRIES + 1)))
+    assert "lessons.md is skipped: it has more than the limit of 10,000 entries" in box.cli("list").stderr
+
+
+@pytest.mark.parametrize(
+    "unit", ["[", "<!--", "`", " ", "*", "- a\n", "## a\n", "\n", "a.md ", "{a", "1", "| a\n", "-\n"]
+)
+@pytest.mark.parametrize("name", ["lessons.md", "MEMORY.md", "a.md"])
+def test_no_text_stalls_the_parser(box, name, unit):
+    started = time.process_time()
+    read(box, name, "# T\n\n## a.md " + unit * 9000 + "x\n\n## Status\n" + unit * 500 + "-->")
+    assert time.process_time() - started < 2
+
+
+def test_any_text_gives_notes_with_distinct_and_usable_anchors(box):
+    rng = random.Random(5)
+    starts = ["", "", "# ", "## ", "### ", "- ", "  - ", "1. ", "| ", "```", "---", "<!--", "-->", "[2031-04-01] - "]
+    for _ in range(300):
+        lines = (rng.choice(starts) + rng.choice(["", "Fix:", "Same", noise(rng, 5)]) for _ in range(12))
+        text = "Start\n" + "\n".join(lines).encode("utf-8", "replace").decode()
+        anchors = [note.anchor for note in read(box, rng.choice(["lessons.md", "MEMORY.md"]), text)]
+        assert len(set(anchors)) == len(anchors)
+        assert not re.search(r"[#./\s]", "".join(anchors))
+
+
+def test_of_the_auto_memory_index_only_what_is_not_loaded_counts(box):
+    pointers = [f"- [Topic {n}](topic-{n}.md) — all about the subject of number {n}" for n in range(197)]
+    others = ["- glaze.md: glaze recipes", "- Firing: see `firing.md`", "| [[clay]] | kinds of clay |"]
+    lines = ["# Memory", "", f"- {FACTS[0][1]}", *pointers, f"- {FACTS[1][1]}", *others, "", FACTS[2][1]]
+    box.write(box.auto / "MEMORY.md", "\n".join(lines))
+    assert sorted(note["description"] for note in box.data("list")) == [FACTS[2][1], FACTS[1][1]]
+    (box.auto / "MEMORY.md").rename(box.store / "MEMORY.md")
+    assert len(box.listed()) == 3
