@@ -85,8 +85,9 @@ class Library:
     def copies_of(self, entry: Entry) -> list[Entry]:
         """The notes that are hidden only because this one, or an entry of this log, says the same."""
         ids = {each.id for each in self.in_file(entry.path)} if entry.note.is_log else {entry.id}
-        copies = self.index.entries("hidden LIKE ?", '["copy",%')
-        return [each for each in copies if each.hidden and each.hidden.detail in ids]
+        hidden = self.index.rows("SELECT note, hidden FROM notes WHERE hidden LIKE ?", '["copy",%')
+        rows = [str(row) for row, reason in hidden if json.loads(reason)[1] in ids]
+        return self.index.entries(f"note IN ({','.join(rows)})") if rows else []
 
     def live(self) -> list[Entry]:
         return self.index.entries("hidden = ''")

@@ -9,7 +9,20 @@ from collections.abc import Callable, Iterator
 from memory.errors import UserError
 from memory.library import Library
 from memory.search.index import require_fts5
-from memory.setup.checks import FAIL, OK, WARN, Check, automatic, config, hooks, models, moved_project, pinned, reach, stores
+from memory.setup.checks import (
+    FAIL,
+    OK,
+    WARN,
+    Check,
+    automatic,
+    config,
+    hooks,
+    models,
+    moved_project,
+    pinned,
+    reach,
+    stores,
+)
 from memory.system.state import state_path
 
 

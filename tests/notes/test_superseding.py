@@ -67,7 +67,7 @@ def test_the_id_in_a_reference(reference, name):
 )
 def test_of_several_notes_with_one_name_only_the_one_that_is_meant_is_hidden(box, reference, superseded):
     for folder in (box.auto, box.store / "deep", box.project / ".claude/memory"):
-        box.note("v1.2", "A fact", folder=folder)
+        box.note("v1.2", f"A fact in {folder}", folder=folder)
     box.note("new", "Another", folder=box.auto, supersedes=reference)
     assert [name for name, reason in hidden(box).items() if reason] == superseded
 

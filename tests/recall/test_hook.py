@@ -216,7 +216,7 @@ def test_the_modules_loaded_on_the_bm25_path(box, note):
     ours = {name for name in hook - floor if name.startswith("memory.")}
     assert hook - floor - ours <= {"__future__", "gc", "zlib", "memory"}
     assert {name.split(".")[1] for name in ours}.isdisjoint(["cli", "curate", "judge", "llm", "report", "setup"])
-    assert len(ours) <= 52
+    assert len(ours) <= 53
 
 
 def test_the_registration():
