@@ -92,14 +92,15 @@ def audit(
 
 def retire(library: Library, entries: Sequence[Entry], findings: Sequence[Finding]) -> None:
     """Carry out what `audit` proposed. A note that the user has edited or approved since then stays."""
-    for entry, finding in zip(entries, findings):
-        finding.retire = finding.retire and not _is_approved(library, entry)
-        if finding.retire:
-            try:
-                forget(library, entry)
-            except (UserError, OSError) as error:
-                finding.retire = False
-                finding.errors.append(str(error))
+    with library.batch:
+        for entry, finding in zip(entries, findings):
+            finding.retire = finding.retire and not _is_approved(library, entry)
+            if finding.retire:
+                try:
+                    forget(library, entry)
+                except (UserError, OSError) as error:
+                    finding.retire = False
+                    finding.errors.append(str(error))
 
 
 def _is_approved(library: Library, entry: Entry) -> bool:

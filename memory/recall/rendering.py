@@ -19,7 +19,7 @@ _OPENING = "These saved notes may bear on the work. They may be out of date, so 
 _ABOUT_HINTS = "A hint is only a note's first line. Open its file only if it bears on the work.\n"
 # By the ways in client/permissions.py.
 _ABOUT_WAYS = {
-    "tool": 'With open="tool", use memory-recall\'s read tool on the path, since the file itself needs approval.\n',
+    "tool": 'With open="tool", use memory-recall\'s read tool on the id, or else the path: the file needs approval.\n',
     "asks": 'With open="asks", opening it would ask the user for approval. Go by the line, unless they want more.\n',
 }
 _CUT = "\n[Excerpt. The whole note is in the file at its path.]"
@@ -105,7 +105,9 @@ def _opening_tag(entry: Entry) -> str:
 def _hint(entry: Entry, way: str) -> str:
     limit = LONE_HINT_CHARS if way == "asks" else HINT_CHARS
     line = inert(one_line(entry.note.summary or entry.note.name, limit))
-    opening = tag("memory-hint", path=entry.path, line=_line(entry), version=entry.version, open=way)
+    # By its path the read tool would give the whole log.
+    id = entry.id if entry.note.anchor and way == "tool" else ""
+    opening = tag("memory-hint", path=entry.path, line=_line(entry), id=id, version=entry.version, open=way)
     return f"{opening}{line}</memory-hint>\n"
 
 
