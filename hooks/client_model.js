@@ -1,4 +1,4 @@
-// Lends Claude Code's own model to Python. It only carries messages: memory/recall/relay.py decides everything.
+// Lends Claude Code's own model to Python. It only carries messages: recall/relay.py and curate/after_turn.py decide.
 
 // Linux refuses to start a process whose environment holds a very long value.
 const MAX_REPLY_CHARS = 10000;
@@ -25,13 +25,39 @@ async function launch($, handler, fields) {
   };
 }
 
+function complete($, request) {
+  return $.model.complete(request).catch((error) => ({ reason: String(error) }));
+}
+
 async function askJudge($, prompt) {
   const { argv, env, event } = await launch($, "memory.recall.relay", { prompt });
   const run = await $.process.run(argv, { env, stdin: event, timeoutMs: 10000 });
   const { ticket, request } = JSON.parse(run.stdout || "{}");
   if (!request) return "";
-  const result = await $.model.complete(request).catch((error) => ({ reason: String(error) }));
+  const result = await complete($, request);
   return JSON.stringify({ ticket, result: { ...result, text: result.text?.slice(0, MAX_REPLY_CHARS) } });
+}
+
+async function lendAfterTurn($) {
+  if (!(await isLent($, "curation.transport", "curation.auto_capture", "curation.auto_enrich"))) return;
+  const { argv, env, event } = await launch($, "memory.curate.after_turn", {});
+  const { token } = await $.process.open({ argv, env });
+  await converse($, token, event).finally(() => $.process.close({ token }));
+}
+
+// After the event, each line that the child prints is a request, and gets one line back.
+async function converse($, token, event) {
+  await $.process.send({ token, text: `${event}\n` });
+  let line = "";
+  for (;;) {
+    const piece = await $.process.read({ token });
+    if (piece.exit) return;
+    if (piece.stream === "stdout") line += piece.text;
+    if (!line.endsWith("\n")) continue;
+    const result = await complete($, JSON.parse(line).request);
+    await $.process.send({ token, text: `${JSON.stringify(result)}\n` });
+    line = "";
+  }
 }
 
 export function register(on) {
@@ -45,5 +71,10 @@ export function register(on) {
     } finally {
       if (isOn) await $.env.set("MEMORY_RECALL_CLIENT_REPLY", "");
     }
+  });
+  on("turn.complete", ($, event, next) => {
+    // Not awaited, so that no prompt waits for it.
+    if (!event.agentId) lendAfterTurn($).catch(() => {});
+    return next(event);
   });
 }

@@ -19,7 +19,8 @@ OLDEST_PYTHON = (3, 9)
 def serve(handler: str, registration: str = "plugin") -> "NoReturn":
     """Pass the event on stdin to `handle` in the named module, and print what it returns.
 
-    A module with an `is_idle` is first asked whether the raw event is worth parsing.
+    A module with an `is_idle` is first asked whether the raw event is worth parsing. One with `IS_DIALOGUE`
+    gets the first line as its event, and reads the rest itself.
     """
     try:
         # Loading modules makes many objects and no garbage, and looking for some would cost about 5% of a prompt.
@@ -54,7 +55,9 @@ def _handle(handler: str, registration: str) -> object:
         if sys.version_info[:2] < OLDEST_PYTHON:
             raise UserError(f"needs Python 3.9 or later, but {sys.executable} is {sys.version.split()[0]}")
         __import__(handler)
-        module, data = sys.modules[handler], sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
+        module = sys.modules[handler]
+        read = sys.stdin.buffer.readline if hasattr(module, "IS_DIALOGUE") else sys.stdin.buffer.read
+        data = read(MAX_INPUT_BYTES + 1)
         if hasattr(module, "is_idle") and module.is_idle(data):
             return None
         return module.handle(_parsed(data), registration)

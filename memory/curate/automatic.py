@@ -1,4 +1,8 @@
-"""Capture and enrichment after a conversation: one run at a time, within the daily limit, and always ending."""
+"""Capture and enrichment in the background: one run at a time, within the daily limits, and always ending.
+
+With the API transport the work follows a conversation's end, and with the client's it follows a turn. Both keep their
+place with the same cursors, under the same lock, so neither repeats the other.
+"""
 
 from __future__ import annotations
 
@@ -9,16 +13,16 @@ import time
 from collections import Counter
 from typing import Any
 
-from memory.curate.capture import Capturer
+from memory.client.events import Event
+from memory.config import Config, load_config, user_config_changed_at
+from memory.curate.backlog import Backlog
+from memory.curate.catching_up import catch_up
 from memory.curate.enriching import enrich_unattended
+from memory.curate.unattended_model import UnattendedModel
 from memory.errors import UserError
-from memory.judge.calls import TIMEOUT_SECONDS
 from memory.library import Library
-from memory.llm.connecting import connect
-from memory.llm.model import Model, Reply, Request
-from memory.llm.retry import with_retries
-from memory.recall.activity import Activity
-from memory.recall.judging import allowance_for
+from memory.llm.connecting import BACKGROUND, uses_client
+from memory.project import find_project
 from memory.system.atomic import exclusively, write_atomically
 from memory.system.reading import read_json_object
 from memory.system.state import state_path
@@ -28,53 +32,81 @@ WORK_SECONDS = 600
 ENRICH_CALLS = 25
 
 
-def handle(event: dict[str, Any], registration: str) -> None:
+def handle(payload: dict[str, Any], registration: str) -> None:
+    """A conversation has ended, and with it the loan of its model. The next one's first turn takes up the rest."""
+    event = Event(payload)
+    config, _ = enlist(event, has_ended=True)
+    if not uses_client(config, BACKGROUND):
+        work(event, QUEUE_SECONDS, is_lent=False)
+
+
+def enlist(event: Event, *, has_ended: bool) -> tuple[Config, Backlog]:
+    """Comes before any wait, so that a run that is cut off leaves the conversation to a later one."""
+    project = find_project(event.folder, event.launch_folder)
+    config, backlog = load_config(project), Backlog(project.launch.main_root)
+    if config["retrieval.enabled"] and config["curation.auto_capture"] and event.transcript:
+        backlog.add(os.path.realpath(event.transcript), has_ended=has_ended)
+    return config, backlog
+
+
+def work(event: Event, queue_seconds: float, *, is_lent: bool) -> None:
     # Every write is atomic and every step resumable, so being cut off loses nothing.
-    watchdog = threading.Timer(QUEUE_SECONDS + WORK_SECONDS, os._exit, [0])
+    watchdog = threading.Timer(queue_seconds + WORK_SECONDS, os._exit, [0])
     watchdog.daemon = True
     watchdog.start()
-    with exclusively("capture", QUEUE_SECONDS):
+    with exclusively("capture", queue_seconds):
         results: Counter[str] = Counter()
-        failure = kind = ""
+        model = None
         try:
-            library = Library(event["cwd"], os.environ.get("CLAUDE_PROJECT_DIR", ""))
-            _curate(library, str(event.get("transcript_path")), results)
+            library = Library(event.folder, event.launch_folder)
+            if uses_client(library.config, BACKGROUND) != is_lent:
+                return
+            model = UnattendedModel(library.project, library.config)
+            _curate(library, model, results)
+            failure: Exception | None = model.last_failure
         except (UserError, OSError) as error:
-            failure, kind = str(error), getattr(error, "kind", "")
-        summary = {"at": time.strftime("%Y-%m-%d %H:%M"), "results": results, "failure": failure, "failure_kind": kind}
-        write_atomically(_last_run_path(), json.dumps(summary), private=True)
+            failure = error
+        # Most turns leave nothing to do, and `doctor` should still tell of the last run that did something.
+        if not is_lent or failure or (model and model.calls) or not _is_last_run_good():
+            _record(results, failure)
 
 
 def last_run() -> dict[str, Any]:
     """Nobody watches these runs, so `doctor` tells how the last one went."""
     try:
         run = read_json_object(_last_run_path())
-        return run and {"failure_kind": "", **run, "ended": os.path.getmtime(_last_run_path())}
     except UserError:
         return {}
+    is_current = bool(run) and os.path.getmtime(_last_run_path()) >= user_config_changed_at()
+    return run and {"failure_kind": "", **run, "is_current": is_current}
 
 
-def _curate(library: Library, transcript: str, results: Counter[str]) -> None:
-    model = _allowed_model(library)
-    if library.config["curation.auto_capture"]:
-        capturer = Capturer(library, model)
-        for outcome in capturer.run(capturer.unread([transcript, *library.unfinished_captures()])):
+def _curate(library: Library, model: UnattendedModel, results: Counter[str]) -> None:
+    config = library.config
+    if not config["retrieval.enabled"]:
+        return
+    if config["curation.auto_capture"]:
+        backlog, is_paced = Backlog(library.project.launch.main_root), uses_client(config, BACKGROUND)
+        for outcome in catch_up(library, backlog, model.while_on("curation.auto_capture"), is_paced=is_paced):
             results[outcome.result] += 1
-    if library.config["curation.auto_enrich"]:
-        for _, failure in enrich_unattended(library, model, ENRICH_CALLS):
+    if config["curation.auto_enrich"]:
+        for _, failure in enrich_unattended(library, model.while_on("curation.auto_enrich"), ENRICH_CALLS):
             results["left without cues" if failure else "given cues"] += 1
 
 
-def _allowed_model(library: Library) -> Model:
-    config = library.config
-    model = connect(config, timeout=TIMEOUT_SECONDS)
-    allowance = allowance_for(config, Activity(wait=30))
+def _is_last_run_good() -> bool:
+    run = last_run()
+    return bool(run) and run["is_current"] and not run["failure"]
 
-    def call(request: Request) -> Reply:
-        allowance.require()
-        return model(request)
 
-    return with_retries(call)
+def _record(results: Counter[str], failure: Exception | None) -> None:
+    summary = {
+        "at": time.strftime("%Y-%m-%d %H:%M"),
+        "results": results,
+        "failure": str(failure or ""),
+        "failure_kind": getattr(failure, "kind", ""),
+    }
+    write_atomically(_last_run_path(), json.dumps(summary), private=True)
 
 
 def _last_run_path() -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -63,12 +64,18 @@ class Excerpt:
     # The offset in the transcript at which the next excerpt starts.
     end: int
 
+    @property
+    def prompts(self) -> list[str]:
+        return [turn.removeprefix("user: ") for turn in self.text.split("\n\n") if turn.startswith("user: ")]
 
-def excerpts_of(path: str, offset: int) -> Iterator[Excerpt]:
-    """The conversation after `offset`, without secrets. A prompt is kept with its answer where both fit."""
+
+def excerpts_of(path: str, offset: int, until: float = math.inf) -> Iterator[Excerpt]:
+    """The conversation from `offset` to `until`, without secrets. A prompt is kept with its answer where both fit."""
     lines: list[str] = []
     size = 0
     for record, end in transcript.live_records_from(path, offset):
+        if end > until:
+            break
         turn = records.turn_in(record)
         if turn:
             if size > (EXCERPT_CHARS if turn.role == "user" else 2 * EXCERPT_CHARS):

@@ -19,6 +19,10 @@ def connect(config: Config, name: str = "", timeout: float = 0, *, caller: str =
     timeout = timeout or config["retrieval.judge.timeout_per_call"]
     if not uses_client(config, caller):
         return _api_model(config, name, timeout, caller)
+    if caller == BACKGROUND:
+        from memory.llm.lent import lent_model
+
+        return lent_model(config["retrieval.judge.model"], timeout)
     from memory.llm.relayed import relayed_model
 
     return relayed_model

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from tests.support.mock_api import Raw, keep
-from tests.support.sandbox import Chat
+from tests.support.sandbox import ROOT, Chat
 
 PROMPT = "why is the quokka exporter flaky"
 SWITCHES = {"judge": "retrieval.judge.enabled", "capture": "curation.auto_capture", "enrich": "curation.auto_enrich"}
@@ -145,3 +145,10 @@ def test_doctor_warns_only_while_the_automatic_work_can_reach_no_model(box, swit
     box.set("curation.transport", "client")
     box.data("install")
     assert "only to the plugin" in warnings(box, "automatic")[0]
+
+
+def test_disable_reads_the_frozen_record_of_what_enable_replaced(box):
+    box.configure({"retrieval": {"judge": {"enabled": True, "transport": "client"}}})
+    box.write(box.state / "replaced-transports.json", (ROOT / "tests/formats/replaced-transports-1.json").read_text())
+    box.data("disable", "judge")
+    assert saved(box) == {}

@@ -103,7 +103,11 @@ def test_the_module_starts_a_process_only_when_opted_in(box, client, two_notes):
     box.configure({"retrieval": {"judge": {**ON, "enabled": False}}})
     assert client.recalled(two_notes) == ["exporter"]
     assert log.read_text().count("memory.recall.hook") >= 2
-    assert "memory.recall.relay" not in log.read_text()
+    box.configure({"curation": {"auto_capture": False, "transport": "client"}})
+    with client.conversation() as say:
+        say(two_notes)
+        say("thanks")
+    assert "launch.py" not in log.read_text()
 
     box.configure(b'\xef\xbb\xbf{"Retrieval": {"JUDGE": {"Enabled": true, "Transport": "client"}}}\r\n')
     assert client.recalled(two_notes) == ["exporter"]

@@ -6,13 +6,16 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from memory.config import user_config_changed_at
 from memory.curate.automatic import last_run
+from memory.curate.backlog import Backlog
 from memory.library import Library
 from memory.llm.connecting import BACKGROUND, uses_client
 from memory.setup.checks import OK, WARN, Check
 from memory.setup.features import FEATURES, destination
 from memory.setup.transports import api_fault, client_fault
+
+# One is usual: what its last turns said is taken up in the next conversation.
+_TOO_MANY_WAITING = 3
 
 
 def examine(library: Library) -> Iterator[Check]:
@@ -22,18 +25,32 @@ def examine(library: Library) -> Iterator[Check]:
         return
     is_lent, is_on = uses_client(config, BACKGROUND), "on: " + " and ".join(each.title for each in features)
     fault = client_fault(library.project) if is_lent else api_fault(config)
-    is_current = bool(run) and run["ended"] >= user_config_changed_at()
+    is_current = bool(run) and run["is_current"]
     if fault and not is_lent and is_current and not run["failure"]:
         yield Check("automatic", OK, f"{is_on}, with a key that only the hook sees, such as the plugin's option")
     elif fault:
         name, other = features[0].name, "api" if is_lent else "client"
         fix = f"mend that cause, try `memory enable {name} --transport {other}`, or run `memory disable {name}`"
         yield Check("automatic", WARN, f"{is_on}, but no model is in sight: {fault}", fix)
+    elif is_lent:
+        yield _on_loan(library, is_on, has_failed=bool(run and run["failure"]))
     else:
-        route = "Claude Code and on your plan" if is_lent else destination(features[0], config)
-        yield Check("automatic", OK, f"{is_on}, through {route}" + ("" if run else "; it has not run yet"))
+        yield Check("automatic", OK, f"{is_on}, through {destination(features[0], config)}")
     if run:
         yield _last_run(run, may_fail_again=is_current and not _has_passed(run))
+
+
+def _on_loan(library: Library, is_on: str, *, has_failed: bool) -> Check:
+    backlog = Backlog(library.project.launch.main_root)
+    calls = f"{backlog.borrowed_today()} of {library.config['curation.daily_client_calls']} calls today"
+    detail = f"{is_on}, after a turn, through Claude Code and on your plan; {calls}"
+    waiting = sum(conversation.has_ended for conversation in backlog.conversations())
+    if waiting:
+        detail += f"; ended conversations that wait for a later turn: {waiting}"
+    if waiting >= _TOO_MANY_WAITING and not has_failed:
+        fix = "keep a conversation open after a turn, in Claude Code 2.1.287 or later; `claude -p` exits too soon"
+        return Check("automatic", WARN, detail, fix)
+    return Check("automatic", OK, detail)
 
 
 def _has_passed(run: dict[str, Any]) -> bool:
