@@ -13,12 +13,12 @@ from memory.mcp.catalog import TOOLS
 from memory.text.clipping import one_line
 
 
-def call(name: str, arguments: object) -> tuple[str, bool]:
+def call(name: str, arguments: object, call_id: str) -> tuple[str, bool]:
     """The text for Claude, and whether the call failed."""
     try:
         given = checked(TOOLS[name], arguments)
         # Opened for each call, since notes, settings and Claude's folder change while the server runs.
-        library = Library(*server_folders())
+        library = Library(*server_folders(call_id))
         for problem in library.config.problems:
             warn(problem)
         return importlib.import_module(f"memory.mcp.tools.{name}").run(library, **given), False

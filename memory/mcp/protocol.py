@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from memory import __version__
+from memory.client.server_folders import CALL_ID
 from memory.mcp.calling import call
 from memory.mcp.catalog import INSTRUCTIONS, TOOLS, definition
 
@@ -64,5 +65,7 @@ def _call(params: dict[str, Any]) -> dict[str, object]:
     name = params.get("name")
     if not isinstance(name, str) or name not in TOOLS:
         raise ProtocolError(INVALID_PARAMS, f"there is no such tool; the tools are {', '.join(TOOLS)}")
-    text, has_failed = call(name, params.get("arguments"))
+    meta = params.get("_meta")
+    call_id = str(meta.get(CALL_ID, "")) if isinstance(meta, dict) else ""
+    text, has_failed = call(name, params.get("arguments"), call_id)
     return {"content": [{"type": "text", "text": text}], "isError": has_failed}

@@ -1,5 +1,6 @@
 import os
 import re
+import time
 from pathlib import Path
 
 import pytest
@@ -130,3 +131,16 @@ def test_the_project_is_the_clients_and_follows_claude_into_a_worktree(box):
         assert sorted(ids_in(server.call("search", query="quokka"))) == ["trunk", "twig"]
         os.utime(chat.transcript, (0, 0))
         assert ids_in(server.call("search", query="quokka")) == ["trunk"]
+
+
+def test_a_call_waits_for_the_transcript_to_catch_up(box):
+    worktree, chat = box.worktree(), Chat(box).turn("user", "hello")
+    box.note("twig", "The quokka climbs", folder=worktree / ".memory")
+    call = {"name": "search", "arguments": {"query": "quokka"}, "_meta": {"claudecode/toolUseId": "toolu_7"}}
+    with Server(env={**os.environ, "CLAUDE_CODE_SESSION_ID": chat.id}) as server:
+        assert "No note" in str(server.request("tools/call", **call))
+        chat.append({"type": "call-started", "toolUseId": "toolu_7"})
+        server.send({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": call})
+        time.sleep(0.1)
+        chat.append({"type": "assistant", "cwd": str(worktree), "message": {"content": [{"id": "toolu_7"}]}})
+        assert b"twig" in server.process.stdout.readline()
