@@ -54,7 +54,7 @@ def test_the_tools_write_where_the_sandboxed_shell_cannot(box, client):
 def test_setup_looks_freely_but_turns_nothing_on_unasked(box, client, two_notes):
     doctor, stores, change = run_its_commands(client, "/memory-recall:setup judge on")
     assert "auto: 2 live" in doctor[0]
-    assert "approval" not in stores[0]
+    assert str(box.auto) in stores[0]
     assert "approval" in change[0]
     assert box.data("config")["retrieval.judge.enabled"]["value"] is False
 
