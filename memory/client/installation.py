@@ -10,7 +10,8 @@ from itertools import islice
 from typing import Any
 
 from memory.client.past_conversations import transcripts_of
-from memory.client.transcript import records_from
+from memory.client.records import parse_record
+from memory.client.transcript import lines_from_end
 from memory.errors import UserError
 from memory.project import Project
 from memory.system.reading import read_json_object
@@ -33,7 +34,9 @@ def version_on_path() -> tuple[int, ...]:
 def version_last_used(project: Project) -> tuple[int, ...]:
     """From this project's newest transcript. An editor's extension brings a Claude Code of its own."""
     for path in sorted(transcripts_of(project), key=os.path.getmtime)[-1:]:
-        for record, _, _ in islice(records_from(path), 50):
+        # From the end, since a conversation may be resumed after an update.
+        for _, line in islice(lines_from_end(path), 50):
+            record = parse_record(line)
             if "version" in record:
                 return _parsed(str(record["version"]))
     return ()

@@ -85,8 +85,3 @@ class History:
 
     def calls_today(self) -> int:
         return self._database.run(calls_today)
-
-    def unmended_failures(self, since: float) -> list[tuple[int, str]]:
-        """For each route whose last call failed: how many failed in a row, and the last cause."""
-        statement = "SELECT count, cause FROM failures WHERE paused_until > ? ORDER BY paused_until DESC"
-        return self._database.rows(statement, since)

@@ -43,9 +43,10 @@ _ALL = (
         "capture",
         "curation.auto_capture",
         BACKGROUND,
-        "your and Claude's messages, without tool calls or their output, and the start of ten related notes. A"
-        " conversation that is open or resumed while it is on is sent from its start, and no other is",
-        "One call for each stretch of conversation, and 1 to 7 for each note drafted, in the background",
+        "your and Claude's messages, without tool calls or their output, the start of ten related notes, and all of a"
+        " note that a new one would replace. A conversation that is open or resumed while it is on is sent from its"
+        " start, and no other is",
+        "One call for each stretch of conversation, and one or more to check each note drafted, in the background",
         5500,
         300,
     ),
@@ -79,7 +80,7 @@ def cost(feature: Feature, config: Config) -> str:
     limit, name = config["retrieval.judge.daily_call_limit"], config["retrieval.judge.model"]
     model = config["models"].get(name, {}).get("model", name)
     price = next((price for known, price in PRICES.items() if model.startswith(known)), None)
-    size = f"A call is up to about {feature.tokens_in:,} tokens"
+    size = f"A full-sized call is about {feature.tokens_in:,} tokens"
     if price:
         size += f", or ${(feature.tokens_in * price[0] + feature.tokens_out * price[1]) / 1e6:.4f} at list prices"
     payer = "The calls are billed to your key, if the endpoint charges"

@@ -5,10 +5,8 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from memory.client.folders import settings_files
-from memory.client.past_conversations import transcripts_of
-from memory.client.records import parse_record
-from memory.client.transcript import lines_from_end
+from memory.client.folders import USER, settings_files
+from memory.client.installation import version_last_used
 from memory.config import Config
 from memory.config.keys import DEFAULTS
 from memory.errors import UserError
@@ -53,7 +51,7 @@ def client_fault(project: Project) -> str:
     """Why Claude Code cannot lend its model, or "" when nothing says so."""
     if not _may_run_as_plugin(project):
         return "Claude Code lends its model only to the plugin, which is not installed or not enabled"
-    version = _last_client_version(project)
+    version = version_last_used(project)
     if version and version < FIRST_CLIENT_WITH_MODULES:
         found, needed = (".".join(map(str, each)) for each in (version, FIRST_CLIENT_WITH_MODULES))
         return f"Claude Code lends its model from version {needed}, and the last conversation here ran in {found}"
@@ -68,9 +66,9 @@ def _has_own_endpoint(config: Config) -> bool:
 def _may_run_as_plugin(project: Project) -> bool:
     plugins: dict[str, object] = {}
     has_plain_hook = False
-    for path in reversed(settings_files(project)):
+    for path, author in reversed(settings_files(project).items()):
         with suppress(UserError):
-            settings = read_json_object(path)
+            settings = read_json_object(path) if author == USER or project.may_name(path) else {}
             if isinstance(settings.get("enabledPlugins"), dict):
                 plugins.update(settings["enabledPlugins"])
             has_plain_hook |= bool(registered_hooks(settings, "UserPromptSubmit"))
@@ -79,12 +77,3 @@ def _may_run_as_plugin(project: Project) -> bool:
         return any(ours)
     # --plugin-dir leaves no mark in any settings file.
     return os.path.exists(os.path.join(PACKAGE_PARENT, "hooks.json"))
-
-
-def _last_client_version(project: Project) -> tuple[int, ...]:
-    """From the newest transcript, since the `claude` on PATH may not be the one that an editor runs."""
-    for _, line in lines_from_end(max(transcripts_of(project), key=os.path.getmtime, default="")):
-        parts = str(parse_record(line).get("version")).split(".") if b'"version"' in line else []
-        if len(parts) == 3 and all(part.isdecimal() and len(part) < 10 for part in parts):
-            return tuple(map(int, parts))
-    return ()
