@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from memory.config.keys import DEFAULTS
 from memory.notes.reasons import HINTED, INJECTED, Reason
-from memory.search.bm25f import BODY_COVERAGE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,8 +65,10 @@ def is_sure(candidate: Candidate, least: float = DEFAULTS[_SETTING]) -> bool:
     match = candidate.match
     if candidate.confidence < least or _is_behind(candidate) or evidence(candidate) < EVIDENCE_FOR_A_NOTE:
         return False
-    has_a_place = candidate.rivals.index(match.score) < MOST_NOTES
-    return match.coverage >= PLAIN_COVERAGE or (has_a_place and candidate.telling_words > 0)
+    is_plain = match.coverage >= PLAIN_COVERAGE
+    if not candidate.telling_words:
+        return is_plain and len(match.head_terms) == len(match.terms)
+    return is_plain or candidate.rivals.index(match.score) < MOST_NOTES
 
 
 def rate(pool: Pool, config: Config) -> Outcomes:
@@ -89,8 +90,8 @@ def _by_confidence(candidate: Candidate, least: float) -> Reason:
 def _by_evidence(candidate: Candidate, least: float, least_for_a_hint: float) -> Reason:
     if candidate.confidence < least_for_a_hint:
         return Reason("unsure", f"{least_for_a_hint:g}")
-    # More coverage than a body can give means that the note is about these words.
-    if not candidate.telling_words and candidate.match.coverage <= BODY_COVERAGE:
+    is_about_them = len(candidate.match.head_terms) > 1 or candidate.match.coverage >= PLAIN_COVERAGE
+    if not candidate.telling_words and not is_about_them:
         return Reason("everyday")
     if is_sure(candidate, least):
         return INJECTED

@@ -14,9 +14,9 @@ from memory.search.bm25f import Match
 SETTING = "retrieval.min_confidence"
 
 
-def candidate(confidence, coverage, *, score=1.0, above=(), fifth=1.0, telling_words=2):
+def candidate(confidence, coverage, *, score=1.0, above=(), fifth=1.0, telling_words=2, head=""):
     """By default it is level with the fifth best, so its evidence is its confidence plus its coverage."""
-    made = Candidate(None, Match(score, coverage, []), confidence)
+    made = Candidate(None, Match(score, coverage, ["a", "b"], head), confidence)
     made.rivals, made.telling_words = [*above, *[score] * (4 - len(above)), fifth], telling_words
     return made
 
@@ -56,9 +56,10 @@ def test_evidence():
         (candidate(0.8, 1, above=[1 / 0.69]), "hinted"),
         (candidate(0.8, 0.74, above=[1.1, 1.1]), "hinted"),
         (candidate(0.8, 0.75, above=[1.1, 1.1]), "injected"),
-        (candidate(0.8, 0.5, telling_words=0), "everyday"),
-        (candidate(0.8, 0.51, telling_words=0), "hinted"),
-        (candidate(0.8, 0.75, telling_words=0), "injected"),
+        (candidate(0.8, 0.74, telling_words=0, head="a"), "everyday"),
+        (candidate(0.8, 0.75, telling_words=0, head="a"), "hinted"),
+        (candidate(0.8, 0.74, telling_words=0, head="ab"), "hinted"),
+        (candidate(0.8, 0.75, telling_words=0, head="ab"), "injected"),
         (candidate(0.8, 0.51, telling_words=1), "injected"),
         (candidate(0.7, 0.5, telling_words=1), "hinted"),
     ],
