@@ -10,7 +10,7 @@ from math import log
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Sequence
 
     from memory.search.query import Query
 
@@ -56,8 +56,12 @@ class Scorer:
         self.terms = {term: strengths[term] for term in known[:MAX_TERMS]}
         # Words that no note has still count here: they show that the prompt is about something else.
         unknown = {term: strengths[term] * _foreignness(term) for term in strengths if not frequencies[term]}
-        self._typed = query.typed
-        counted = self._by_word(sorted({**self.terms, **unknown}.items(), key=lambda item: -item[1])[:MAX_TERMS])
+        strongest = dict(sorted({**self.terms, **unknown}.items(), key=lambda item: -item[1])[:MAX_TERMS])
+        words: dict[str, list[str]] = {}
+        for term in {**self.terms, **strongest}:
+            words.setdefault(query.typed.get(term, term), []).append(term)
+        self._compounds = [terms for terms in words.values() if len(terms) > 1]
+        counted = self._by_word(strongest)
         self.mass = sum(strength * strength for strength in counted)
         self._total = sum(counted)
         self._pairs = [
@@ -81,7 +85,7 @@ class Scorer:
         length = 1 - LENGTH_NORMALISATION + LENGTH_NORMALISATION * body.count(" ") / self._mean_length
         body_weight = min(1 / length, self._max_body_weight)
         named = 0
-        scores, covered, head_terms, shares = [], [], [], {}
+        scores, covered, shares, head_terms = {}, {}, {}, []
         for term, strength in self.terms.items():
             word = f" {forms.get(term, term)} "
             count, head_share = body.count(word) * body_weight, 0.0
@@ -95,24 +99,23 @@ class Scorer:
                 head_terms.append(term)
             elif not is_in_body:
                 continue
-            scores.append((term, strength * count / (count + SATURATION)))
-            covered.append((term, strength * max(head_share, BODY_COVERAGE if is_in_body else 0.0)))
+            scores[term] = strength * count / (count + SATURATION)
+            covered[term] = strength * max(head_share, BODY_COVERAGE if is_in_body else 0.0)
             shares[term] = 1.0 if is_in_body else head_share
         score = sum(self._by_word(scores))
         for first, second, bonus in self._pairs:
             if first in shares and second in shares:
                 pair = f" {forms.get(first, first)} {forms.get(second, second)} "
-                if any(pair in line for line in fields):
+                if pair in whole_head or pair in body:
                     score += bonus * min(shares[first], shares[second])
         score *= 1 + NAME_BONUS * named / max(1, name.count(" ") - 1)
         return Match(score, min(1.0, sum(self._by_word(covered)) / self._total), list(shares), head_terms)
 
-    def _by_word(self, values: Iterable[tuple[str, float]]) -> list[float]:
-        """From a value for each term, one for each typed word."""
-        words: dict[str, list[float]] = {}
-        for term, value in values:
-            words.setdefault(self._typed.get(term, term), []).append(value)
-        return [SAME_WORD_SHARE * sum(each) + (1 - SAME_WORD_SHARE) * max(each) for each in words.values()]
+    def _by_word(self, values: dict[str, float]) -> list[float]:
+        """From a value for each term, which it uses up, one for each typed word."""
+        compounds = ([values.pop(term) for term in terms if term in values] for terms in self._compounds)
+        merged = [SAME_WORD_SHARE * sum(each) + (1 - SAME_WORD_SHARE) * max(each) for each in compounds if each]
+        return [*merged, *values.values()]
 
 
 def rarity(frequency: int, note_count: int) -> float:
