@@ -20,8 +20,7 @@ POSTINGS_BUDGET = (1500, 10_000)
 INNER, OUTER, EVERYWHERE = range(1, 2**32), range(2**32, 2**33), range(1, 2**33)
 
 _WEIGHTS = ", ".join(str(weight) for weight, _ in HEAD_FIELDS)
-_MATCHING = "FROM search WHERE search MATCH ? AND rowid BETWEEN ? AND ?"
-_FIRST_STAGE = f"SELECT rowid {_MATCHING} ORDER BY bm25(search, {_WEIGHTS}, 1) LIMIT ?"
+_BEST_FIRST = f"ORDER BY bm25(search, {_WEIGHTS}, 1) LIMIT ?"
 _STATISTICS = (
     "SELECT total(notes), total(length), ifnull(group_concat(languages), '') FROM circles WHERE start BETWEEN ? AND ?"
 )
@@ -31,8 +30,10 @@ def rank(
     db: sqlite3.Connection, query: Query, limit: int, circle: range = EVERYWHERE
 ) -> tuple[Scorer, list[tuple[int, Match]]]:
     """At least `limit` matches if there are so many, the best first, each with its note's row."""
-    bounds = circle[0], circle[-1]
-    notes, length, named = db.execute(_STATISTICS, bounds).fetchone()
+    # Bounds that rule nothing out would still add a third to each count.
+    within = "" if circle == EVERYWHERE else f" AND rowid BETWEEN {circle[0]} AND {circle[-1]}"
+    matching = "FROM search WHERE search MATCH ?" + within
+    notes, length, named = db.execute(_STATISTICS, (circle[0], circle[-1])).fetchone()
     languages, note_count = set(named.split(",")) - {"", "ru"}, int(notes)
     forms: dict[str, dict[str, str]] = {}
     if languages:
@@ -45,14 +46,14 @@ def rank(
         for term in query.weights
     }
     frequencies = {
-        term: db.execute(f"SELECT count(*) {_MATCHING}", (phrase, *bounds)).fetchone()[0]
-        for term, phrase in phrases.items()
+        term: db.execute(f"SELECT count(*) {matching}", (phrase,)).fetchone()[0] for term, phrase in phrases.items()
     }
     scorer = Scorer(query, frequencies, note_count, length / max(1, note_count))
     scorer.forms = forms
     searched = " OR ".join(phrases[term] for term in _within_budget(scorer.terms, frequencies, note_count))
     size = max(SHORTLIST, limit + SHORTLIST // 3)
-    listed = ",".join(str(row) for (row,) in db.execute(_FIRST_STAGE, (searched, *bounds, size))) if searched else ""
+    shortlist = db.execute(f"SELECT rowid {matching} {_BEST_FIRST}", (searched, size)) if searched else ()
+    listed = ",".join(str(row) for (row,) in shortlist)
     # Of equal matches the newest file's comes first.
     rows = db.execute(
         f"SELECT language, terms.* FROM terms JOIN notes USING (note) WHERE note IN ({listed}) ORDER BY file DESC"

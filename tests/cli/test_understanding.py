@@ -108,3 +108,20 @@ def test_a_note_cannot_send_commands_to_the_terminal(box):
     box.note("loud", "Title \x1b]0;owned\x07", "\x1b[2J")
     assert "\x1b" not in box.cli("list").stdout + box.cli("show", "loud").stdout
     assert os.path.basename(box.data("show", "loud")["path"]) == "loud.md"
+
+
+def test_quality_on_typed_prompts_does_not_fall(box, data):
+    needy = reached = hit = idle = silent = wrong_hints = 0
+    for labels in data.glob("typed/*/labels.jsonl"):
+        rows = map(json.loads, (labels.parent / "prompts.jsonl").read_text("utf-8").splitlines())
+        prompts = {row["id"]: row for row in rows}
+        cases = [{**prompts[row["id"]], **row} for row in map(json.loads, labels.read_text("utf-8").splitlines())]
+        result = box.data("eval", "-", "--store", labels.parent / "memories", stdin="\n".join(map(json.dumps, cases)))
+        count = sum(bool(case["relevant"]) for case in cases)
+        needy, reached, hit = needy + count, reached + count * result["reach"], hit + count * result["hit"]
+        idle, silent = idle + len(cases) - count, silent + (len(cases) - count) * result["silence"]
+        wrong_hints += len(cases) * result["wrong_hints"]
+    assert reached / needy >= 0.79
+    assert hit / needy >= 0.45
+    assert silent / idle >= 0.9
+    assert wrong_hints / (needy + idle) <= 0.5

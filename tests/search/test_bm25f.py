@@ -109,6 +109,23 @@ def test_only_the_48_strongest_terms_count():
     assert (list(many.terms), many.mass) == ([f"w{number}" for number in range(1, 49)], 48)
 
 
+def test_the_weakest_terms_are_the_ones_left_out_of_the_mass():
+    query = Query()
+    query.add("aa ab", 0.5)
+    query.add(" ".join(f"w{number}" for number in range(48)), 1)
+    assert scorer(query, **{f"w{number}": 0 for number in range(24)}).mass == 48
+
+
+def test_terms_that_were_not_typed_are_words_of_their_own():
+    query = Query()
+    query.weights = {"kiwi": 1, "plum": 1}
+    assert scorer(query).mass == 2
+
+
+def test_a_stuffed_field_covers_less_than_a_body_does():
+    assert scorer("kiwi").match(fields(cues=padded("kiwi", 499))).coverage == approx(0.1)
+
+
 def test_the_terms_of_one_typed_word_count_as_little_more_than_one():
     compound = scorer("kiwiPlum")
     assert (list(compound.terms), compound.mass) == (["kiwi", "plum", "kiwiplum"], 1.5**2)
