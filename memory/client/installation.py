@@ -44,16 +44,29 @@ def version_last_used(project: Project) -> tuple[int, ...]:
 
 def missing_plugin_folder(plugin: str, settings: dict[str, Any]) -> str:
     """A folder that the plugin "name@marketplace" is loaded from, and that is gone; else ""."""
-    marketplace = plugin.partition("@")[2]
-    source = _at(_plugins_file("known_marketplaces.json"), marketplace, "source")
-    source = source or _at(settings, "extraKnownMarketplaces", marketplace, "source")
+    source = _source_of(plugin, settings)
     if _at(source, "source") == "directory":
         folders = [_at(source, "path")]
     else:
-        installs = _at(_plugins_file("installed_plugins.json"), "plugins", plugin)
-        folders = [_at(install, "installPath") for install in installs] if isinstance(installs, list) else []
+        folders = [_at(install, "installPath") for install in _installs_of(plugin)]
     has_hooks = [isinstance(each, str) and os.path.isfile(os.path.join(each, "hooks.json")) for each in folders]
     return str(folders[0]) if folders and not any(has_hooks) else ""
+
+
+def awaits_installing(plugin: str, settings: dict[str, Any]) -> bool:
+    """A repository's settings can enable a plugin from a remote marketplace, but each user has to install it."""
+    return _at(_source_of(plugin, settings), "source") not in (None, "directory") and not _installs_of(plugin)
+
+
+def _source_of(plugin: str, settings: dict[str, Any]) -> Any:
+    marketplace = plugin.partition("@")[2]
+    known = _at(_plugins_file("known_marketplaces.json"), marketplace, "source")
+    return known or _at(settings, "extraKnownMarketplaces", marketplace, "source")
+
+
+def _installs_of(plugin: str) -> list[Any]:
+    installs = _at(_plugins_file("installed_plugins.json"), "plugins", plugin)
+    return installs if isinstance(installs, list) else []
 
 
 def _parsed(text: str) -> tuple[int, ...]:

@@ -28,6 +28,17 @@ def test_a_moved_plugin(box, plugin):
     assert (run.code, f"moved or deleted: {plugin}" in run.stdout) == (1, True)
 
 
+def test_a_plugin_that_the_repository_enables_and_this_user_has_not_installed(box):
+    name, source = "memory-recall@memory-recall", {"source": {"source": "git", "url": "https://example.invalid/a.git"}}
+    settings = {"enabledPlugins": {name: True}, "extraKnownMarketplaces": {"memory-recall": source}}
+    box.write(box.project / ".claude/settings.json", settings)
+    run = box.cli("doctor")
+    assert (run.code, "enabled but not installed" in run.stdout) == (1, True)
+    install = {"installPath": str(box.write(box.root / "cache/hooks.json", {}).parent)}
+    box.write(box.home / ".claude/plugins/installed_plugins.json", {"plugins": {name: [install]}})
+    assert box.cli("doctor").code == 0
+
+
 def test_a_recent_run_proves_nothing_outside_a_conversation(box):
     box.ask("hello")
     assert "not registered" in box.cli("doctor").stdout

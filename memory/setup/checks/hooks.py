@@ -65,6 +65,9 @@ def _settings_routes(settings: Settings, path: str, *, may_run: bool) -> Iterato
 
 
 def _plugin_route(name: str, settings: Settings) -> Check:
+    if installation.awaits_installing(name, settings):
+        fix = "run `claude plugin install memory-recall --marketplace URL`, with the URL in extraKnownMarketplaces"
+        return Check("hook", FAIL, "no hook runs, since the plugin is enabled but not installed for you", fix)
     gone = installation.missing_plugin_folder(name, settings)
     if gone:
         fix = f"move it back, or run `claude plugin marketplace remove {name.partition('@')[2]}` and install it again"
