@@ -108,6 +108,13 @@ class Library:
 
         return find_entry(self.index, name)
 
+    def find_one(self, name: str) -> Entry:
+        """As `find`, but never a whole log: its path comes with each of its entries, so may be meant for just one."""
+        entry = self.find(name)
+        if entry.note.is_log:
+            raise UserError(f"{entry.id} is a log; search for the entry that you mean, and give its id, {entry.id}#...")
+        return entry
+
     def stored_key(self, entry: Entry) -> str:
         """The same for a note in every worktree."""
         return key_of(self.project.in_main_checkout(entry.path), entry.note.anchor)

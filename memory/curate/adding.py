@@ -19,17 +19,10 @@ from memory.text.clipping import one_line
 from memory.text.secrets import redact
 
 
-def add_note(library: Library, draft: Note, scope: str, typed: str = "") -> Entry:
-    """Save the draft without its secrets. Its `supersedes` are the ids of notes that exist.
-
-    `typed` is the text that it was parsed from, whose front matter is kept whole.
-    """
+def save_note(library: Library, draft: Note, scope: str, replaced: list[Entry], typed: str = "") -> Entry:
+    """Save the draft without its secrets. `typed` is the text that it was parsed from, whose front matter is kept."""
     if not draft.body.strip():
         raise UserError("the note is empty")
-    return save_note(library, draft, scope, [library.find(name) for name in draft.supersedes], typed)
-
-
-def save_note(library: Library, draft: Note, scope: str, replaced: list[Entry], typed: str = "") -> Entry:
     store, note = library.writable_store(scope), without_secrets(draft)
     named = [entry for entry in replaced if _may_name(store, entry.store)]
     note.supersedes = [entry.id for entry in named]

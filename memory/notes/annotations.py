@@ -6,6 +6,7 @@ import json
 import os
 import sqlite3
 
+from memory.system.checksum import checksum
 from memory.system.database import Database
 from memory.system.state import state_path
 from memory.text.markup import without_comments
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     # Its fields are listed in docs/how-it-works.md. Unknown ones are kept.
     Annotation = dict[str, Any]
 
+_UNDER_EITHER_KEY = "SELECT path, document FROM annotations WHERE path IN (?, ?)"
 _SUBJECT_CHARS = 1000
 # An edited note keeps this share of the shorter text's terms. A new one in the same file does not.
 _SAME_SUBJECT = 0.4
@@ -64,17 +66,19 @@ class Annotations:
         return dict(self._read("SELECT path, document FROM annotations"))
 
     def of(self, key: str, note: Note) -> Annotation:
-        rows = self._read("SELECT path, document FROM annotations WHERE path = ?", key)
-        return about(note, rows[0][1] if rows else {})
+        found = dict(self._read(_UNDER_EITHER_KEY, key, _other_key(key, note)))
+        return about(note, found.get(_key_in_use(found, key, note), {}))
 
     def update(self, changes: list[tuple[str, Note, Annotation]]) -> None:
         """For each key and note, set these fields; None removes one."""
 
         def merge(db: sqlite3.Connection) -> None:
             for key, note, fields in changes:
-                rows = _documents(db, "SELECT path, document FROM annotations WHERE path = ?", (key,))
-                merged = {**about(note, rows[0][1] if rows else {}), **fields, "subject": subject_of(note)}
+                found = dict(_documents(db, _UNDER_EITHER_KEY, (key, _other_key(key, note))))
+                key_in_use = _key_in_use(found, key, note)
+                merged = {**about(note, found.get(key_in_use, {})), **fields, "subject": subject_of(note)}
                 document = json.dumps({field: value for field, value in merged.items() if value is not None})
+                db.execute("DELETE FROM annotations WHERE path = ?", (key_in_use,))
                 db.execute("REPLACE INTO annotations VALUES (?, ?)", (key, document))
 
         self._database.write(merge)
@@ -124,6 +128,17 @@ def about(note: Note, annotation: Annotation) -> Annotation:
 
 def subject_of(note: Note) -> str:
     return (note.text or note.name)[:_SUBJECT_CHARS]
+
+
+def _other_key(key: str, note: Note) -> str:
+    """An entry's anchor ends in its checksum only while it has a namesake, and namesakes come and go."""
+    ending = "-" + checksum(note.body) if note.anchor else ""
+    return key.removesuffix(ending) if key.endswith(ending) else key + ending
+
+
+def _key_in_use(found: dict[str, Annotation], key: str, note: Note) -> str:
+    other = _other_key(key, note)
+    return other if key not in found and found.get(other, {}).get("subject") == subject_of(note) else key
 
 
 def _documents(db: sqlite3.Connection, statement: str, values: tuple[str, ...]) -> list[tuple[str, Annotation]]:

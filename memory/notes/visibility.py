@@ -147,10 +147,10 @@ def _hide_superseded(notes: list[Standing], namesakes: dict[str, list[Standing]]
 def _named(name: str, source: Standing, namesakes: dict[str, list[Standing]]) -> list[Standing]:
     """The notes that `source` may supersede under this name. What follows a "#" may be only a heading."""
     bare = name.rpartition("/")[2]
-    called_so = namesakes.get(bare) or namesakes.get(bare.partition("#")[0], [])
-    found = [
-        note for note in called_so[:_MOST_NAMESAKES] if note is not source and source.store.may_supersede(note.store)
-    ]
+    # In a log it was an entry, and one that is gone must not take the others with it.
+    files = namesakes.get(bare.partition("#")[0], [])[:_MOST_NAMESAKES]
+    called_so = namesakes.get(bare, [])[:_MOST_NAMESAKES] or [note for note in files if "is_log" not in note.facts]
+    found = [note for note in called_so if note is not source and source.store.may_supersede(note.store)]
     exact = [note for note in found if note.qualified_id().lower() == name] if "/" in name else []
     if exact or ("/" in name and name.partition("/")[0] in SCOPES):
         return exact

@@ -6,7 +6,7 @@ from argparse import ArgumentParser
 
 from memory.cli.arguments import Args, open_library, typed_text
 from memory.cli.output import emit, note_json, tell, tell_of_redaction
-from memory.curate.adding import add_note
+from memory.curate.adding import save_note
 from memory.curate.occasions import fill_in_occasions
 from memory.curate.resemblance import near_duplicates
 from memory.errors import UserError
@@ -40,7 +40,7 @@ def run(args: Args) -> None:
     library, text = open_library(), visible(typed_text(args.text))
     draft = _draft(args, text)
     occasions = fill_in_occasions(draft, library.project.root)
-    entry = add_note(library, draft, args.scope, text)
+    entry = save_note(library, draft, args.scope, [library.find(name) for name in draft.supersedes], text)
     similar = [other.id for other, _ in near_duplicates(library, entry.note)]
     tell_of_redaction(draft.body, entry)
     for occasion in occasions:

@@ -37,7 +37,7 @@ def run(args: Args) -> None:
         return _list(args, library)
     if not args.id:
         raise UserError(f"--{args.action} needs a note's id")
-    entry, prompt = library.find(args.id), typed_text([args.prompt or ""])
+    entry, prompt = library.find_one(args.id), typed_text([args.prompt or ""])
     if args.action == "undo":
         said = undo_feedback(library, entry, prompt)
         line = f"Took back that {entry.id} was {said.verdict} for: {said.prompt}"

@@ -7,7 +7,7 @@ from memory.mcp.quoting import as_text
 
 
 def run(library: Library, id: str, verdict: str, prompt: str = "") -> str:
-    entry = library.find(id)
+    entry = library.find_one(id)
     if verdict == "undo":
         said = undo_feedback(library, entry, prompt)
         return as_text(f"Took back that {entry.id} was {said.verdict} for: {said.prompt}")

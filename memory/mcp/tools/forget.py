@@ -8,7 +8,7 @@ from memory.notes.reasons import PENDING
 
 
 def run(library: Library, id: str, undo: bool = False) -> str:
-    entry = library.find(id)
+    entry = library.find(id) if undo else library.find_one(id)
     if entry.hidden == PENDING:
         raise UserError(f"{entry.id} is not recalled: it waits for the user's own `memory review`")
     if undo:

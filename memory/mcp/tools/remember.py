@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from memory.curate.adding import add_note
+from memory.curate.adding import save_note
 from memory.curate.resemblance import near_duplicates
 from memory.library import Library
 from memory.mcp.quoting import as_text
@@ -16,7 +16,7 @@ def run(library: Library, text: str, scope: str = "private", **fields: Any) -> s
     draft = Note("", text)
     for name, value in fields.items():
         setattr(draft, name, [item.strip() for item in value if item.strip()] if isinstance(value, list) else value)
-    entry = add_note(library, draft, scope)
+    entry = save_note(library, draft, scope, [library.find_one(name) for name in draft.supersedes])
     replaced = f", superseding {', '.join(draft.supersedes)}" if draft.supersedes else ""
     lines = [f"Saved {entry.id}{replaced}: {entry.path}"]
     if read_text(entry.path).count(REDACTED) > text.count(REDACTED):
