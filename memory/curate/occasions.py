@@ -1,9 +1,10 @@
-"""The commands and files that a note's own words say it is for. Where they leave any doubt, there are none."""
+"""When a note's own words ask for it: before a command, on a file, or always. Where they leave any doubt, never."""
 
 from __future__ import annotations
 
 import os
 import re
+from collections.abc import Collection
 
 from memory.notes.note import Note
 from memory.text.secrets import redact
@@ -35,19 +36,38 @@ _SUBCOMMANDS = frozenset(
 )
 # These take one more word, as in `npm run build`.
 _GROUPS = ("compose", "db", "pr", "run")
+# With no object, or with a git word for one, these can only mean git. "Deploy" and "merge" may mean many commands.
+_GIT_VERB = re.compile(
+    r"(?:(?P<push>push(?:es|ing)?)|(?P<commit>commit(?:s|ting)?)|(?P<rebase>rebas(?:es?|ing)))"
+    r"(?: (?:(?:on)?to )?(?:an? |the |your |any )?(?:anything|changes|code|branch|main|master|origin|remote))?"
+    r"(?=[,.;:!]|$| or | (?:run|always|make sure)\b)",
+    re.I,
+)
+_ALWAYS = re.compile(r"(?:please |you (?:must|should) )?always [a-z]", re.I)
+_CONDITION = re.compile(r"\b(?:when(?:ever)?|if|unless|before|after|while|during|until|for|on)\b", re.I)
+_EVERY_CONVERSATION = re.compile(r"(?:in|for) (?:every|each|all) (?:conversation|session|chat)s?[,:]", re.I)
 _FILE_ENDINGS = tuple(".json .toml .yaml .yml .lock .xml .ini .cfg .txt .md .sql .py .rs .go .ts .sh".split())
 
 
-def fill_in_occasions(draft: Note, root: str) -> list[str]:
-    """Set `before` and `files` where they are empty, and say what was set. `root` is the project's."""
+def fill_in_occasions(draft: Note, root: str, decided: Collection[str]) -> list[str]:
+    """Set the fields that are empty and not `decided`, and say what was set. `root` is the project's."""
     text, said = " ".join(redact(draft.text)[:_READ_CHARS].split()), []
-    if not draft.before:
+    if not draft.before and "before" not in decided:
         draft.before = commands_in(text)
         said += [f"set `before`, as its words ask: it is given before `{command}` runs" for command in draft.before]
-    if not draft.files:
+    if not draft.files and "files" not in decided:
         draft.files = paths_in(text, root)
         said += [f"set `files`, as its words ask: it is given on reading or editing `{path}`" for path in draft.files]
+    if not (draft.before or draft.files or draft.pinned or "pinned" in decided) and is_standing_order(text):
+        draft.pinned = True
+        said.append("set `pinned`, as its words ask: it is given in every conversation; `pinned: false` stops that")
     return said
+
+
+def is_standing_order(text: str) -> bool:
+    """It opens with "always" and sets no condition, or names every conversation."""
+    sentence = re.split(r"[.!;:](?: |$)|,? (?:because|since) ", text, maxsplit=1)[0]
+    return bool(_EVERY_CONVERSATION.match(text) or (_ALWAYS.match(sentence) and not _CONDITION.search(sentence)))
 
 
 def commands_in(text: str) -> list[str]:
@@ -73,7 +93,9 @@ def paths_in(text: str, root: str) -> list[str]:
         while item := _ITEM.match(text, position):
             is_quoted = bool(re.fullmatch(_QUOTED, item[0]))
             name = item[0][1:-1] if is_quoted else item[0].rstrip(".:!?)")
-            if not _is_path(name, root, is_quoted):
+            # A bare word must end its clause: "when working on memory leaks" is not about a folder.
+            is_alone = is_quoted or text[item.start() + len(name) :][:1] in (",", ".", ":", "")
+            if not (_is_path(name, root, is_quoted) or (is_alone and name in os.listdir(root))):
                 break
             paths.append(name)
             joiner = _JOINER.match(text, item.end())
@@ -91,6 +113,9 @@ def _is_in_a_list(text: str, position: int) -> bool:
 
 def _command_at(text: str, *, is_run: bool) -> tuple[str, str]:
     """The command that the text starts with, or "", and the text after it. `is_run` means that "run" came before."""
+    verb = _GIT_VERB.match(text)
+    if verb and not is_run:
+        return f"git {verb.lastgroup}", text[verb.end() :]
     quoted = re.match(_QUOTED, text)
     if quoted:
         command, rest = quoted[0][1:-1].strip(), text[quoted.end() :]

@@ -6,6 +6,7 @@ import pytest
 from memory.curate.occasions import commands_in, paths_in
 from memory.notes.formats.markdown import parse_markdown
 from tests.support.noise import noise
+from tests.support.server import Server
 
 
 def saved(run):
@@ -25,7 +26,13 @@ def saved(run):
         ("Before running git push --force to a shared branch, ask", ["git push --force"]),
         ("Before running pytest locally, start the queue", ["pytest"]),
         ("Tag the commit before you run ./ship.sh.", ["./ship.sh"]),
-        ("Before you push, run the tests", []),
+        ("Before you push, run the tests", ["git push"]),
+        ("Always lint before committing or pushing.", ["git commit", "git push"]),
+        ("Before pushing to main run the smoke test", ["git push"]),
+        ("Fetch before every rebase", ["git rebase"]),
+        ("Before you push the image, scan it", []),
+        ("Validate the rows before committing the transaction", []),
+        ("Drain the queue before push notifications go out", []),
         ("Before you run the tests, start the queue", []),
         ("Before running git commands, read the guide", []),
         ("Before you go home, make sure that it builds", []),
@@ -55,12 +62,17 @@ def test_commands(text, commands):
         ("If you change `user.name`, log in again", []),
         ("If you change **a.b** settings, log in again", []),
         ("Whenever you touch the schema, migrate", []),
+        ("Whenever you touch the Dockerfile, rebuild", ["Dockerfile"]),
+        ("Ask first if you change migrations.", ["migrations"]),
+        ("When working on migrations of users, take care", []),
         ("When you edit ../other/a.py, stop", []),
         ("The routes are in src/api/routes.py", []),
     ],
 )
 def test_paths(box, text, paths):
     box.write(box.project / "here.conf", "")
+    box.write(box.project / "Dockerfile", "")
+    (box.project / "migrations").mkdir()
     assert paths_in(text, str(box.project)) == paths
 
 
@@ -74,8 +86,40 @@ def test_whatever_is_found_is_in_the_text(box):
 def test_add_takes_commands_and_a_pin(box):
     note = saved(box.cli("add", "Ask first", "--before", "git push", "--before", "jq .a,.b", "--pinned", "--json"))
     assert (note.before, note.pinned) == (["git push", "jq .a,.b"], True)
-    note = saved(box.cli("add", "Always ask first", "--json"))
-    assert (note.before, note.files, note.pinned) == ([], [], False)
+    path = Path(box.data("add", "Ask first", "--files", "*.{ts,tsx}, db/")["path"])
+    assert '  - "*.{ts,tsx}"\n  - db/\n' in path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "is_pinned"),
+    [
+        (["Always answer in British English. If unsure, ask."], True),
+        (["Please always use pnpm, because npm breaks on our lock file"], True),
+        (["In every conversation, keep answers short"], True),
+        (["Always run the tests before you push"], False),
+        (["Always warm the cache when the exporter fails"], False),
+        (["Always use UTC for invoices"], False),
+        (["The exporter always fails cold"], False),
+        (["Always-on workers restart nightly"], False),
+        (["Always use tabs", "--files", "*.go"], False),
+        (["Always use tabs", "--no-pinned"], False),
+        (["---\npinned: false\n---\nAlways use tabs"], False),
+    ],
+)
+def test_add_pins_a_standing_order_and_says_so(box, arguments, is_pinned):
+    text, *flags = arguments
+    run = box.cli("add", "-", *flags, "--json", stdin=text)
+    assert (saved(run).pinned, "`pinned`" in run.stderr) == (is_pinned, is_pinned)
+
+
+def test_the_tool_sets_what_the_words_ask_for_unless_claude_has_decided(box):
+    text = "Before you push, lint. Whenever you touch `db/*.sql`, migrate."
+    with Server() as server:
+        assert "before `git push` runs" in server.call("remember", text=text, name="a")
+        server.call("remember", text=f"{text} Twice.", name="b", before=[], files=[])
+        server.call("remember", text="Always use tabs", name="c")
+    fields = [(note["before"], note["files"], note["pinned"]) for note in box.data("list")]
+    assert fields == [(["git push"], ["db/*.sql"], False), ([], [], False), ([], [], False)]
 
 
 def test_add_sets_what_the_words_ask_for_and_says_so(box):

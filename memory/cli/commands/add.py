@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
 
 from memory.cli.arguments import Args, open_library, typed_text
 from memory.cli.output import emit, note_json, tell, tell_of_redaction
@@ -11,7 +11,8 @@ from memory.curate.occasions import fill_in_occasions
 from memory.curate.resemblance import near_duplicates
 from memory.errors import UserError
 from memory.notes.dates import parse_expiry
-from memory.notes.formats.markdown import parse_markdown
+from memory.notes.formats.markdown import parse_markdown, split_patterns
+from memory.notes.front_matter import FrontMatter
 from memory.notes.note import Note
 from memory.notes.stores import WRITABLE_SCOPES
 from memory.text.visible import visible
@@ -24,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--description", help="the fact in one line (default: the opening of the text)")
     parser.add_argument("--type", help="such as decision, fix or constraint")
     parser.add_argument("--expires", metavar="YYYY-MM-DD", help="the last day on which it is recalled")
-    parser.add_argument("--pinned", action="store_true", help="give it at the start of every conversation")
+    parser.add_argument("--pinned", action=BooleanOptionalAction, help="give it at the start of every conversation")
     for flags, metavar, meaning in (
         (("--tags", "--tag"), "A,B", "words to find it by"),
         (("--cue", "--cues"), "TEXT", "something that you might type when it applies"),
@@ -39,7 +40,7 @@ def run(args: Args) -> None:
     """Save a note, and warn if another is much like it."""
     library, text = open_library(), visible(typed_text(args.text))
     draft = _draft(args, text)
-    occasions = fill_in_occasions(draft, library.project.root)
+    occasions = fill_in_occasions(draft, library.project.root, _decided(args, text))
     entry = save_note(library, draft, args.scope, [library.find(name) for name in draft.supersedes], text)
     similar = [other.id for other, _ in near_duplicates(library, entry.note)]
     tell_of_redaction(draft.body, entry)
@@ -53,6 +54,10 @@ def run(args: Args) -> None:
     emit(args.json, {**note_json(entry), "similar": similar}, [f"Saved {entry.id}{replaced}: {entry.path}"])
 
 
+def _decided(args: Args, text: str) -> list[str]:
+    return ["pinned"] if args.pinned is not None or FrontMatter(text).text("pinned", "alwaysapply") else []
+
+
 def _draft(args: Args, text: str) -> Note:
     try:
         draft = parse_markdown("", text)
@@ -61,11 +66,12 @@ def _draft(args: Args, text: str) -> Note:
         raise UserError(f"the note was not saved: {error}") from None
     for field in ("name", "description", "type"):
         setattr(draft, field, visible(getattr(args, field) or getattr(draft, field)))
-    for field in ("tags", "files", "supersedes"):
+    for field in ("tags", "supersedes"):
         items = (item.strip() for value in getattr(args, field) for item in visible(value).split(","))
         getattr(draft, field).extend(filter(None, items))
+    draft.files += split_patterns(list(map(visible, args.files)))
     draft.cues += map(visible, args.cue)
     draft.before += filter(None, (visible(command).strip() for command in args.before))
-    draft.pinned = draft.pinned or args.pinned
+    draft.pinned = draft.pinned if args.pinned is None else args.pinned
     draft.body = draft.body or (draft.description if text else "")
     return draft

@@ -65,7 +65,7 @@ def parse_markdown(path: str, text: str) -> Note:
     note.cues, note.cues_for, note.model_cues = fields.items("cues"), fields.text("cues_for"), fields.text("model_cues")
     note.tags, note.supersedes, note.before = map(fields.names, ("tags", "supersedes", "before"))
     note.keywords = [item for key in _NAMES_FOR_KEYWORDS for item in fields.items(key)]
-    note.files = _patterns([item for key in _NAMES_FOR_FILES for item in fields.names(key)])
+    note.files = split_patterns([item for key in _NAMES_FOR_FILES for item in fields.names(key)])
     is_always = first_word(fields.text("inclusion")) == "always"
     note.pinned = is_always or first_word(fields.text("pinned", "alwaysapply")) in ("true", "yes", "on")
     note.date = iso_date(fields.text(*_NAMES_FOR_DATE))
@@ -81,7 +81,7 @@ def _heading(body: str) -> str:
     return first[2:].strip() if first.startswith("# ") else ""
 
 
-def _patterns(items: list[str]) -> list[str]:
+def split_patterns(items: list[str]) -> list[str]:
     """A comma parts two patterns, even inside quotes, but not inside braces."""
     patterns: list[str] = []
     is_open = False
