@@ -5,7 +5,8 @@ const MAX_REPLY_CHARS = 10000;
 
 // Only spares the user a process. Python reads the settings again, with the repository's.
 async function isLent($, transport, ...switches) {
-  const home = (await $.env.get("HOME")) || (await $.env.get("USERPROFILE"));
+  // As Python finds it. On Windows HOME may be set too, and name another folder.
+  const home = (await $.env.get("OS")) === "Windows_NT" ? await $.env.get("USERPROFILE") : await $.env.get("HOME");
   const folder = ((await $.env.get("CLAUDE_CONFIG_DIR")) || "~/.claude").replace(/^~/, () => home);
   const config = JSON.parse((await $.fs.read(`${folder}/memory-recall/config.json`)).trim().toLowerCase());
   const setting = (key) => config[key] ?? key.split(".").reduce((section, name) => section?.[name], config);

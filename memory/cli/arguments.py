@@ -68,5 +68,5 @@ def typed_text(words: list[str]) -> str:
 def person(args: Args) -> str:
     try:
         return well_formed(args.by or getpass.getuser())
-    except (KeyError, OSError):
+    except (KeyError, OSError, ImportError):
         raise UserError("this account has no name; give yours with --by") from None

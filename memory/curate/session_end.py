@@ -34,5 +34,6 @@ def handle(event: dict[str, Any], registration: str) -> None:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
-            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+            # On Windows, a hidden console of its own. With none at all, a virtual environment's Python opens a window.
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )

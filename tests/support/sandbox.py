@@ -20,6 +20,7 @@ from memory.cli.main import main
 
 ROOT = Path(__file__).resolve().parents[2]
 OUTER_ENVIRONMENT = dict(os.environ)
+WINDOWS_VARIABLES = ("SYSTEMROOT", "COMSPEC", "PATH", "PATHEXT", "TEMP")
 
 
 def require_program(path, what):
@@ -92,9 +93,16 @@ class Sandbox:
             "LANG": "C.UTF-8",
             "PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin",
         }
+        if sys.platform == "win32":
+            self.base_environment = {name: OUTER_ENVIRONMENT[name] for name in WINDOWS_VARIABLES}
+            self.base_environment["USERPROFILE"] = str(self.home)
         self.home.mkdir()
         self.store.mkdir(parents=True)
-        self.git("init", "-q", "-b", "main")
+        if sys.platform == "win32":
+            # Under Wine there is no git.
+            (self.project / ".git").mkdir()
+        else:
+            self.git("init", "-q", "-b", "main")
 
     def client_folder(self, folder):
         return self.home / ".claude" / "projects" / re.sub("[^A-Za-z0-9]", "-", str(folder))
