@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import sys
 from contextlib import redirect_stdout
@@ -22,6 +23,8 @@ def serve() -> None:
                 reply: object = _failure(None, INVALID_REQUEST, f"a message may have {MAX_MESSAGE_BYTES:,} bytes")
             else:
                 reply = _reply_to_line(line) if line.strip() else None
+            # This closes the call's databases. While one is open, Windows lets nobody replace or delete it.
+            gc.collect()
             if reply:
                 sink.write(json.dumps(reply).encode("ascii") + b"\n")
                 sink.flush()

@@ -86,7 +86,8 @@ def _matches_snapshot(db: sqlite3.Connection) -> bool:
     # The same as `_stamp`, with no Python code run for each file.
     from operator import attrgetter
 
-    stamps = map(attrgetter("st_mtime_ns", "st_ctime_ns", "st_size"), map(os.stat, row[0].split(b"\0"))) if row else ()
+    fields = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
+    stamps = map(fields, map(os.stat, row[0].split(b"\0"))) if row else ()
     try:
         return bool(row and row[1] == hash(tuple(map(hash, stamps))))
     except OSError:
@@ -117,7 +118,8 @@ def settled_signature(path: str) -> int:
 
 
 def _stamp(status: os.stat_result) -> int:
-    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size))
+    # On Windows ctime is the date of creation, which a file takes over from the one that it replaces.
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
 
 
 def annotations_path() -> str:

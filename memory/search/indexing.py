@@ -15,6 +15,7 @@ from memory.notes.note import split_key
 from memory.search import freshness, note_rows
 from memory.search.annotating import annotated
 from memory.system.checksum import checksum
+from memory.system.reading import InUse
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -132,11 +133,13 @@ class Indexer:
 
     def _read(self, file: int, path: str, store: Store) -> None:
         db, annotations, problem = self._db, self._annotations_in(path), ""
-        db.execute("UPDATE files SET signature = ? WHERE id = ?", (freshness.settled_signature(path), file))
+        signature = freshness.settled_signature(path)
         try:
             notes = read_notes(path, store)
         except (UserError, OSError) as error:
             notes, problem = [], str(error)
+            signature = freshness.UNSETTLED if isinstance(error, InUse) else signature
+        db.execute("UPDATE files SET signature = ? WHERE id = ?", (signature, file))
         if len(notes) > 1 and len(notes) + db.execute(_OTHER_NOTES, (file,)).fetchone()[0] > MAX_FILES:
             notes, problem = [], "its entries would take the stores past their limit of notes"
         for note, annotation in note_rows.keep_unchanged(db, file, annotated(notes, annotations)):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sqlite3
+from contextlib import suppress
 
 from memory.search import note_rows
 
@@ -21,7 +22,7 @@ def seed(path: str, family: str, shared_stores: int) -> None:
     except (OSError, sqlite3.Error):
         pass
     finally:
-        if os.path.exists(draft):
+        with suppress(OSError):
             os.unlink(draft)
 
 

@@ -11,6 +11,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from memory.errors import UserError
+from memory.system.files_in_use import once_free
 from memory.system.state import make_private_folder, state_path
 
 
@@ -30,6 +31,12 @@ def write_atomically(path: str, text: str, *, private: bool = False, edit_of: by
     folder = os.path.dirname(path)
     os.makedirs(folder, exist_ok=True)
     draft = os.path.join(folder, f".{secrets.token_hex(6)}.tmp")
+
+    def replace() -> None:
+        if edit_of is not None and Path(path).read_bytes() != edit_of:
+            raise ChangedMeanwhile
+        os.replace(draft, path)
+
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if private else 0o666)) as file:
             file.write(text.encode("utf-8", "replace"))
@@ -37,11 +44,11 @@ def write_atomically(path: str, text: str, *, private: bool = False, edit_of: by
             os.fsync(file.fileno())
         if os.path.exists(path) and not private:
             (shutil.copymode if edit_of is None else shutil.copystat)(path, draft)
-        if edit_of is not None and Path(path).read_bytes() != edit_of:
-            raise ChangedMeanwhile
-        os.replace(draft, path)
+        once_free(path, replace)
     finally:
         with suppress(FileNotFoundError):
+            # Windows does not delete a read-only file.
+            os.chmod(draft, 0o600)
             os.unlink(draft)
 
 

@@ -106,16 +106,21 @@ class Database:
             db.execute(f"PRAGMA user_version = {len(self._migrations)}")
 
     def set_aside(self, cause: Exception) -> None:
+        from memory.system.files_in_use import once_free
+
+        def move_away() -> None:
+            for suffix in ("-journal", ""):
+                try:
+                    if self._disposable:
+                        os.unlink(self.path + suffix)
+                    else:
+                        os.rename(self.path + suffix, kept_as + suffix)
+                except FileNotFoundError:
+                    pass
+
         self.close()
         kept_as = f"{self.path}.damaged-{time.time_ns()}"
-        for suffix in ("-journal", ""):
-            try:
-                if self._disposable:
-                    os.unlink(self.path + suffix)
-                else:
-                    os.rename(self.path + suffix, kept_as + suffix)
-            except FileNotFoundError:
-                pass
+        once_free(self.path, move_away)
         warn(f"{self.path} is damaged ({cause}); " + ("rebuilding it" if self._disposable else f"kept as {kept_as}"))
 
 

@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 MAX_FILE_BYTES = 2_000_000
 
 
+class InUse(UserError):
+    """A failure that may pass although the file does not change."""
+
+
 def read_text(path: str, limit: int = MAX_FILE_BYTES) -> str:
     try:
         # A pipe or a device would never end.
@@ -24,6 +28,8 @@ def read_text(path: str, limit: int = MAX_FILE_BYTES) -> str:
         with open(path, "rb") as file:
             return decode(file.read(limit + 1 if status.st_size > limit else -1), limit)
     except OSError as error:
+        if os.name == "nt" and isinstance(error, PermissionError):
+            raise InUse("it cannot be read (another program has locked it, or you may not read it)") from None
         raise UserError(f"it cannot be read ({error.strerror})") from None
 
 
