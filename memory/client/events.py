@@ -46,6 +46,7 @@ class Event:
         file = well_formed(_text(given, "file_path") or _text(given, "notebook_path")).replace("\0", "")
         self.file = file and os.path.join(self.folder, file)
         self.is_write, self.is_edit = tool == "Write", tool.endswith("Edit")
+        self.is_powershell = tool == "PowerShell"
         read = _object(_object(payload, "tool_response"), "file")
         # What Claude has just seen or written of the file.
         self.file_text = _text(read, "content") or _text(given, "new_string")

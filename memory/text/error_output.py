@@ -8,6 +8,7 @@ LINES_AT_EACH_END = 6
 LINE_CHARS = 300
 # Python's frames; those of Java, JavaScript and .NET; and headings that every trace has.
 _TRACE_OPENINGS = ('File "', "at ", "Traceback (most", "During handling of", "The above exception", "Exit code ")
+_POWERSHELL_FRAME = ("At line:", "+ ~", "+ CategoryInfo", "+ FullyQualifiedErrorId")
 
 
 def telling_lines(output: str) -> list[str]:
@@ -16,7 +17,7 @@ def telling_lines(output: str) -> list[str]:
         # Python prints each frame's source below it, indented.
         is_source = follows_frame and line.startswith("    ")
         follows_frame = is_source or line.lstrip().startswith('File "')
-        if line.strip() and not is_source and not line.lstrip().startswith(_TRACE_OPENINGS):
+        if line.strip() and not is_source and not line.lstrip().startswith(_TRACE_OPENINGS + _POWERSHELL_FRAME):
             lines.append(line.strip()[:LINE_CHARS])
     lines = list(dict.fromkeys(lines))
     if len(lines) > LINES_AT_EACH_END:

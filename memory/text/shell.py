@@ -46,7 +46,7 @@ def prefix_words(prefix: str) -> list[str]:
 
 
 def program_name(word: str) -> str:
-    return word.replace("\\", "/").rpartition("/")[2].removesuffix(".exe")
+    return word.replace("\\", "/").rpartition("/")[2].removesuffix(".exe").removesuffix(".cmd").removesuffix(".bat")
 
 
 def _is_option_or_value(words: list[str], at: int) -> bool:

@@ -32,8 +32,13 @@ def need(event: Event, library: Library, context: Context) -> Need:
     from memory.text.secrets import redact
     from memory.text.shell import commands_in, prefix_words, program_name, starts_with
 
+    script = event.command
+    if event.is_powershell:
+        from memory.text.powershell import as_shell
+
+        script = as_shell(script)
     commands: dict[str, list[list[str]]] = {}
-    for words in commands_in(event.command):
+    for words in commands_in(script):
         commands.setdefault(program_name(words[0]), []).append(words)
 
     def applies(entry: Entry) -> bool:

@@ -1,0 +1,76 @@
+"""The client's PowerShell tool, which it also offers on other systems."""
+
+import random
+
+import pytest
+
+from memory.text.error_output import telling_lines
+from memory.text.powershell import as_shell
+from memory.text.shell import commands_in, prefix_words, starts_with
+from tests.support.noise import noise
+from tests.support.session import Session
+
+
+def runs(script, prefix):
+    return any(starts_with(words, prefix_words(prefix)) for words in commands_in(as_shell(script)))
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        'Set-Location "C:\\my app\\"; npm publish',
+        "cd C:\\app\\; npm publish",
+        '& "C:\\Program Files\\nodejs\\npm.cmd" publish',
+        "npm test; if ($?) {npm publish}",
+        "$packages | ForEach-Object { npm publish $_ }",
+        "$result = npm publish 2>&1",
+        "npm `\r\n  publish",
+        'Write-Host "a `"b`n"; npm publish',
+        "git commit -m @'\r\nIt's \"done\r\n'@\r\nnpm publish",
+        "# it's ready\nnpm publish",
+        "npm --prefix ${env:APP} publish",
+    ],
+)
+def test_a_command_that_runs_is_seen(script):
+    assert runs(script, "npm publish")
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        'git commit -m "tidy `npm publish`"',
+        'git commit -m "a `"; npm publish"',
+        "git commit -m @'\nIt's for\nnpm publish\n'@",
+        "Write-Host 'it''s { npm publish }'",
+        "<#\nnpm publish\n#>",
+    ],
+)
+def test_a_mention_is_not(script):
+    assert not runs(script, "npm publish")
+
+
+def test_any_text_is_read():
+    rng = random.Random(1)
+    for _ in range(300):
+        marks = rng.choices(["@'\n", "\n'@", '@"\n', "<#", "#>", "$a =", "${", "`"], k=4)
+        assert all(commands_in(as_shell("".join(mark + noise(rng, 5) for mark in marks))))
+
+
+def test_the_hook_holds_a_script_named_with_backslashes(box):
+    box.note("release", "Releases need a signed tag", before="scripts/release.ps1")
+    session = Session(box)
+    call = session.call("PowerShell", {"command": ".\\scripts\\release.ps1 -Version 2"})
+    assert session.fire("PreToolUse", **call).ids == ["release"]
+
+
+def test_an_error_is_told_from_its_frame():
+    message = "pnpm : The term 'pnpm' is not recognized as the name of a cmdlet, function, script file, or"
+    rest = ["operable program. Check the spelling of the name, or if a path was included, verify", "it and try again."]
+    frame = [
+        "At line:1 char:1",
+        "+ pnpm install",
+        "+ ~~~~",
+        "    + CategoryInfo          : ObjectNotFound: (pnpm:String) [], CommandNotFoundException",
+        "    + FullyQualifiedErrorId : CommandNotFoundException",
+    ]
+    assert telling_lines("\r\n".join([message, *rest, *frame]))[0] == message
