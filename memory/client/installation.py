@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 import subprocess
 from itertools import islice
 from typing import Any
@@ -14,6 +13,7 @@ from memory.client.records import parse_record
 from memory.client.transcript import lines_from_end
 from memory.errors import UserError
 from memory.project import Project
+from memory.system.launching import find_program
 from memory.system.reading import read_json_object
 from memory.system.state import claude_dir
 
@@ -23,7 +23,7 @@ OLDEST_VERSION = (2, 1, 139)
 
 def version_on_path() -> tuple[int, ...]:
     """Empty when there is no `claude` to ask."""
-    program = shutil.which("claude")
+    program = find_program("claude")
     try:
         run = subprocess.run([program, "--version"], capture_output=True, timeout=20) if program else None
     except (OSError, subprocess.TimeoutExpired):

@@ -11,6 +11,7 @@ from memory.config.keys import Config
 from memory.config.merging import merge_file
 from memory.notes.stores import repository_stores
 from memory.project import Project
+from memory.system.launching import find_program
 from memory.text.globs import covers, plain_pattern
 
 
@@ -39,7 +40,8 @@ class Checkout:
     @cached_property
     def _files(self) -> set[str]:
         """Those that are committed or could be, from the root. Outside git, or without it, all of them."""
-        listing = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+        git = find_program("git")
+        listing = [git, "-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
         try:
             listed = subprocess.run(listing, cwd=self.project.root, capture_output=True, check=True).stdout
         except (OSError, subprocess.CalledProcessError):

@@ -10,7 +10,7 @@ from typing import Any
 
 from memory.errors import UserError
 from memory.system.atomic import ChangedMeanwhile, exclusively, write_atomically
-from memory.system.launching import PACKAGE_PARENT
+from memory.system.launching import PACKAGE_PARENT, PYTHON_OPTIONS
 from memory.system.reading import decode, parse_json
 from memory.system.state import claude_dir
 
@@ -29,7 +29,7 @@ def servers_path() -> str:
 
 def install() -> bool:
     """Returns whether the file had to change."""
-    args = ["-I", "-S", "-X", "utf8", os.path.join(PACKAGE_PARENT, "memory", "__main__.py"), "mcp"]
+    args = [*PYTHON_OPTIONS, os.path.join(PACKAGE_PARENT, "memory", "__main__.py"), "mcp"]
     return _set({"type": "stdio", "command": sys.executable, "args": args})
 
 

@@ -1,4 +1,4 @@
-"""The command line that runs one of our handlers with this very interpreter and this very copy of the package."""
+"""Starting programs: one of our own handlers, or one on PATH."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ import os
 import sys
 
 PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+# Nothing of the user's environment or packages, and UTF-8 whatever the locale.
+PYTHON_OPTIONS = ("-I", "-S", "-X", "utf8")
 # Through -c, because Python exits 2 for a missing script, and Claude Code would then block the prompt.
 BOOT = (
     "import sys\n"
@@ -17,4 +19,13 @@ BOOT = (
 
 
 def hook_command(handler: str) -> list[str]:
-    return [sys.executable, "-I", "-S", "-X", "utf8", "-c", BOOT, PACKAGE_PARENT, handler]
+    """With this very interpreter, and this very copy of the package."""
+    return [sys.executable, *PYTHON_OPTIONS, "-c", BOOT, PACKAGE_PARENT, handler]
+
+
+def find_program(name: str, folders: list[str] | None = None) -> str:
+    """Its path, or "". Windows, and `shutil.which` there, would first try the working folder, which is a repository."""
+    endings = (".exe", ".cmd") if os.name == "nt" else ("",)
+    places = filter(os.path.isabs, os.get_exec_path() if folders is None else folders)
+    paths = (os.path.join(folder, name + ending) for folder in places for ending in endings)
+    return next((path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)), "")

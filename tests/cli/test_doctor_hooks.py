@@ -69,3 +69,15 @@ def test_a_client_that_ignores_args_is_not_told_to_block(box, prompt):
 def test_a_slow_shim(box, plugin):
     on_path(box, "python3", f'sleep 0.3; exec {sys.executable} "$@"')
     assert f"put {os.path.dirname(sys.executable)} before it" in box.cli("doctor").stdout
+
+
+def test_a_slow_shim_that_has_started_the_doctor_itself(box, plugin):
+    """pyenv puts the real Python first on the PATH of what it starts."""
+    real = box.root / "pyenv/versions/3/bin/python3"
+    real.parent.mkdir(parents=True)
+    real.symlink_to(os.path.realpath(sys.executable))
+    on_path(box, "python3", f'sleep 0.3; exec {real} "$@"')
+    os.environ.update(PYENV_ROOT=str(box.root / "pyenv"), PYENV_DIR=str(box.project))
+    for is_mended in (False, True):
+        os.environ["PATH"] = f"{real.parent}:{os.environ['PATH']}"
+        assert (f"put {real.parent} before it" in box.cli("doctor").stdout) != is_mended
