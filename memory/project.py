@@ -36,6 +36,8 @@ class Project:
 
     def may_name(self, path: str) -> bool:
         """Whether the repository may have us open this path: inside it, links resolved, and neither .git nor .env."""
+        if is_on_another_share(path, self.root):
+            return False
         real = os.path.realpath(path)
         root = self.root if is_inside(real, self.root) else self.main_root
         parts = real[len(root) :].lower().split(os.sep)
@@ -60,7 +62,13 @@ def find_project(folder: str, launch_folder: str = "") -> Project:
 
 
 def is_inside(path: str, folder: str) -> bool:
-    return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
+    return os.path.normcase(path + os.sep).startswith(os.path.normcase(folder.rstrip(os.sep) + os.sep))
+
+
+def is_on_another_share(path: str, folder: str) -> bool:
+    """Told from the text, since any look at such a path has Windows offer that machine the user's login."""
+    is_on_a_share = os.name == "nt" and os.path.normcase(path).startswith(("\\\\", "\\??\\"))
+    return is_on_a_share and not is_inside(os.path.splitdrive(folder)[0], os.path.splitdrive(path)[0] or path)
 
 
 def git_folder(root: str) -> str:
@@ -68,7 +76,7 @@ def git_folder(root: str) -> str:
     path = os.path.join(root, ".git")
     try:
         named = "" if os.path.isdir(path) else read_text(path, 10_000).partition("gitdir:")[2].strip()
-        return os.path.realpath(os.path.join(root, named)) if named else path
+        return os.path.realpath(os.path.join(root, named)) if named and not is_on_another_share(named, root) else path
     except (UserError, ValueError):
         return path
 
@@ -89,7 +97,7 @@ def _main_checkout(root: str) -> str:
         return root
     try:
         named_back = os.path.join(entry, read_text(os.path.join(entry, "gitdir"), 10_000).strip())
-        if os.path.realpath(os.path.dirname(named_back)) != root:
+        if is_on_another_share(named_back, root) or os.path.realpath(os.path.dirname(named_back)) != root:
             return root
     except (UserError, ValueError):
         return root

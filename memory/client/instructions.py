@@ -6,7 +6,7 @@ import os
 import re
 
 from memory.errors import UserError
-from memory.project import is_inside
+from memory.project import is_inside, is_on_another_share
 from memory.system.reading import read_text
 from memory.system.state import claude_dir
 from memory.text.markup import CODE_SPAN, read_lines, without_comments
@@ -94,7 +94,8 @@ class Instructions:
                 self._rules_with_paths.add(path)
                 return
             self._texts[path], is_rule = without_comments(text), False
-            waiting += [os.path.join(os.path.dirname(path), name) for name in _imports(text)[: self._paths_left]]
+            names = (name for name in _imports(text)[: self._paths_left] if not is_on_another_share(name, path))
+            waiting += [os.path.join(os.path.dirname(path), name) for name in names]
 
 
 def _anywhere(path: str) -> bool:

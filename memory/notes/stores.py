@@ -180,5 +180,7 @@ def _exclusions(store: Store, project: Project, config: Config) -> list[tuple[st
     own = [os.path.expanduser(pattern) for pattern in own]
     roots = {root for each in (project, project.launch) for root in (each.root, each.main_root)}
     found += [(root, [pattern for pattern in own if not os.path.isabs(pattern)]) for root in sorted(roots)]
-    found.append((os.sep, list(filter(os.path.isabs, own))))
+    # On Windows each drive is a root of its own.
+    drive, absolute = os.path.splitdrive(store.path)[0], map(os.path.splitdrive, filter(os.path.isabs, own))
+    found.append((drive + os.sep, [rest for start, rest in absolute if not start or is_inside(start, drive)]))
     return [(root, patterns) for root, patterns in found if patterns]

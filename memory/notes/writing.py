@@ -26,7 +26,8 @@ WRITTEN_FIELDS = (
     "name description type date status expires supersedes tags files before pinned cues cues_for model_cues".split()
 )
 _LONGEST_STEM = 48
-_NOT_NOTES = ("memory", "con", "prn", "aux", "nul")
+# Claude Code's index, and the names of Windows' devices.
+_NOT_NOTES = ("memory", "con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(10)))
 _PLAIN_VALUE = re.compile(r"(?!(?i:null|true|false|yes|no|on|off)$)\w[\w ./()+-]*(?<! )")
 
 

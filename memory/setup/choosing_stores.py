@@ -42,11 +42,16 @@ def remove_store(library: Library, typed: str) -> Store:
     return store
 
 
+def as_typed(path: str, project: Project) -> str:
+    """From the working folder, and with "/", since Git Bash would drop a backslash."""
+    return os.path.relpath(path, project.folder).replace(os.sep, "/")
+
+
 def _from_root(typed: str, project: Project) -> str:
     """A path inside the project is kept from its root, so that it holds in every worktree."""
     if not typed.strip() or not typed.isprintable():
         raise UserError("give a folder, a file or a glob")
-    path = os.path.abspath(os.path.expanduser(typed))
+    path = os.path.normpath(os.path.join(project.folder, os.path.expanduser(typed)))
     from_root = listed_store(typed, project)
     if not os.path.lexists(listed_store(path, project).path) and os.path.lexists(from_root.path):
         path = os.path.normpath(os.path.join(project.root, typed))

@@ -25,7 +25,7 @@ def run(args: Args) -> int:
     checked = check(args.paths or [project.root])
     for remark in checked.remarks:
         tell(remark)
-    here = os.path.join(os.getcwd(), "")
+    here = os.path.join(project.folder, "")
     lines = [f"{fault.path.removeprefix(here)}: {fault.problem}" for fault in checked.faults]
     lines.append(f"Checked {counted(checked.files, 'file')}, and found {counted(len(checked.faults), 'fault')}.")
     emit(args.json, {"checked": checked.files, "faults": checked.faults}, lines)

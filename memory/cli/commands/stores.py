@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from argparse import ArgumentParser
 from collections import Counter
 from typing import Any
@@ -12,7 +11,7 @@ from memory.cli.output import counted, emit, table
 from memory.errors import UserError
 from memory.library import Library
 from memory.notes.stores import Store
-from memory.setup.choosing_stores import add_store, remove_store
+from memory.setup.choosing_stores import add_store, as_typed, remove_store
 from memory.setup.known_places import unused_places
 
 
@@ -44,9 +43,8 @@ def _list(library: Library, as_json: bool) -> None:
     if unused:
         lines += ["", "Found here, and not read:"]
     for row in unused:
-        lines.append(
-            f"  memory stores add {os.path.relpath(row['path'])}  # {row['kind']}, {counted(row['files'], 'file')}"
-        )
+        name = as_typed(row["path"], library.project)
+        lines.append(f"  memory stores add {name}  # {row['kind']}, {counted(row['files'], 'file')}")
     emit(as_json, used + unused, lines)
 
 

@@ -69,7 +69,8 @@ def _within_limit(entries: list[Entry], context: Context) -> list[Candidate]:
 
 def _relative(file: str, *roots: str) -> str:
     """From the first root that holds it, with "/" between its parts; "" for a file elsewhere."""
-    for resolve in (os.path.normpath, os.path.realpath):
+    # A link counts by its own name. But on Windows only the real path has each letter in its true case.
+    for resolve in (os.path.realpath, os.path.normpath) if os.name == "nt" else (os.path.normpath, os.path.realpath):
         path = resolve(file)
         for root in roots:
             if is_inside(path, root):

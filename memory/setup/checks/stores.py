@@ -9,6 +9,7 @@ from glob import escape, glob
 from memory.library import Library
 from memory.search.lookup import skipped_paths
 from memory.setup.checks import OK, WARN, Check
+from memory.setup.choosing_stores import as_typed
 from memory.setup.known_places import unused_places
 from memory.system.state import state_path
 
@@ -31,7 +32,7 @@ def examine(library: Library) -> Iterator[Check]:
     for path, problem in skipped:
         yield Check("store", WARN, f"{path} is skipped: {problem}", "mend it, or move it out of the store")
     for store, kind, files in unused_places(library):
-        name = os.path.relpath(store.named_as)
+        name = as_typed(store.named_as, library.project)
         fix = f"to read it: `memory stores add {name}`"
         yield Check("found", OK, f"{name} is not read ({kind}; files: {files})", fix)
     if all(entry.hidden for entry in entries):
