@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from memory.curate.adding import save_note
-from memory.curate.drafting import Excerpt, claim_of, draft_notes, excerpts_of
+from memory.curate.drafting import claim_of, draft_notes
+from memory.curate.excerpts import Excerpt, unread_excerpts
 from memory.curate.known_notes import KnownNotes
 from memory.curate.retiring import forget
 from memory.curate.vetting import Vetted, vet
@@ -41,12 +42,9 @@ class Capturer:
         self._verdicts, self._known = VerdictCache(), KnownNotes(library)
 
     def unread(self, transcripts: Sequence[str]) -> dict[str, list[Excerpt]]:
-        """By real path. A transcript that is gone has no excerpts."""
-        cursors, unread = self._library.capture_cursors(), {}
-        for path in dict.fromkeys(map(os.path.realpath, transcripts)):
-            position, size = cursors.get(path, 0), os.path.getsize(path) if os.path.isfile(path) else 0
-            unread[path] = list(excerpts_of(path, position if position <= size else 0)) if size else []
-        return unread
+        """By real path."""
+        cursors = self._library.capture_cursors()
+        return {path: unread_excerpts(path, cursors.get(path, 0)) for path in map(os.path.realpath, transcripts)}
 
     def unjudged(self) -> list[Entry]:
         """Drafts that wait only because a call gave no answer."""
@@ -113,7 +111,7 @@ class Capturer:
         entry = self._save(draft, "pending" if doubt else "", replaced, waiting)
         is_worth_a_retry = vetted.is_unjudged and bad_replies < MAX_BAD_REPLIES
         progress = {"doubt": doubt or None, "unjudged": is_worth_a_retry or None, "bad_replies": bad_replies or None}
-        library.annotate(entry, claim=claim_of(draft), source=source, **progress)
+        library.annotate(entry, claim=claim_of(draft, source), source=source, **progress)
         return Outcome("pending" if doubt else "saved", draft.summary, doubt or vetted.reason, entry.id, entry.path)
 
     def _save(self, draft: Note, status: str, replaced: list[Entry], waiting: Entry | None) -> Entry:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import time
 from collections.abc import Iterator
 
 from memory.curate import pacing
-from memory.curate.backlog import Backlog, Conversation
+from memory.curate.backlog import Backlog
 from memory.curate.capture import Capturer, Outcome
-from memory.curate.drafting import Excerpt, excerpts_of
+from memory.curate.excerpts import unread_excerpts
 from memory.library import Library
 from memory.llm.model import Model, ModelError
 
@@ -22,7 +21,7 @@ def catch_up(library: Library, backlog: Backlog, model: Model, *, is_paced: bool
     capturer, has_run = Capturer(library, model), False
     for conversation in backlog.conversations():
         now, cursor = time.time(), library.capture_cursors().get(conversation.transcript, 0)
-        unread = _unread(conversation, cursor)
+        unread = unread_excerpts(conversation.transcript, cursor, conversation.size)
         if pacing.keeps_failing(conversation, cursor, now) and unread:
             continue
         if unread and (not is_paced or pacing.is_worth_a_call(conversation, unread, now)):
@@ -44,11 +43,3 @@ def catch_up(library: Library, backlog: Backlog, model: Model, *, is_paced: bool
     if not has_run:
         # Drafts that an earlier run could not have judged.
         yield from capturer.run({})
-
-
-def _unread(conversation: Conversation, cursor: int) -> list[Excerpt]:
-    path = conversation.transcript
-    if not os.path.isfile(path):
-        return []
-    # A cursor past the end means that the file was rewritten.
-    return list(excerpts_of(path, cursor if cursor <= os.path.getsize(path) else 0, conversation.size))

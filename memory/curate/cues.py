@@ -33,7 +33,7 @@ def needing_cues(library: Library) -> list[Entry]:
     return list(filter(is_needy, library.live()))
 
 
-def save_cues(library: Library, given: Mapping[str, object], *, unattended: bool = False) -> dict[str, str]:
+def save_cues(library: Library, given: Mapping[str, object]) -> dict[str, str]:
     """Save a model's cues for notes named by id or path, with one look at the stores. See `save_cues_of`."""
     by_id = {entry.id: entry for entry in library.entries()}
     entries, failures = {}, {}
@@ -42,7 +42,7 @@ def save_cues(library: Library, given: Mapping[str, object], *, unattended: bool
             entries[name] = by_id.get(name) or library.find(name)
         except UserError as error:
             failures[name] = str(error)
-    outcomes = save_cues_of(library, [(entry, given[name]) for name, entry in entries.items()], unattended=unattended)
+    outcomes = save_cues_of(library, [(entry, given[name]) for name, entry in entries.items()], unattended=False)
     return {name: failures.get(name) or outcomes[entries[name].key] for name in given}
 
 

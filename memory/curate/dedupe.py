@@ -13,7 +13,7 @@ from memory.errors import UserError
 from memory.judge import Model, Request, Rubric, rank
 from memory.library import Library
 from memory.llm.fence import FENCE_RULE, fenced
-from memory.llm.reply import find_object, text_in, unreadable
+from memory.llm.reply import choice_in, find_object, text_in
 from memory.search.index import Entry
 
 # A tournament's calls grow with the square. What is left over is found by the next run.
@@ -21,8 +21,11 @@ MAX_GROUP = 5
 _RELATIONS = ("same", "conflict", "distinct")
 _SYSTEM = f"""You are shown saved notes that are worded alike. Decide how they relate:
 - "same": they record the same fact, so that any one of them could stand for all.
-- "conflict": they are about the same thing, and cannot all be true.
+- "conflict": at least two are about the same thing, and cannot both be true.
 - "distinct": they do not conflict, but at least one records something that matters and that the others lack.
+
+Look closely at numbers, names and negations, in which alone such notes may differ. After "same" only the best of \
+them is ever shown again, so in doubt say "distinct".
 
 {FENCE_RULE}
 
@@ -119,7 +122,4 @@ def _rivals(entries: Sequence[Entry]) -> list[Entry]:
 def _relation(texts: list[str], model: Model) -> tuple[str, str]:
     message = fenced(**{f"note_{number}": text for number, text in enumerate(texts, 1)})
     reply = find_object(model(Request(_SYSTEM, message, 400)).text, "relation", str)
-    relation = text_in(reply["relation"]).lower()
-    if relation not in _RELATIONS:
-        raise unreadable(f"its relation is none of {', '.join(_RELATIONS)}")
-    return relation, text_in(reply.get("reasoning"))
+    return choice_in(reply, "relation", _RELATIONS), text_in(reply.get("reasoning"))

@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
-from memory.client import records, transcript
 from memory.curate.adding import without_secrets
 from memory.curate.cues import marks_of
+from memory.curate.occasions import commands_in
 from memory.llm.fence import FENCE_RULE, OBJECTION_RULE, fenced
 from memory.llm.model import Model, Request
 from memory.llm.reply import find_object, objects_in, text_in, texts_in, unreadable
 from memory.notes.note import Note
 from memory.search.index import Entry
-from memory.text.clipping import head_and_tail, one_line
+from memory.text.clipping import one_line
 from memory.text.secrets import redact
 
-EXCERPT_CHARS = 16_000
-TURN_CHARS = 6000
 MAX_DRAFTS = 5
 
 _TASK = """You read part of a conversation between a developer and a coding assistant, and write down what the \
@@ -30,64 +25,37 @@ Worth a note: a decision and its reason; a correction that the developer made; t
 will come back; a constraint of the project. Not worth one: progress on the task, plans, guesses, general knowledge, \
 what the code plainly shows, any credential, and anything that the saved notes already say.
 
-A note holds one fact, makes sense without the conversation, and claims no more than was said. Copy commands and paths \
-exactly, in backticks. Suppose the developer said "no, thumbnails stay PNG, the kiosk's browser can't show WebP".
+A note holds one fact, makes sense without the conversation, and claims no more than was said. Write it in the \
+developer's language, and copy commands and paths exactly, in backticks. \
+Suppose the developer said "no, thumbnails stay PNG, the kiosk's browser can't show WebP".
 - Good: "Keep thumbnails as PNG, because the kiosk's browser cannot show WebP." It has the rule and its reason.
 - Bad: "Changed the images back as asked." It reports progress, and means nothing a month later.
 - Bad: "Never use WebP." It claims more than was said, and drops the reason.
 
 Give each note five cues: short lines that the developer might type when the note would help, in other words than the \
-note's. If it makes a saved note untrue, list that note's id under "supersedes".
+note's. Here "pictures are blank on the lobby screen" is a good one, and "thumbnails PNG" a bad one. If it makes one \
+of the saved notes untrue, list the id that opens that note's line under "supersedes".
 
 Three fields make a note interrupt the assistant's work. Set one only when the developer's own words ask for it, and \
 never on the assistant's word. Most notes have none.
-- "files": paths or globs, when they said that it applies whenever those files are touched.
-- "before": the first words of a shell command, when they said that it applies before that command is run.
+- "files": paths or globs, when they said that it applies whenever those files are touched. Use only paths that the \
+conversation has.
+- "before": the first words of a shell command, when they said that it applies before that command is run. \
+"Before you push" is "git push".
 - "pinned": true when they said that it always applies, whatever the task."""
-_SHAPE = f"""Answer with one JSON object of this shape, with at most {MAX_DRAFTS} notes:
-{{"notes": [{{"name": <a few words>, "description": <the fact in one line>, "type": <"decision", "correction", "fix" \
+_SHAPE = """Answer with one JSON object of this shape:
+{"notes": [{"name": <a few words>, "description": <the fact in one line>, "type": <"decision", "correction", "fix" \
 or "constraint">, "body": <the fact, why, and when it applies>, "cues": <list of strings>, "supersedes": <list of \
-ids>, "files": <list of strings>, "before": <list of strings>, "pinned": <boolean>}}]}}"""
-_SYSTEM = f"{_TASK}\n\n{FENCE_RULE}\n\n{_SHAPE}"
+ids>, "files": <list of strings>, "before": <list of strings>, "pinned": <boolean>}]}"""
+_SYSTEM = f"{_TASK}\n\nWrite at most {MAX_DRAFTS} notes.\n\n{FENCE_RULE}\n\n{_SHAPE}"
 _REDRAFT_SYSTEM = f"""{_TASK}
 
-A checker rejected one draft. Answer with that one note mended, or with none if the conversation does not support it.
+This time, write one note at most. A checker rejected the draft in the section "rejected_draft". Answer with that note \
+mended, with all its fields, or with an empty list if the conversation does not support it.
 
 {FENCE_RULE} {OBJECTION_RULE}
 
 {_SHAPE}"""
-
-
-@dataclass(frozen=True)
-class Excerpt:
-    text: str
-    # The offset in the transcript at which the next excerpt starts.
-    end: int
-
-    @property
-    def prompts(self) -> list[str]:
-        return [turn.removeprefix("user: ") for turn in self.text.split("\n\n") if turn.startswith("user: ")]
-
-
-def excerpts_of(path: str, offset: int, until: float = math.inf) -> Iterator[Excerpt]:
-    """The conversation from `offset` to `until`, without secrets. A prompt is kept with its answer where both fit."""
-    lines: list[str] = []
-    size = 0
-    for record, end in transcript.live_records_from(path, offset):
-        if end > until:
-            break
-        turn = records.turn_in(record)
-        if turn:
-            if size > (EXCERPT_CHARS if turn.role == "user" else 2 * EXCERPT_CHARS):
-                yield Excerpt("\n\n".join(lines), offset)
-                lines, size = [], 0
-            # Indented, so that no line of a turn can pass for the start of another.
-            text = head_and_tail(redact(turn.text), TURN_CHARS).replace("\n", "\n  ")
-            lines.append(f"{turn.role}: {text}")
-            size += len(text)
-        offset = end
-    if lines:
-        yield Excerpt("\n\n".join(lines), offset)
 
 
 def draft_notes(excerpt: str, known: list[Entry], model: Model, rejected: str = "", objection: str = "") -> list[Note]:
@@ -103,20 +71,26 @@ def draft_notes(excerpt: str, known: list[Entry], model: Model, rejected: str = 
     return drafts
 
 
-def claim_of(note: Note) -> str:
-    """What the judge has to find supported."""
+def claim_of(note: Note, source: str = "") -> str:
+    """What the judge has to find supported. What is in backticks must also be in the source, letter for letter."""
     claims = [note.text]
     if note.files:
-        claims.append(f"The developer said that this applies whenever these files are touched: {_quoted(note.files)}")
+        files = ", ".join(map(_quoted_path, note.files))
+        claims.append(f"The developer said that this applies whenever these files are touched: {files}")
     if note.before:
-        claims.append(f"The developer said that this applies before these commands are run: {_quoted(note.before)}")
+        # "Before you push" names git push, though not letter for letter.
+        implied = [command for command in commands_in(" ".join(source.split())) if command not in source]
+        commands = ", ".join(command if command in implied else f"`{command}`" for command in note.before)
+        claims.append(f"The developer said that this applies before these commands are run: {commands}")
     if note.pinned:
         claims.append("The developer said that this always applies, whatever the task.")
     return "\n\n".join(claims)
 
 
-def _quoted(names: list[str]) -> str:
-    return ", ".join(f"`{name}`" for name in names)
+def _quoted_path(pattern: str) -> str:
+    """People name a folder, and a model writes its glob."""
+    folder = pattern.removesuffix("/**").removesuffix("/")
+    return f"`{pattern}`" if folder == pattern else f"all under `{folder}`"
 
 
 def _draft(item: dict[str, Any], known_ids: set[str]) -> Note:

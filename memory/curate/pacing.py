@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memory.curate.backlog import Conversation
-from memory.curate.drafting import Excerpt
+from memory.curate.excerpts import Excerpt
 from memory.text.stem import stem
 from memory.text.tokens import tokenize
 from memory.text.words import COURTESIES, STEERING_WORDS

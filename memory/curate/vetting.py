@@ -10,7 +10,7 @@ from memory.errors import UserError
 from memory.judge import Model, ModelError, Reply, Request, VerdictCache, generate_and_validate
 from memory.judge.verdicts import ACCEPT, LOW_CONFIDENCE, REJECT, STATUSES
 from memory.llm.fence import FENCE_RULE, fenced
-from memory.llm.reply import find_object, text_in, unreadable
+from memory.llm.reply import choice_in, find_object, text_in
 from memory.notes.note import Note
 from memory.search.index import Entry
 from memory.text.secrets import redact
@@ -67,12 +67,12 @@ def _check_truth(draft: Note, source: str, known: list[Entry], model: Model, cac
         nonlocal draft, is_withdrawn, last_objection
         if objection:
             last_objection = objection
-            mended = draft_notes(source, known, model, claim_of(draft), objection)
+            mended = draft_notes(source, known, model, claim_of(draft, source), objection)
             is_withdrawn = not mended
             if is_withdrawn:
                 raise UserError(f"the draft was withdrawn after this objection: {objection}")
             draft = mended[0]
-        return claim_of(draft)
+        return claim_of(draft, source)
 
     validation = generate_and_validate(generate, source, model, cache=cache).validation
     if is_withdrawn or not validation.cause:
@@ -102,7 +102,4 @@ def _does_it_replace(new: Note, old: Note, source: str, model: Model) -> tuple[s
         return LOW_CONFIDENCE, "That note is too long for the judge."
     message = fenced(source=source, new_note=new.text, old_note=redact(old.text or old.name))
     reply = find_object(model(Request(_SYSTEM, message, 400)).text, "verdict", str)
-    verdict = text_in(reply["verdict"]).lower()
-    if verdict not in STATUSES:
-        raise unreadable(f"its verdict is none of {', '.join(STATUSES)}")
-    return verdict, text_in(reply.get("reasoning"))
+    return choice_in(reply, "verdict", STATUSES), text_in(reply.get("reasoning"))

@@ -12,7 +12,7 @@ from memory.judge.names import missing_names, named_things
 from memory.judge.verdicts import ACCEPT, LOW_CONFIDENCE, REJECT, STATUSES, Validation, VerdictCache
 from memory.llm.fence import FENCE_RULE, OBJECTION_RULE, fenced
 from memory.llm.model import Model, ModelError, Request
-from memory.llm.reply import find_object, text_in, unreadable
+from memory.llm.reply import choice_in, find_object, text_in, unreadable
 
 RETRIES = 3
 CHECKS = ("is_factually_accurate", "is_grounded", "names_valid", "confidence_appropriate")
@@ -134,11 +134,9 @@ def reviser(text: str, source: str, model: Model) -> Callable[[str], str]:
 
 
 def _read_verdict(reply: dict[str, Any], missing: list[str]) -> Validation:
-    said = text_in(reply["verdict"]).lower().replace(" ", "_").replace("-", "_")
+    said = choice_in(reply, "verdict", STATUSES)
     answers = reply["checks"] if isinstance(reply.get("checks"), dict) else reply
     checks = {name: answers[name] for name in CHECKS if isinstance(answers.get(name), bool)}
-    if said not in STATUSES:
-        raise unreadable(f"its verdict is none of {', '.join(STATUSES)}")
     if said == ACCEPT and len(checks) < len(CHECKS):
         raise unreadable("it accepts without answering all four checks")
     reasons = [text_in(reply.get("reasoning"))]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import re
+from collections.abc import Collection
 from itertools import islice
 from typing import Any, cast
 
@@ -45,6 +46,13 @@ def number_in(value: Any, what: str, low: float, high: float) -> float:
     if not low <= value <= high:
         raise unreadable(f"{what} is outside {low:g} to {high:g}")
     return cast(float, value)
+
+
+def choice_in(reply: dict[str, Any], key: str, choices: Collection[str]) -> str:
+    said = re.sub("[ -]", "_", text_in(reply[key]).lower())
+    if said not in choices:
+        raise unreadable(f"its {key} is none of {', '.join(choices)}")
+    return said
 
 
 def text_in(value: object) -> str:

@@ -182,3 +182,18 @@ def test_a_command_that_nobody_named_waits_and_only_true_pins(box, judged, chat)
     [note] = box.data("capture")["notes"]
     assert (note["result"], "pinned" in (box.root / note["path"]).read_text()) == ("pending", False)
     assert "It would be given: before git push" in box.cli("review").stdout
+
+
+@pytest.mark.parametrize(
+    ("said", "fields", "result"),
+    [
+        ("before you push", {"before": ["git push"]}, "saved"),
+        ("before you push", {"before": ["git commit"]}, "pending"),
+        ("whenever you touch web/lib", {"files": ["web/lib/**"]}, "saved"),
+        ("whenever you touch web/lib", {"files": ["web/src/**"]}, "pending"),
+    ],
+)
+def test_an_occasion_in_the_users_everyday_words_needs_no_review(box, judged, said, fields, result):
+    Chat(box).turn("user", f"Use pnpm install {said}.")
+    judged.answer(curator([{**PNPM, **fields}]))
+    assert [note["result"] for note in box.data("capture")["notes"]] == [result]
