@@ -35,10 +35,12 @@ def forget(library: Library, entry: Entry, status: str = "retired") -> None:
 
 
 def replace_with(library: Library, old: Entry, new: Entry) -> None:
-    """Hide `old`, for this user alone, wherever `new` is present."""
+    """Hide `old` and its copies, for this user alone, wherever `new` is present."""
     library.require_unchanged(old)
     waived = [reason for reason in library.annotation(old).get("waived", []) if reason[0] != "replaced"]
-    library.annotate(old, replaced_by=library.stored_key(new), waived=waived or None)
+    replaced = {"replaced_by": library.stored_key(new)}
+    copies = [(copy, replaced) for copy in library.copies_of(old) if copy.key != new.key]
+    library.annotate_all([(old, {**replaced, "waived": waived or None}), *copies])
 
 
 def require_as_judged(library: Library, entry: Entry) -> None:

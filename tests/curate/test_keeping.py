@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from memory.search.freshness import today
+
 
 def test_add_with_every_field(box):
     box.note("old", "Use npm")
@@ -135,3 +137,19 @@ def test_forgetting_an_auto_memory_points_to_its_line_in_the_clients_index(box, 
     assert (f"{index}, line 2" in box.cli("forget", "my-ports").stdout) == is_mentioned
     assert box.data("forget", "my-ports")["still_listed_at"] == (f"{index}, line 2" if is_mentioned else None)
     assert index.read_text() == f"# Index\n{line}\n"
+
+
+def test_restore_after_two_forgettings_gives_a_live_note_and_keeps_a_last_day_of_today(box):
+    path = box.note("a", "A fact", status="archived", expires=today())
+    box.data("forget", "a")
+    box.data("restore", "a")
+    assert path.read_text() == f"---\ndescription: A fact\nexpires: {today()}\n---\n\n\n"
+
+
+def test_forget_does_not_follow_or_stumble_on_the_clients_index(box):
+    box.note("a", "A fact", folder=box.auto)
+    index = box.write(box.auto / "MEMORY.md", b"- [A](a.md) \xff")
+    assert box.data("forget", "a")["still_listed_at"] is None
+    index.unlink()
+    index.symlink_to(box.write(box.home / "elsewhere.md", "- [A](a.md)"))
+    assert box.data("forget", "a")["still_listed_at"] is None

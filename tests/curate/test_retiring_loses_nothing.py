@@ -162,3 +162,65 @@ def test_a_duplicate_stays_if_the_winner_cannot_stand_in_for_it(box, judged, sto
     judged.answer(same())
     printed = box.cli("dedupe", "--apply").stdout
     assert ("loser" in box.listed(), "loser stays" in printed, why in printed) == (bool(why), bool(why), True)
+
+
+def test_an_identical_copy_does_not_take_a_replaced_duplicates_place(box, judged):
+    for name in ("loser", "its-copy"):
+        box.note(name, FACT, folder=box.auto, title="Deploys")
+    box.note("winner", BEST)
+    judged.answer(same())
+    box.data("dedupe", "--apply")
+    assert box.listed() == ["winner"]
+
+
+def test_a_restored_duplicate_can_be_replaced_again(box, judged):
+    box.note("loser", FACT, folder=box.auto)
+    box.note("winner", BEST)
+    library = Library(str(box.project))
+    library.annotate(library.find("loser"), waived=[["replaced", "winner"]])
+    judged.answer(same())
+    box.data("dedupe", "--apply")
+    assert box.listed() == ["winner"]
+
+
+def test_of_two_winners_the_one_in_the_duplicates_store_inherits(box, judged):
+    box.note("loser", FACT, files="a.py")
+    box.note("elsewhere", BEST, folder=box.auto)
+    box.note("winner", f"{BEST} too")
+    judged.answer(same())
+    box.data("dedupe", "--apply")
+    assert (box.listed(), note_of(box, "winner").files) == (["elsewhere", "winner"], ["a.py"])
+
+
+def test_one_failed_match_retires_nobody_and_a_judges_summary_is_no_failure(box, judged):
+    def judge(request):
+        is_spoilt = "spoilt" in request.user and "best" not in request.user
+        return "No idea." if is_spoilt else {**prefers("best")(request), "summary": "One says when."}
+
+    box.note("loser", FACT)
+    box.note("winner", BEST)
+    third = box.note("third", f"{FACT} spoilt")
+    judged.answer(same(judge=judge))
+    assert (box.cli("dedupe", "--apply").code, len(box.listed())) == (1, 3)
+    third.unlink()
+    assert (box.cli("dedupe", "--apply").code, box.listed()) == (0, ["winner"])
+
+
+def test_dedupe_announces_its_most_calls_and_takes_five_notes_at_once(box, judged):
+    for number in range(6):
+        box.note(f"n{number}", f"{FACT} {number}x")
+    judged.answer(same())
+    run = box.cli("dedupe", "--json")
+    assert ([len(group["ids"]) for group in run.json["groups"]], len(judged.requests)) == ([5], 21)
+    assert "21 " in run.stderr
+
+
+@pytest.mark.parametrize(("first", "panel", "is_retired"), [(39, 39, True), (40, 39, False), (39, 40, False)])
+def test_audit_retires_below_forty_on_both_counts_and_goes_on_after_a_failure(box, first, panel, is_retired):
+    box.note("a", "This one spoils the reply")
+    box.note("b", "Did things today")
+    model = Scripted(lambda request: "No idea." if "spoils" in request.user else scores(request, first))
+    judges = audit.one_model_panel(Scripted(lambda request: scores(request, panel)))
+    library, rubric = Library(str(box.project)), GOOD_MEMORY.on_scale("0-100")
+    findings = audit.audit(library, library.live(), rubric, model, judges)
+    assert [(len(each.errors), each.retire) for each in findings] == [(1, False), (0, is_retired)]
