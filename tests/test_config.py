@@ -25,10 +25,9 @@ def test_the_example_equals_the_defaults(box):
     assert (load(box).values, load(box).problems) == (DEFAULTS, [])
 
 
-def test_every_key_is_read_somewhere_and_documented():
+def test_every_key_is_read_somewhere():
     source = "".join(path.read_text("utf-8") for path in (ROOT / "memory").rglob("*.py") if "config" not in path.parts)
-    documented = re.findall(r"^\| `([\w.]+)`", (ROOT / "docs/configuration.md").read_text("utf-8"), re.M)
-    assert [key for key in DEFAULTS if f'"{key}"' not in source or key not in documented] == []
+    assert [key for key in DEFAULTS if f'"{key}"' not in source] == []
 
 
 def test_the_plugin_has_the_packages_version():

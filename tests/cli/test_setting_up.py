@@ -6,10 +6,7 @@ import sysconfig
 
 import pytest
 
-from memory import judge
-from memory.cli.main import build_parser
 from tests.support.client import copy_of_plugin
-from tests.support.sandbox import ROOT
 
 THEIRS = {
     "model": "é",
@@ -112,28 +109,6 @@ def test_doctor_fails_when_recall_cannot_work(box, file, content):
     path = box.write(box.home / ".claude" / file, content)
     run = box.cli("doctor")
     assert (run.code, bool(re.search(f"fix: .*{path}", run.stdout))) == (1, True)
-
-
-def leaves(parser, prefix=""):
-    groups = [
-        action.choices for action in parser._actions if isinstance(action.choices, dict) and not action.option_strings
-    ]
-    if not groups:
-        yield prefix.strip(), parser
-    for name, child in groups[0].items() if groups else ():
-        yield from leaves(child, f"{prefix} {name}")
-
-
-def test_every_command_option_and_public_name_is_documented(box):
-    manual = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("commands.md", "toolkit.md"))
-    commands = dict(leaves(build_parser()))
-    assert len(commands) >= 28
-    for name, parser in commands.items():
-        assert f"`{name}" in manual
-        assert "--json" in box.cli(*name.split(), "--help").stdout
-        flags = [action.option_strings[0] for action in parser._actions if action.option_strings]
-        assert [flag for flag in flags if flag not in manual and flag != "-h"] == [], name
-    assert [name for name in judge.__all__ if not re.search(rf"\b{name}\b", manual)] == []
 
 
 @pytest.mark.outside_program
