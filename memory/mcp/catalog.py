@@ -17,6 +17,8 @@ class Tool(NamedTuple):
     required: dict[str, Schema]
     optional: dict[str, Schema]
     is_read_only: bool = False
+    # The protocol calls a tool destructive unless it only adds, whether or not it can be undone.
+    is_destructive: bool = False
 
 
 def _text(description: str = "", longest: int = 2000) -> Schema:
@@ -63,6 +65,7 @@ TOOLS = {
         "Hide a note that is untrue or unwanted. Nothing is deleted.",
         {"id": _ID},
         {"undo": {"type": "boolean"}},
+        is_destructive=True,
     ),
     "feedback": Tool(
         "Record the user's word that a note was wrong for a prompt, or missed. Changes recall for such prompts only.",
@@ -90,5 +93,9 @@ def definition(name: str) -> dict[str, object]:
         "name": name,
         "description": tool.description,
         "inputSchema": {"type": "object", "properties": properties, "required": list(tool.required)},
-        "annotations": {"readOnlyHint": tool.is_read_only, "destructiveHint": False, "openWorldHint": False},
+        "annotations": {
+            "readOnlyHint": tool.is_read_only,
+            "destructiveHint": tool.is_destructive,
+            "openWorldHint": False,
+        },
     }

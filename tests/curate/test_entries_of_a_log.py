@@ -31,7 +31,7 @@ def test_feedback_is_heeded_listed_scored_and_undone_after_a_namesake_comes_and_
     box.write(log, EXPORTER + OTHERS + NAMESAKE)
     assert "warm cache" not in box.ask(PROMPT).context
     assert [said["id"] for said in box.data("feedback")] == [id_of_the_exporter(box)]
-    assert box.cli("eval").code == 0
+    assert box.data("eval")["kinds"] == {"wrong": 0}
     box.data("feedback", id_of_the_exporter(box), "--undo")
     box.write(log, EXPORTER + OTHERS)
     assert ("warm cache" in box.ask(PROMPT).context, box.data("feedback")) == (True, [])

@@ -153,3 +153,12 @@ def test_forget_does_not_follow_or_stumble_on_the_clients_index(box):
     index.unlink()
     index.symlink_to(box.write(box.home / "elsewhere.md", "- [A](a.md)"))
     assert box.data("forget", "a")["still_listed_at"] is None
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+@pytest.mark.parametrize(("scope", "is_private"), [("private", True), ("global", True), ("project", False)])
+def test_only_the_teams_notes_can_be_read_by_others(box, scope, is_private):
+    before = os.umask(0o022)
+    path = box.data("add", "A fact", "--scope", scope)["path"]
+    os.umask(before)
+    assert (os.stat(path).st_mode & 0o077 == 0) == is_private

@@ -61,3 +61,14 @@ def test_a_subagent_gets_its_notes_once(box, client):
     client.ask("go", *ALLOWED)
     last = [request.whole for request in client.api.requests if task in request.whole][-1]
     assert (last.count("RESTART-IT"), last.count("NO-JARGON"), ERROR in last) == (1, 1, True)
+
+
+def test_cues_are_asked_for_once_and_count_where_the_client_puts_them(box, client):
+    def save(cues=""):
+        text = f"---\nname: kiosk\ndescription: Thumbnails stay PNG\n{cues}---\n\nThe kiosk cannot show WebP.\n"
+        return ToolCall("Write", {"file_path": str(box.auto / "kiosk.md"), "content": text})
+
+    client.api.answer(save(), save(), save("cues: [pictures are blank in the lobby]\nbefore: make images\n"), "Done.")
+    client.ask("go", *ALLOWED)
+    assert [each.whole.count("`cues`") for each in client.api.requests] == [0, 1, 1, 1]
+    assert (box.found("blank pictures"), box.data("show", "kiosk")["before"]) == (["kiosk"], ["make images"])

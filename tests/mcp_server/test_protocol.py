@@ -26,11 +26,8 @@ def test_with_the_protocols_own_sdk(box, mode, revision):
             assert client.protocol_version == revision
             tools = (await client.list_tools()).tools
             read_only = {tool.name for tool in tools if tool.annotations.read_only_hint}
-            assert read_only == {
-                "search",
-                "read",
-                "needing_cues",
-            }
+            assert read_only == {"search", "read", "needing_cues"}
+            assert [tool.name for tool in tools if tool.annotations.destructive_hint] == ["forget"]
             for tool in tools:
                 jsonschema.Draft202012Validator.check_schema(tool.input_schema)
             assert not (await client.call_tool("remember", {"text": "Größe counts in 字節"})).is_error

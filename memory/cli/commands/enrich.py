@@ -54,7 +54,7 @@ def _take_cues(library: Library) -> dict[str, str]:
         given = parse_json(text)
     except UserError as error:
         raise UserError(f"standard input: {error}") from None
-    # Claude Code asks for approval of any command with a quote inside braces, so the skill sends pairs.
+    # Claude Code asks for approval of any command with a quote inside braces, so it may send pairs.
     if isinstance(given, list) and all(isinstance(pair, list) and len(pair) == 2 for pair in given):
         given = {str(name): lines for name, lines in given}
     if not isinstance(given, dict):
