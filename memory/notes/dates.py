@@ -8,13 +8,44 @@ from datetime import date
 from memory.errors import UserError
 from memory.notes.note import first_word
 
-_DATE_LABELS = "(?:last )?(?:updated|modified)|date|created|logged|found|decided|added"
+_MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()
+_MONTH, _DAY = rf"(?:{'|'.join(_MONTHS)})[a-z]*\.?", r"\d\d?(?:st|nd|rd|th)?"
+DATE = (
+    r"(?<![\d.])(?:\d{4}[-/.年]\d\d?[-/.月]\d\d?日?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d\b"
+    rf"|20\d\d[01]\d[0-3]\d\b|{_MONTH} {_DAY},? \d{{4}}|{_DAY} {_MONTH},? \d{{4}})"
+)
+STAMP = rf"{DATE}(?:[ T]\d\d:\d\d[:\d]*Z?)?"
+_LABEL = (
+    r"(?i:(?:last |date |decision )?(?:updated|modified|date|created|logged|found|decided|added|accepted|written)"
+    r"(?: on| at)?)"
+)
+# At the start of a line or of a table's cell, and with nothing but marks between the label and the date.
+_STATED = rf"(?m)(?:^|[|·])[-*>_# ]{{0,6}}{_LABEL}[\s*_`:|(]{{1,9}}({DATE})|^[*_]{{0,2}}({DATE})[*_]{{0,2}}$"
 
 
 def stated_date(body: str) -> str:
-    """From a line such as "Date: 2024-05-01" near the top. The latest wins."""
-    values = re.findall(rf"(?im)^[-*>_| ]{{0,6}}(?:{_DATE_LABELS})[*_ ]*[:|][*_ ]*([\d./-]+)", body[:600])
-    return max((iso_date(value.rstrip(".")) for value in values), default="")
+    """From a line such as "Date: 2024-05-01" near the top or at the foot. The latest wins."""
+    ends = body[:600].rstrip("0123456789" if len(body) > 600 else "") + "\n" + body.rpartition("\n")[2][:100]
+    found = re.findall(_STATED, ends) if re.search(r"\d{4}", ends) else []
+    return max((date_in(labelled or bare) for labelled, bare in found), default="")
+
+
+def date_in(text: str) -> str:
+    """The first date in the text, or "". One such as 03/04/2024 can be read in two ways, and does not count."""
+    found = re.search(DATE, text) if re.search(r"\d{4}", text) else None
+    if not found:
+        return ""
+    numbers = re.findall(r"\d+", found[0])
+    if len(numbers) == 1:
+        numbers = [found[0][:4], found[0][4:6], found[0][6:]]
+    elif len(numbers) == 2:
+        month = next(at for at, name in enumerate(_MONTHS, 1) if name in found[0])
+        numbers = [numbers[1], str(month), numbers[0]]
+    elif len(numbers[0]) < 4:
+        day, month_or_day, year = numbers
+        readings = {iso_date(f"{year}-{month_or_day}-{day}"), iso_date(f"{year}-{day}-{month_or_day}")} - {""}
+        return readings.pop() if len(readings) == 1 else ""
+    return iso_date("-".join(numbers))
 
 
 def parse_expiry(value: str) -> str:
@@ -25,7 +56,7 @@ def parse_expiry(value: str) -> str:
 
 
 def iso_date(value: str) -> str:
-    """The date at the start of `value`, or "". Only year-first dates count, since the others are ambiguous."""
+    """The date at the start of `value`, or "". Only a year-first date counts."""
     if not value:
         return ""
     digits = value.strip("\"' ").replace("T", " ").partition(" ")[0].rstrip("\"'")

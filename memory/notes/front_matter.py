@@ -6,11 +6,11 @@ import json
 import re
 
 from memory.errors import UserError
+from memory.notes.note import first_word
 from memory.text.visible import visible
 
-_KNOWN_KEYS = frozenset(
-    "name title description type tags cues status supersedes expires files date before pinned".split()
-)
+_OWN_KEYS = "name title description type tags cues status supersedes expires files date before pinned".split()
+_KNOWN_KEYS = frozenset((*_OWN_KEYS, "date created", "date modified"))
 _BLOCK_SCALARS = ("|", "|-", "|+", ">", ">-", ">+")
 _NULLS = ("null", "~")
 _MOST_WORDS_IN_A_KEY = 5
@@ -37,6 +37,9 @@ class FrontMatter:
             if value:
                 return value
         return ""
+
+    def is_set(self, *keys: str) -> bool:
+        return any(first_word(self.text(key)) in ("true", "yes", "on") for key in keys if key in self._fields)
 
     def items(self, key: str) -> list[str]:
         """A block list, `[a, b]`, or values with commas between them."""
@@ -91,8 +94,9 @@ def _without_comment(line: str) -> str:
 
 
 def _read_fields(lines: list[str]) -> dict[str, list[str]]:
+    """Tools spell one key with hyphens, spaces or underscores."""
     return {
-        key: [lines[start].partition(":")[2], *lines[start + 1 : end]]
+        key.replace("-", "_").replace(" ", "_"): [lines[start].partition(":")[2], *lines[start + 1 : end]]
         for key, (start, end) in field_spans(lines).items()
     }
 
@@ -123,7 +127,7 @@ def _close_block(lines: list[str], start: int, after_heading: bool) -> tuple[int
         return None
     # A first key of several words could be a sentence, so it takes a plain key further down to settle it.
     has_plain_key = any(" " not in key for key in field_spans(lines[start:end]))
-    is_block = known if after_heading else (bool(keys) and has_plain_key) or end == start
+    is_block = known if after_heading else known or (bool(keys) and has_plain_key) or end == start
     return (start, end) if is_block else None
 
 

@@ -5,16 +5,12 @@ from __future__ import annotations
 import os
 
 from memory.system.checksum import checksum
-from memory.text.clipping import one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memory.notes.stores import Store
 
 _MOST_FILES_CHECKED = 50
-_FORM_LABELS = frozenset(
-    "date status deciders author authors owner created updated logged found priority severity area tags".split()
-)
 
 
 class Note:
@@ -57,12 +53,9 @@ class Note:
         """The description, else the opening paragraph. An entry's has its title first, as it has no file to name it."""
         if self.description:
             return self.description
-        opening = _opening_paragraph(self.body)
-        if self.anchor:
-            opening = " ".join(opening.removeprefix("- ").removeprefix("* ").replace("**", "").split())
-            start = opening.find(self.name.rstrip("…"), 0, len(self.name) + 30)
-            opening = opening[start:] if start >= 0 else ": ".join(filter(None, (self.name, opening)))
-        return one_line(opening, 200)
+        from memory.notes.opening import first_words
+
+        return first_words(self.body, self.name if self.anchor else "", is_entry=bool(self.anchor))
 
     @property
     def text(self) -> str:
@@ -91,27 +84,6 @@ def stem_of(path: str) -> str:
 def first_word(value: str) -> str:
     letters = "".join(char if char.isalpha() else " " for char in value[:80].partition(" #")[0])
     return "".join(letters.lower().split()[:1])
-
-
-def _opening_paragraph(body: str) -> str:
-    lines: list[str] = []
-    is_status = False
-    for line in body[:3000].split("\n"):
-        if line.startswith("#"):
-            is_status = first_word(line) == "status"
-        elif not lines and (_is_form_line(line) or not line.strip("-*_= ")):
-            continue
-        elif line.strip() and not is_status:
-            lines.append(line)
-            continue
-        if lines:
-            break
-    return " ".join(lines)
-
-
-def _is_form_line(line: str) -> bool:
-    label, colon, _ = line.partition(":")
-    return bool(colon) and len(line) < 80 and label.strip("-*_> ").lower().removeprefix("last ") in _FORM_LABELS
 
 
 def _is_missing(name: str, store: Store) -> bool:

@@ -1,4 +1,4 @@
-"""The lines of a Markdown text as a reader sees them: which are code, and none of its comments."""
+"""The lines of a Markdown text as a reader sees them: which are code or headings, and none of its comments."""
 
 from __future__ import annotations
 
@@ -8,6 +8,10 @@ from collections import namedtuple
 Line = namedtuple("Line", "number text is_code")
 
 CODE_SPAN = r"``[^\n]{1,500}?``|`[^`\n]{1,500}`"
+RULE = r" {0,3}([-*_])(?: ?\1){2,} *$"
+# For a line that is only a title in bold, or the summary of a folded block.
+BOLD_LEVEL = 7
+_BOLD_TITLE = r"(?:\*\*[^*]+\*\*|__[^_]+__)(?: \([^)]*\))? *"
 _FENCE = r"\s*(?:[-*+>] +|\d+\. +)?(`{3,}(?=[^`]*$)|~{3,})"
 
 
@@ -40,6 +44,28 @@ def without_comments(text: str) -> str:
 
 def joined(lines: list[Line]) -> str:
     return "\n".join(line.text for line in lines).strip()
+
+
+def heading_at(lines: list[Line], at: int) -> tuple[int, str]:
+    """Its level and its title. The level of any other line is 0."""
+    text = lines[at].text
+    if lines[at].is_code or not text or len(text) > 500:
+        return 0, ""
+    if "#" in text[:4]:
+        # One "#" with no space after it is a tag, or the number of an issue.
+        found = re.match(r" {0,3}(#{1,6}(?=\s)|#{2,6}(?=[^\W\d]))(.*)", text)
+        if found:
+            return len(found[1]), re.sub(r" #+$", "", found[2].strip())
+    if "<summary>" in text:
+        return BOLD_LEVEL, re.sub(r"</?\w+>", "", text).strip()
+    if at and lines[at - 1].text.strip():
+        return 0, ""
+    if text[0] in "*_" and re.fullmatch(_BOLD_TITLE, text):
+        return BOLD_LEVEL, text.replace(text[:2], "").strip()
+    below = lines[at + 1].text.strip() if at + 1 < len(lines) else ""
+    is_underlined = len(below) > 2 and below[0] in "=-" and not below.strip(below[0])
+    is_title = is_underlined and text[0].isalnum() and not text.endswith(".") and len(text) < 100
+    return (1 if below[0] == "=" else 2, text.strip()) if is_title else (0, "")
 
 
 def _may_start_indented_code(above: list[Line]) -> bool:

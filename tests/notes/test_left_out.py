@@ -24,6 +24,24 @@ BANNER, TEMPLATE = "marked as obsolete in its text", "an unfilled template"
         ("> [!WARNING]\n> This page is out of date.\n\n# Kiln", BANNER),
         ("# Kiln\n\n_Deprecated: see firing.md_\n\nWarm it.", BANNER),
         ("---\ndescription: OUTDATED - kept for the record\n---\nWarm it.", BANNER),
+        ("# ⚠️ DEPRECATED ⚠️ Kiln\n\nWarm it.", BANNER),
+        ("# Kiln — SUPERSEDED by firing\n\nWarm it.", BANNER),
+        ("Kiln\n====\n\nDate: 2031-01-02\n\n---\n\n> **OBSOLETE**: history only\n\nWarm it.", BANNER),
+        ("OBSOLETE: we bought another.\n\nWarm it.", BANNER),
+        ("# Kiln\n\n> **Update 2031-01-02:** these notes are no longer accurate.\n\nWarm it.", BANNER),
+        ("# Kiln\n\n**Date:** 2031-01-02\n**Status:** OBSOLETE\n\nWarm it.", BANNER),
+        ("---\ndescription: '[OBSOLETE] Kiln'\n---\nWarm it.", BANNER),
+        ("---\ndeprecated: true\n---\nWarm it.", BANNER),
+        ("---\nsuperseded-by: firing\n---\nWarm it.", BANNER),
+        ("---\ndeprecated: false\nsuperseded_by: none\n---\nWarm it.", None),
+        ("# Kiln\n\n**Deprecated:** use `fire` instead of `heat`.", None),
+        ("# Kiln\n\nThis file is outdated whenever the probe changes.", None),
+        ("# DEPRECATED flag of the kiln\n\nDEPRECATED models have no probe.", None),
+        ("# {{title}}\n\nDate: {{date}}\n\n{{body}}", TEMPLATE),
+        ("# ADR-XXX: Title\n\n## Context\n\n_Describe the need._\n\n## Decision\n\nWhat did we pick?", TEMPLATE),
+        ("# Kiln\n\n[Say what the need\nis here.]\n\n[Say what we\npicked.]", TEMPLATE),
+        ("# Kiln\n\n## Cause\n\nWhat broke was the probe.\n\n## Fix\n\nState files must go.", None),
+        ("# Kiln\n\n```js\n{ heat: 1 }\n{ heat: 2 }\n```", None),
         ("# Obsolete glazes\n\nObsolete glazes contain lead.", None),
         ("# Kiln\n\n**Deprecated:** `heat()` ignores the probe. Call `fire()`.", None),
         ("# Kiln\n\nThe old probe is deprecated.\n\n**OBSOLETE**", None),
@@ -69,6 +87,48 @@ def test_other_tools_fields_and_dates(box):
     assert box.found("quokka") == ["a"]
     listed = [(note["date"], note["description"]) for note in box.data("list")]
     assert listed == [("2031-01-02", "Warm it."), ("2031-03-04", "Order early.")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "hidden"),
+    [
+        ("template", "# NUMBER. TITLE\n\n## Status\n\nSTATUS\n\n## Context\n\nThe need.", TEMPLATE),
+        ("lesson.template", "# Lesson\n\n## Problem\n\nDescribe it.\n\n## Fix\n\nExplain it.", TEMPLATE),
+        ("template", "# Template\n\nThe label template must escape {{ name }}.", None),
+        ("0004-template", "# 4. Template engine\n\n## Status\n\nAccepted\n\n## Decision\n\nJinja.", None),
+    ],
+)
+def test_a_name_alone_makes_no_template(box, name, text, hidden):
+    box.write(box.store / f"{name}.md", text)
+    assert box.data("show", name)["hidden"] == hidden
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "Date: June 14th, 2021",
+        "Date: 14 June 2021",
+        "Date: 14.06.2021",
+        "Date: 06/14/2021",
+        "_Last updated 2021-06-14_",
+        "**Status:** Accepted | **Date:** `2021-06-14`",
+        "| Field | Value |\n|---|---|\n| Date | 2021-06-14 |",
+        "## Date\n\n2021-06-14\n\n## Deciders\n\nAll\n\n## Context",
+        "Kiln\n====\n\nStatus\n------\n\nAccepted (2021-06-14)\n\nContext\n-------",
+        "# Kiln\n\n2021-06-14\n\n[![ci](a.svg)](b)\n\n- [Why](#why)\n\n```sh\n# warm\n```",
+        "---\nlast-updated: 2021-06-14\n---",
+        "---\nupdated: TBD\ncreatedAt: 2021-06-14T10:00:00Z\n---",
+        "---\ndate created: Monday, June 14th 2021, 3:00 pm\n---",
+    ],
+)
+def test_a_form_gives_the_date_and_is_no_summary(box, top):
+    box.write(box.store / "a.md", f"{top}\n\n{FACT}\n")
+    assert [(note["date"], note["description"]) for note in box.data("list")] == [("2021-06-14", FACT)]
+
+
+def test_a_date_in_the_name_counts_and_an_ambiguous_one_does_not(box):
+    box.write(box.store / "2021-06-14-kiln.md", f"Date: 03/04/2020\n\n{FACT}")
+    assert box.data("list")[0]["date"] == "2021-06-14"
 
 
 def test_of_identical_copies_the_users_stays_and_forgetting_it_brings_none_forward(box):

@@ -45,6 +45,20 @@ EVIDENT = [
     "- **[2031-04-0{n}]** {title}\n  - {fact}\n",
     "## {title}\n\n**Problem:** It broke.\n\n**Fix:** {fact}\n\n",
     "## {title}\n\n- **Symptom**: it broke\n- **Cause**: {fact}\n\n",
+    "- Mistake: {title}\n- Rule: {fact}\n\n",
+    "**Mistake:** {title}\n\n**Rule:** {fact}\n\n",
+    "Date: 2031-04-0{n}\nTitle: {title}\n\nIt broke.\n\nRule: {fact}\n\n",
+    "## Problem\n\n{title}\n\n## Solution\n\n{fact}\n\n",
+    "### Problem: {title}\n\nIt broke.\n\n### Solution: number {n}\n\n{fact}\n\n",
+    "## {title}\n\n**Context:** It broke.\n\n**Lesson:** {fact}\n\n",
+    "## {title}\n\nDate: 2031-04-0{n}\n\n{fact}\n\n",
+    "**{title}** (2031-04-0{n})\n- It broke.\n- {fact}\n\n",
+    "- {title}. {fact} (2031-04-0{n})\n",
+    "- [x] 2031-04-0{n} {title}. {fact}\n",
+    "2031-04-0{n} {title}. {fact}\n",
+    "## 2031年4月{n}日 {title}\n\n{fact}\n\n",
+    "## April {n}th, 2031 - {title}\n\n{fact}\n\n",
+    "## KB-00{n}: {title}\n\n{fact}\n\n",
 ]
 ONLY_BY_NAME = [
     HEADED,
@@ -57,7 +71,17 @@ ONLY_BY_NAME = [
     "- {title}. {fact}\n",
     "* **{title}**: it broke.\n  {fact}\n\n",
     "{n}. {title}. {fact}\n",
-    "- Mistake: {title}\n- Rule: {fact}\n\n",
+    "##{title}\n\n{fact}\n\n",
+    "  ## {title} ##\n\n{fact}\n\n",
+    "__{title}__\n\n{fact}\n\n",
+    "{title}\n---\n\n{fact}\n\n",
+    "<details>\n<summary>{title}</summary>\n\n{fact}\n\n</details>\n\n",
+    " - {title}. {fact}\n",
+    "-\t{title}. {fact}\n",
+    "{n}. {title}\n- It broke.\n- {fact}\n\n",
+    "**{title}.** It broke.\n\n{fact}\n\n",
+    "{title}.\n\n{fact}\n\n* * *\n\n",
+    "+ {title}. {fact}\n",
     "{title}.\n\n{fact}\n\n---\n\n",
     "{title}. {fact}\n\n",
 ]
@@ -76,6 +100,64 @@ def test_a_file_named_as_a_log_is_split_whatever_its_shape(box, shape):
 def test_any_other_file_is_split_only_if_its_entries_show_it(box, shape):
     notes = read(box, "pottery.md", log(shape, top="# Pottery\n\n"))
     assert marks(notes) == (MARKS if shape in EVIDENT else [" ".join(MARKS)])
+
+
+@pytest.mark.parametrize(
+    "shape", ["### {title}\n\n{fact}\n\n", "- **{title}**: {fact}\n", "- Mistake: {title}\n- Rule: {fact}\n\n"]
+)
+@pytest.mark.parametrize("group", ["Workshop", "What we know of the pottery workshop"])
+def test_entries_are_found_inside_their_groups(box, shape, group):
+    assert marks(read(box, "lessons.md", log(shape, top=f"# Lessons\n\n## {group}\n\n") + "## Shop\n")) == MARKS
+
+
+def test_an_entry_with_sections_or_many_bullets_stays_whole_among_plain_ones(box):
+    sections = (
+        "## Why the big vase cracked twice\n\n### The first attempt\n\nNo.\n\n### What worked at last\n\nYes.\n\n"
+    )
+    bullets = "## All that the wet clay spoilt\n\n" + "".join(f"- Pot {n}\n" for n in range(12))
+    assert [note.body for note in read(box, "lessons.md", log() + sections + bullets)[4:]] == [
+        sections.strip(),
+        bullets.strip(),
+    ]
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "## Contents\n\n- [Kiln](#kiln)\n- [Glaze](#glaze)\n\n",
+        "- [Kiln](#kiln)\n- [Glaze](#glaze)\n\n",
+        "## How to use this file\n\n- Read it first.\n- Add to it.\n\n",
+        "## Format\n\n```\n## Title\nRule: one line\n```\n\n",
+        "## Firing\n\n_None yet._\n\n## Shipping\n\n",
+    ],
+)
+def test_what_only_serves_the_log_is_no_entry(box, top):
+    assert marks(read(box, "lessons.md", log(top="# Lessons\n\n" + top))) == MARKS
+
+
+def test_a_file_of_notes_is_a_log_once_it_has_many(box):
+    many = [(f"Batch {n} of the mugs failed", "Mind it.") for n in range(8)]
+    assert len(read(box, "NOTES.md", log(top=""))) == 1
+    assert len(read(box, "NOTES.md", log(facts=many, top=""))) == 9
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Old\n\n**Date:** 2031-04-01 | **Status:** Replaced by 2\n\n## New\n\n**Superseded by:** N/A\n\nGo.",
+        "## Old\n\nDate: 2031-04-01\nSuperseded by: 2\n\n## New\n\nGo.",
+        "## Old\n\n_Status: withdrawn_\n\n## New\n\nGo.",
+        "| What | Status |\n|---|---|\n| Old | Superseded |\n| New | Accepted |",
+        "- 2031-04-01: Old way (superseded)\n- 2031-04-02: New way",
+        "- 2031-04-01: ~~Old way~~\n- 2031-04-02: New way",
+        "- [OBSOLETE] Old way\n- New way",
+        "# Old way (superseded)\n\nStay.\n\n# New way\n\nGo.",
+        "## Superseded decisions\n\n### Old way\n\nStay.\n\n## Active decisions\n\n### New way\n\nGo.",
+    ],
+)
+def test_a_mark_on_one_entry_hides_that_one(box, text):
+    notes = read(box, "decisions.md", text)
+    assert [bool(note.status or note.stands_aside) for note in notes] == [False, True, False]
 
 
 def test_rows_and_bullets_keep_the_lines_that_explain_them(box):
@@ -218,6 +300,7 @@ def test_any_text_gives_notes_with_distinct_and_usable_anchors(box):
 def test_of_the_auto_memory_index_only_what_is_not_loaded_counts(box):
     pointers = [f"- [Topic {n}](topic-{n}.md) — all about the subject of number {n}" for n in range(197)]
     others = ["- glaze.md: glaze recipes", "- Firing: see `firing.md`", "| [[clay]] | kinds of clay |"]
+    others += ["- **Wheel**: [wheel](wheel.md) - speeds, pedals, belts and how to", "  oil the bearings"]
     lines = ["# Memory", "", f"- {FACTS[0][1]}", *pointers, f"- {FACTS[1][1]}", *others, "", FACTS[2][1]]
     box.write(box.auto / "MEMORY.md", "\n".join(lines))
     assert sorted(note["description"] for note in box.data("list")) == [FACTS[2][1], FACTS[1][1]]

@@ -6,25 +6,30 @@ import re
 from collections import Counter
 
 from memory.errors import UserError
-from memory.notes.dates import iso_date, stated_date
-from memory.notes.formats.decision_records import stated_status
-from memory.notes.formats.outline import BULLET, RULE, STAMP, has_text
+from memory.notes.dates import STAMP, date_in, stated_date
+from memory.notes.formats.decision_records import stated_status, status_in
+from memory.notes.formats.outline import BULLET, has_text
 from memory.notes.formats.splitting import Piece, bare_title
-from memory.notes.formats.standing_aside import reason_to_stand_aside
+from memory.notes.formats.standing_aside import is_titled_as_gone, reason_to_stand_aside
 from memory.notes.note import Note, stem_of
 from memory.system.checksum import checksum
 from memory.text.clipping import one_line
-from memory.text.markup import Line, joined
+from memory.text.markup import RULE, Line, joined
 
 MAX_ENTRIES = 10_000
 _LONGEST_ANCHOR = 48
 _ABOUT_THE_LOG = (
     r"(?i)^\W*(?:\w+ ){0,2}(?:lessons|learnings|gotchas|mistakes|decisions|corrections|things (?:we|i|that))\b"
     r"|^\W*(?:append|newest|format:)|\b(?:this (?:file|log|document|list|index)|(?:an|each|one|new) (?:entry|lesson)s?"
-    r"|entries|append (?:one|after|new|here|to this)|newest (?:first|last|at|on)|after (?:each|any|every) correction)\b"
+    r"|entries (?:are|below|go)|review (?:this )?at|append (?:one|after|new|here|to this)"
+    r"|newest (?:first|last|at|on)|after (?:each|any|every) correction)\b"
     r"|YYYY-MM-DD HH"
 )
 _UNSTABLE = r"(?i)^\W*(?:[a-z]+ #?)?\d{1,4}[.):] +(?=\S)|[\[(](?:obsolete|deprecated|superseded)[\])]"
+_GONE_ITEM = r"(?i)~~[^~]+~~.*|.*[\[(](?:obsolete|superseded|outdated)(?: by [^\])]*)?[\])]"
+_GONE_SECTION = r"(?i)(?:obsolete|superseded|archived|outdated)(?: (?:decisions|lessons|learnings|entries|notes))?"
+_NOTHING_YET = r"(?i)[\W_]*(?:none|nothing(?: here)?|no \w+)(?: yet| so far)[\W_]*"
+_LONGEST_EMPTY_TOPIC = 20
 _LONGEST_PREFACE = 300
 # In a log of lessons these are about acting on one. The lesson holds.
 _ONLY_FOR_DECISIONS = ("pending", "rejected")
@@ -38,7 +43,7 @@ def with_entries(whole: Note, pieces: list[Piece]) -> list[Note]:
     pieces = [Piece(opening, is_opening=True), *(piece for piece in pieces if not piece.is_opening)]
     by_text: dict[str, Note] = {}
     for piece in pieces:
-        if any(map(has_text, piece.lines)):
+        if _says_something(piece):
             note = _entry(whole, piece)
             by_text.setdefault(note.body, note)
     entries = list(by_text.values())
@@ -49,6 +54,13 @@ def with_entries(whole: Note, pieces: list[Piece]) -> list[Note]:
             note.anchor += "-" + checksum(note.body)
     whole.is_log = True
     return [whole, *entries] if entries else []
+
+
+def _says_something(piece: Piece) -> bool:
+    """A heading alone may state a fact, but a short one only waits for entries."""
+    below = [line for line in piece.lines[bool(piece.title) :] if has_text(line)]
+    is_empty = not below or (len(below) == 1 and re.fullmatch(_NOTHING_YET, below[0].text))
+    return not is_empty or len(bare_title(piece.title).encode()) > _LONGEST_EMPTY_TOPIC
 
 
 def _without_preface(piece: Piece) -> Piece:
@@ -81,23 +93,30 @@ def _entry(whole: Note, piece: Piece) -> Note:
     note.name = _title(piece.title, first, text)
     note.line = next(line.number for line in lines if line.text.strip())
     note.type, note.tags = whole.type, whole.tags
-    note.date = _date_in(piece.title or first[:40]) or stated_date(text) or _date_in(" ".join(piece.above))
-    note.date = note.date or _date_in(text.partition("\n")[2].lstrip()[:14]) or whole.date
-    note.status = stated_status(text)
-    if note.status in _ONLY_FOR_DECISIONS and not re.search(r"(?i)decision|\badr", f"{stem_of(whole.path)} {first}"):
+    closing = re.search(rf"\({STAMP}\)", text[:300] + text[-30:])
+    note.date = date_in(piece.title or first[:40]) or stated_date(text) or date_in(" ".join(piece.above))
+    note.date = note.date or date_in(text.partition("\n")[2].lstrip()[:14]) or date_in(closing[0] if closing else "")
+    note.date = note.date or whole.date
+    note.status = stated_status(text) or _status_of_a_row(text, piece.above)
+    is_decision = re.search(r"(?i)decision|\badr", stem_of(whole.path)) or re.match(r"(?i)\W*(?:decision|adr)", first)
+    if note.status in _ONLY_FOR_DECISIONS and not is_decision:
         note.status = ""
-    is_under_banner = any(reason_to_stand_aside(Note("", f"# {_as_banner(each)}")) for each in piece.above)
-    is_struck_out = bool(re.fullmatch(r"~~[^~]+~~.*", first))
-    note.stands_aside = "banner" if is_under_banner or is_struck_out else reason_to_stand_aside(note)
+    is_marked_gone = re.fullmatch(_GONE_ITEM, bare_title(first.lstrip("# "))) or any(map(_holds_the_gone, piece.above))
+    note.stands_aside = "banner" if is_marked_gone else reason_to_stand_aside(note)
     if piece.above:
         note.body = "\n".join([*piece.above, text])
     return note
 
 
-def _as_banner(heading: str) -> str:
+def _status_of_a_row(row: str, above: tuple[str, ...]) -> str:
+    columns = above[-1].lower().split("|") if above and row.startswith("|") else []
+    return "".join(status_in(cell) for name, cell in zip(columns, row.split("|")) if name.strip("* ") == "status")
+
+
+def _holds_the_gone(heading: str) -> bool:
     """A section called "Obsolete" holds such entries. One called "Deprecated" may list what not to use."""
     title = heading.strip("#* ")
-    return f"[{title}]" if title.lower() in ("obsolete", "superseded", "archived", "outdated") else title
+    return bool(re.fullmatch(_GONE_SECTION, title)) or (title != "DEPRECATED" and is_titled_as_gone(title))
 
 
 def _title(heading: str, first: str, text: str) -> str:
@@ -117,8 +136,3 @@ def _anchor(title: str) -> str:
     if len(words) > _LONGEST_ANCHOR:
         words = words[: _LONGEST_ANCHOR + 1].rsplit(" ", 1)[0]
     return words.replace(" ", "-") or "entry"
-
-
-def _date_in(text: str) -> str:
-    found = re.search(STAMP, text)
-    return iso_date(found[0]) if found else ""

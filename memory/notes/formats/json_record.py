@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from memory.errors import UserError
-from memory.notes.dates import iso_date
+from memory.notes.dates import date_in
 from memory.notes.note import Note, first_word
 from memory.notes.stores import Store
 from memory.system.reading import parse_json
@@ -34,7 +34,7 @@ def parse(path: str, text: str, store: Store) -> list[Note]:
     note.name = note.description = " ".join(_text(record.get("title")).split())
     note.type = _text(record.get("category"))
     note.tags, note.files = _texts(record.get("tags")), _texts(record.get("related_files"))
-    note.date = iso_date(_text(record.get("updated_at") or record.get("created_at")))
+    note.date = date_in(_text(record.get("updated_at") or record.get("created_at")))
     record_status = first_word(_text(record.get("record_status")))
     if record_status in ("retired", "archived"):
         note.status = record_status

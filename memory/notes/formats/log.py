@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 
+from memory.notes.dates import DATE, STAMP
 from memory.notes.formats import markdown
 from memory.notes.formats.entries import with_entries
-from memory.notes.formats.outline import BULLET, DATE, SERIAL, STAMP, TELLING_PARTS, outline
+from memory.notes.formats.outline import BULLET, PARTS, SERIAL, TELLING_PARTS, has_text, outline
 from memory.notes.formats.splitting import Piece, at_headings, at_stamped_lines, is_marked
 from memory.notes.note import Note, stem_of
 from memory.text.markup import Line, joined
@@ -17,14 +18,21 @@ if TYPE_CHECKING:
 
 _LOG_NAME = (
     r"(?:lessons|learnings|gotchas|pitfalls|mistakes|corrections|decisions|incidents|quirks|tips|discoveries|insights"
-    r"|memories|troubleshooting|known issues|bugs|faq|til|journal|diary"
+    r"|memories|troubleshooting|known issues|bugs|faq|til|journal|diary|napkin"
     r"|(?:decision|dev|work|lesson|learning|error) ?log)(?: learn(?:ed|t))?(?: log)?"
 )
-_ANY_LOG = rf"(?:project |my |our |agent |claude )?{_LOG_NAME}(?: (?:and )?{_LOG_NAME}| \d+)*"
+_ANY_LOG = rf"(?:project |my |our |agent |claude |20\d\d )?{_LOG_NAME}(?: (?:and )?{_LOG_NAME}| \d+| local| archive)*"
 # "Cache gotchas" may as well be one note, so it takes more entries, and no description.
 _LOG_OF_A_TOPIC = rf"(?:\w+ ){{1,3}}{_ANY_LOG}"
-_MARKED_LINE = rf"(?m:^(?:#+ .*?{DATE}|[-*#\[| ]{{0,9}}(?:{DATE}|{SERIAL})))"
-_TELLING_LINE = rf"(?im:^[-*# ]{{0,9}}(?:{TELLING_PARTS})[* ]*(?::|$))"
+# These are also names of ordinary notes, which have fewer sections.
+_MAYBE_A_LOG = (
+    r"(?:\w+ )?(?:notes|knowledge(?: base)?|patterns|errors|findings|retros?|retrospectives|post ?mortems)"
+    r"|(?:things|what) (?:i|we)\b.*"
+)
+_MARKED_LINE = rf"(?m:^(?:#+ (?:.*?{DATE}|20\d\d-)|[-*#\[(`| ]{{0,9}}(?:x\] )?(?:{DATE}|{SERIAL})))"
+# Under a title, or at the end of a bullet.
+_DATED_WITHIN = rf"(?m:^[-*_ ]{{0,4}}(?:(?:Date|Logged|Found|Added)[*_: ]+)?{DATE}|\({DATE}\)[.:]?(?: |$))"
+_TELLING_LINE, _PART_LINE = (rf"(?im:^[-*# ]{{0,9}}(?:{each})[* ]*(?::|$))" for each in (TELLING_PARTS, PARTS))
 # The fewest entries in a file whose name does not call it a log. One with a description is about one thing, and a few
 # dated updates do not change that.
 _FEWEST, _FEWEST_WHEN_DESCRIBED = 3, 8
@@ -38,28 +46,30 @@ def parse(path: str, text: str, store: Store) -> list[Note]:
         return []
     is_described, is_plain_log = bool(whole.description or whole.keywords), _is_named(whole, _ANY_LOG)
     is_named = is_plain_log or (not is_described and _is_named(whole, _LOG_OF_A_TOPIC))
-    fewest = _FEWEST_WHEN_DESCRIBED if is_described else _FEWEST
-    signs = _MARKED_LINE if is_described else f"{_MARKED_LINE}|{_TELLING_LINE}"
-    if not is_named and len(re.findall(signs, whole.body)) < fewest:
+    may_be_one = not is_described and _is_named(whole, _MAYBE_A_LOG)
+    fewest = _FEWEST_WHEN_DESCRIBED if is_described else _FEWEST - may_be_one
+    signs = _MARKED_LINE if is_described else f"{_MARKED_LINE}|{_DATED_WITHIN}|{_TELLING_LINE}"
+    if not (is_named or may_be_one) and len(re.findall(signs, whole.body)) < fewest:
         return []
     lines = markdown.body_lines(text, whole)
     pieces = _best_split(lines)
     entries = [piece for piece in pieces if not piece.is_opening]
-    evident = [piece for piece in entries if _is_dated(piece) or (not is_described and _tells_of_a_problem(piece))]
+    evident = [piece for piece in entries if _is_dated(piece) or (not is_described and _has_an_entrys_form(piece))]
     is_log = len(evident) >= fewest and _size(evident) >= _SHARE_OF_ENTRIES * _size(pieces)
     if is_plain_log:
         is_log = len(entries) > 1 or any(map(_is_dated, entries))
-    elif is_named:
-        is_log |= sum(bool(each.title) or each.lines[0].text[:2] in ("- ", "* ") for each in entries) > _FEWEST
+    elif is_named or may_be_one:
+        count = sum(bool(each.title) or each.lines[0].text.lstrip()[:2] in ("- ", "* ", "+ ") for each in entries)
+        is_log |= count > _FEWEST if is_named else count >= _FEWEST_WHEN_DESCRIBED
     if not is_log:
         return []
-    return with_entries(markdown.as_whole_log(whole, text, lines), pieces)
+    return with_entries(markdown.as_whole_log(whole, text, lines, pieces), pieces)
 
 
 def _is_named(note: Note, pattern: str) -> bool:
-    """A name that starts with a date or number is one entry's."""
+    """A name that starts with a date or number is one entry's. A year alone is a log's."""
     stem = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", stem_of(note.path))
-    if stem[:1].isdigit():
+    if stem[:1].isdigit() and not re.match(r"20\d\d.\D", stem):
         return False
     names = (" ".join(re.findall(r"[^\W_]+", name[:100].lower())) for name in (stem, note.name))
     return any(re.fullmatch(pattern, name) for name in names)
@@ -76,12 +86,15 @@ def _best_split(lines: list[Line]) -> list[Piece]:
 
 
 def _is_dated(piece: Piece) -> bool:
-    starts_so = re.match(rf"(?:{BULLET})?[*\[(| ]*(?:{STAMP}|{SERIAL})", piece.lines[0].text)
+    starts_so = re.match(rf"(?:{BULLET})?(?:\[x\] )?[*\[(`| ]*(?:{STAMP}|{SERIAL})", piece.lines[0].text)
     return bool(starts_so) or is_marked(piece.title) or any(map(is_marked, piece.above))
 
 
-def _tells_of_a_problem(piece: Piece) -> bool:
-    return bool(piece.title) and len(re.findall(_TELLING_LINE, joined(piece.lines[1:]))) > 1
+def _has_an_entrys_form(piece: Piece) -> bool:
+    """It has a date of its own, or tells of a problem in labelled parts."""
+    opening, text = joined([*filter(has_text, piece.lines[:4])][:2]), joined(piece.lines)
+    tells = re.search(_TELLING_LINE, text) and len(re.findall(_PART_LINE, text)) > 1
+    return bool(tells or re.search(_DATED_WITHIN, opening))
 
 
 def _size(pieces: list[Piece]) -> int:

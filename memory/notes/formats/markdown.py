@@ -5,25 +5,30 @@ from __future__ import annotations
 import os
 
 from memory.errors import UserError
-from memory.notes.dates import iso_date, parse_expiry, stated_date
-from memory.notes.formats.decision_records import decision_status
-from memory.notes.formats.standing_aside import reason_to_stand_aside
+from memory.notes.dates import date_in, parse_expiry, stated_date
+from memory.notes.formats.decision_records import decision_status, names_a_successor
+from memory.notes.formats.standing_aside import has_banner, reason_to_stand_aside
 from memory.notes.front_matter import FrontMatter
-from memory.notes.note import Note, first_word
+from memory.notes.note import Note, first_word, stem_of
 from memory.notes.reasons import HIDDEN_STATUSES
 from memory.text.globs import MAX_PATTERN_CHARS
-from memory.text.markup import Line, joined, read_lines, without_comments
+from memory.text.markup import Line, heading_at, joined, read_lines, without_comments
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from memory.notes.formats.splitting import Piece
     from memory.notes.stores import Store
 
 # Ours, and those of Claude Code's rules, Cursor, Copilot and Kiro.
 _NAMES_FOR_FILES = ("files", "paths", "globs", "applyto", "filematchpattern")
-_NAMES_FOR_KEYWORDS = "symptoms symptom aliases alias keywords triggers applies_when summary module component".split()
+_NAMES_FOR_KEYWORDS = (
+    "symptoms symptom aliases alias keywords synonyms triggers applies_when when_to_use read_when summary problem"
+    " error error_message error_messages module component components topic topics labels tag"
+).split()
 _NAMES_FOR_DATE = (
-    "updated modified updated_date updated_at last_updated last_modified date created created_date created_at".split()
-)
+    "updated modified updated_date updated_at updatedat last_updated lastupdated last_modified lastmod date_modified"
+    " date created created_date created_at createdat date_created timestamp"
+).split()
 
 
 def is_candidate(path: str, store: Store) -> bool:
@@ -38,22 +43,28 @@ def parse(path: str, text: str, store: Store) -> list[Note]:
         raise UserError("it is empty")
     note.body = without_comments(note.body)
     note.name = note.name or _heading(note.body)
-    note.date = note.date or stated_date(note.body)
-    note.stands_aside = reason_to_stand_aside(note)
+    note.date = note.date or stated_date(note.body) or date_in(stem_of(path))
+    note.stands_aside = note.stands_aside or reason_to_stand_aside(note)
     return [note]
 
 
 def body_lines(text: str, note: Note) -> list[Line]:
     """Numbered as in the file, whose text ends with the body."""
-    return read_lines(note.body, text.rstrip().count("\n") - note.body.count("\n") + 1)
+    rows = text.rstrip().split("\n")
+    above = len(rows) - note.body.count("\n") - 1
+    return read_lines("\n".join(rows[above:]), above + 1) if note.body else []
 
 
-def as_whole_log(note: Note, text: str, lines: list[Line]) -> Note:
+def as_whole_log(note: Note, text: str, lines: list[Line], pieces: list[Piece]) -> Note:
     """Only its front matter and its opening speak for all of a log. A Status line is one entry's."""
-    note.body, note.status = joined(lines), first_word(FrontMatter(text).text("status"))
-    opening = Note(note.path, note.body[:1000].partition("\n##")[0] if note.body[:2] != "##" else "")
-    opening.name, opening.description = note.name, note.description
-    note.stands_aside = "banner" if reason_to_stand_aside(opening) == "banner" else ""
+    fields = FrontMatter(text)
+    note.body, note.status = joined(lines), first_word(fields.text("status"))
+    start = next((piece.lines[0].number for piece in pieces if not piece.is_opening), float("inf"))
+    top = joined([line for line in lines[:30] if line.number < start])
+    opening = Note(note.path, ("\n" + top).partition("\n##")[0].strip())
+    opening.name, opening.description = fields.text("name", "title"), note.description
+    if has_banner(opening):
+        note.stands_aside = "banner"
     return note
 
 
@@ -66,9 +77,12 @@ def parse_markdown(path: str, text: str) -> Note:
     note.tags, note.supersedes, note.before = map(fields.names, ("tags", "supersedes", "before"))
     note.keywords = [item for key in _NAMES_FOR_KEYWORDS for item in fields.items(key)]
     note.files = split_patterns([item for key in _NAMES_FOR_FILES for item in fields.names(key)])
-    is_always = first_word(fields.text("inclusion")) == "always"
-    note.pinned = is_always or first_word(fields.text("pinned", "alwaysapply")) in ("true", "yes", "on")
-    note.date = iso_date(fields.text(*_NAMES_FOR_DATE))
+    is_always = first_word(fields.text("inclusion")) == "always" or fields.text("trigger") == "always_on"
+    note.pinned = is_always or fields.is_set("pinned", "alwaysapply")
+    note.date = next(filter(None, map(date_in, filter(None, map(fields.text, _NAMES_FOR_DATE)))), "")
+    successor = "".join(fields.names("superseded_by") or fields.names("supersededby"))
+    if fields.is_set("deprecated", "obsolete", "archived") or names_a_successor(successor):
+        note.stands_aside = "banner"
     note.expires = parse_expiry(fields.text("expires"))
     note.status = first_word(fields.text("status"))
     if note.status not in HIDDEN_STATUSES:
@@ -77,8 +91,9 @@ def parse_markdown(path: str, text: str) -> Note:
 
 
 def _heading(body: str) -> str:
-    first = body.partition("\n")[0]
-    return first[2:].strip() if first.startswith("# ") else ""
+    lines = [Line(0, text, False) for text in body[:1000].split("\n", 2)[:2]]
+    level, title = heading_at(lines, 0)
+    return title if level == 1 else ""
 
 
 def split_patterns(items: list[str]) -> list[str]:

@@ -17,10 +17,13 @@ if TYPE_CHECKING:
     from memory.notes.note import Note
     from memory.notes.stores import Store
 
-_LINK = r"\[[^\]\n]*\]\((?!\w+://)[^)\n]*\.mdc?(?:#[^)\n]*)?\)|\[\[[^\]\n]+\]\]"
+_LINK = r"\[[^\]\n]*\]\((?!\w+://)[^)\n]*(?:\.mdc?|/)(?:#[^)\n]*)?\)|\[\[[^\]\n]+\]\]"
 _FILE_NAME = r"(?<![\w./-])[\w./-]+\.mdc?\b"
-# A link or a file's name, and then what that note is about.
-_POINTER = rf"\s*(?:{BULLET})?\W{{0,4}}?(?:{_LINK}|{_FILE_NAME}[`*]* *(?:[-—\u2013:|(→]|$))"
+# A link or a file's name, and then what that note is about. A name in capitals, such as README.md, is no note's.
+_POINTER = (
+    rf"\s*(?:{BULLET})?(?:\W{{0,4}}?(?:{_LINK}|(?![A-Z]+\.){_FILE_NAME}[`*]* *(?:[-—\u2013:|(→]|$))"
+    rf"|[\w* /-]{{1,40}}:[* ]*(?:{_LINK}) +[-—\u2013])"
+)
 # With no more words than this beside a link, a line states no fact of its own.
 _MOST_WORDS_IN_A_LABEL = 6
 
@@ -35,17 +38,27 @@ def parse(path: str, text: str, store: Store) -> list[Note]:
         return []
     whole = markdown.parse_markdown(path, text)
     lines = markdown.body_lines(text, whole)
-    pieces = []
-    for piece in at_headings(outline([line for line in lines if not _is_pointer(line)]), is_list_of_facts=True):
+    every_piece, pieces = at_headings(outline(_without_pointers(lines)), is_list_of_facts=True), []
+    for piece in every_piece:
         facts = [line for line in piece.lines if has_text(line) and not line.text.startswith("#")]
         if facts and facts[-1].number > loaded:
             pieces.append(piece)
-    return with_entries(markdown.as_whole_log(whole, text, lines), pieces)
+    return with_entries(markdown.as_whole_log(whole, text, lines, every_piece), pieces)
+
+
+def _without_pointers(lines: list[Line]) -> list[Line]:
+    kept, is_pointer = [], False
+    for line in lines:
+        is_wrapped = is_pointer and re.match(rf" +(?! |{BULLET})\S", line.text)
+        is_pointer = bool(is_wrapped) or _is_pointer(line)
+        if not is_pointer:
+            kept.append(line)
+    return kept
 
 
 def _is_pointer(line: Line) -> bool:
     text = line.text[:1000]
-    if line.is_code or not (".md" in text or "[[" in text):
+    if line.is_code or not (".md" in text or "[" in text):
         return False
     rest, count = re.subn(f"{_LINK}|{_FILE_NAME}", " ", text)
     is_reference = bool(re.search(rf"(?i){_LINK}|\bsee\b|→|->|: *`?{_FILE_NAME}", text))

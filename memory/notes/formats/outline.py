@@ -4,31 +4,29 @@ from __future__ import annotations
 
 import re
 
-from memory.text.markup import Line
+from memory.text.markup import Line, heading_at
 
-_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
-DATE = rf"(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[/.]\d\d?[/.]\d{{4}}|{_MONTH} \d\d?,? \d{{4}}|\d\d? {_MONTH} \d{{4}})"
-STAMP = rf"{DATE}(?:[ T]\d\d:\d\d[:\d]*Z?)?"
 # "Step 2" and "Phase 2" number the parts of one text, so only these words count.
 SERIAL = (
-    r"(?:(?i:decision|lesson|learning|gotcha|pitfall|mistake|incident|entry|bug|adr|dec|lrn|err)[- #]{0,2}\d+"
-    r"|[A-Z]{2,5}-\d{8}|[DL]-?\d{3})(?:-\w{1,6})?\b"
+    r"(?:(?i:decision|lesson|learning|gotcha|pitfall|mistake|incident|entry|bug|issue|session|adr|dec|lrn|err)"
+    r"[- #]{0,2}\d+|[A-Z]{2,5}-(?:\d{8}|0\d+)|[DL]-?\d{1,3}(?=[\]:.]| [-\u2013—])|[DL]-?\d{3})(?:-\w{1,6})?\b"
 )
-BULLET = r"(?:[-*+•]|\d{1,4}[.)]) +"
-RULE = r"(?:-{3,}|\*{3,}|_{3,}) *$"
+BULLET = r"(?:[-*+•]|\d{1,4}[.)])[ \t]+"
 # What people call the parts of one account of a problem or a decision, and then of any one text.
 TELLING_PARTS = (
     r"problem|symptoms?|(?:root )?cause|mistake|what (?:happened|went wrong)|lessons?|learning|rule|fix|solution"
     r"|resolution|prevention|workaround|decision|rationale|takeaway"
 )
-_PARTS = (
-    rf"(?i)(?:{TELLING_PARTS}|summary|details?|context|background|overview|status|date|why|how to apply|issue|error"
+PARTS = (
+    rf"(?:{TELLING_PARTS}|summary|details?|context|background|overview|status|date|why|how to apply|issue|error"
     r"|consequences|impact|examples?|references|related|see also|metadata|tags|source|suggested \w+|alternatives"
-    r"|options|notes?|results?|outcome|correction|pattern|trigger|evidence|verification|next steps|answer|a)"
+    r"|options|notes?|results?|outcome|correction|pattern|trigger|evidence|verification|next steps"
+    r"|answer|a|title|question|q)"
 )
 _LABEL = rf"(?:{BULLET})?[*_]*([^\W\d][\w ]{{0,29}})[*_]*[:\uff1a]"
 _LISTED = rf"{BULLET}|\|"
-_BOLD_LEVEL = 7
+# What only helps to get around: a line of a table of contents, and the tags that fold a block.
+_NAVIGATION = rf"\s*(?:{BULLET}\[[^\]]*\]\(#[^)]*\)|</?details>) *"
 
 
 class Section:
@@ -50,18 +48,19 @@ def outline(lines: list[Line]) -> Section:
     """The whole text as a section of level 0."""
     open_sections = [Section(0, "", [])]
     for at, line in enumerate(lines):
-        level, title = _heading(lines, at)
+        level, title = heading_at(lines, at)
         if level:
             while open_sections[-1].level >= level:
                 open_sections.pop()
             open_sections[-1].inner.append(Section(level, title, []))
             open_sections.append(open_sections[-1].inner[-1])
-        open_sections[-1].lines.append(line)
+        if line.is_code or not re.fullmatch(_NAVIGATION, line.text):
+            open_sections[-1].lines.append(line)
     return open_sections[0]
 
 
 def is_part(title: str) -> bool:
-    return bool(re.fullmatch(_PARTS, title.strip("*_: ")))
+    return bool(re.fullmatch(PARTS, title.strip("*_: ").lower()))
 
 
 def label_of(line: Line) -> str:
@@ -77,10 +76,12 @@ def has_text(line: Line) -> bool:
 def items(lines: list[Line], *, numbered: bool = True) -> list[list[Line]]:
     """Each bullet, table row or paragraph, with what belongs to it. Unless `numbered`, steps make one item."""
     found: list[list[Line]] = []
-    margin = min((len(line.text) - len(line.text.lstrip(" ")) for line in lines if has_text(line)), default=0)
+    # A whole list may be indented.
+    indents = [len(line.text) - len(line.text.lstrip(" ")) for line in lines if _is_listed(line)]
+    margin = min(indents, default=0)
     is_after_gap, first, introduces_a_list = True, Line(0, "", False), False
     for line in lines:
-        bare = line._replace(text=line.text[margin:])
+        bare = line._replace(text=line.text[:margin].lstrip(" ") + line.text[margin:])
         if not line.is_code and bare.text[:1].strip() and has_text(line):
             is_listed = bool(re.match(_LISTED, bare.text))
             is_step = is_listed and bare.text[0].isdigit() and not numbered
@@ -98,24 +99,11 @@ def items(lines: list[Line], *, numbered: bool = True) -> list[list[Line]]:
     return found
 
 
+def _is_listed(line: Line) -> bool:
+    return not line.is_code and bool(re.match(rf" {{0,3}}(?:{_LISTED})", line.text))
+
+
 def _is_further_part(line: Line, first: Line, is_after_gap: bool) -> bool:
     """As "Fix:" is of the item that began with "Problem:"."""
     opens_a_list = is_after_gap and re.match(_LISTED, line.text) and not re.match(_LISTED, first.text)
     return is_part(label_of(line)) and label_of(line) != label_of(first) and not opens_a_list
-
-
-def _heading(lines: list[Line], at: int) -> tuple[int, str]:
-    text = lines[at].text
-    if lines[at].is_code or not text or len(text) > 500:
-        return 0, ""
-    if text[0] == "#":
-        level = len(text) - len(text.lstrip("#"))
-        is_heading = level < _BOLD_LEVEL and text[level : level + 1].isspace()
-        return (level, text[level:].strip()) if is_heading else (0, "")
-    if at and lines[at - 1].text.strip():
-        return 0, ""
-    if re.fullmatch(r"\*\*[^*]+\*\* *", text):
-        return _BOLD_LEVEL, text.strip("* ")
-    below = lines[at + 1].text.strip() if at + 1 < len(lines) else ""
-    is_underlined = len(below) > 3 and below[0] in "=-" and not below.strip(below[0]) and text[0].isalnum()
-    return (1 if below[0] == "=" else 2, text.strip()) if is_underlined and not text.endswith(".") else (0, "")
