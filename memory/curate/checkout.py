@@ -10,7 +10,7 @@ from memory.config import config_files
 from memory.config.keys import Config
 from memory.config.merging import merge_file
 from memory.notes.stores import repository_stores
-from memory.project import Project
+from memory.project import PROJECT_STORE, Project
 from memory.system.launching import find_program
 from memory.text.globs import covers, plain_pattern
 
@@ -21,7 +21,7 @@ class Checkout:
         for path, author, owner in config_files(project):
             if author != "user" and os.path.exists(path):
                 merge_file(config, path, author, owner, [project])
-        self.stores, refusals = repository_stores(project, config)
+        self.stores, refusals = repository_stores(project, config, self._package_stores())
         self.problems = config.problems + refusals
 
     def is_ignored(self, path: str) -> bool:
@@ -36,6 +36,11 @@ class Checkout:
             return False
         matching = (name for name in self._files if covers([pattern], name))
         return not os.path.exists(path) and not any(os.path.lexists(self._absolute(name)) for name in matching)
+
+    def _package_stores(self) -> list[str]:
+        splits = (name.partition(f"/{PROJECT_STORE}/") for name in (self._files if self.project.is_repository else ()))
+        packages = {package for package, found, _ in splits if found and "node_modules" not in package.split("/")}
+        return [os.path.join(self.project.root, *package.split("/"), PROJECT_STORE) for package in sorted(packages)]
 
     @cached_property
     def _files(self) -> set[str]:

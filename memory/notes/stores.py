@@ -73,9 +73,10 @@ def find_stores(project: Project, config: Config) -> tuple[list[Store], list[str
     return stores, refusals + links_out
 
 
-def repository_stores(project: Project, config: Config) -> tuple[list[Store], list[str]]:
-    """As `find_stores`, but only those that this checkout holds."""
-    places = [*_written_stores(project), *_other_stores(project, config), *_package_stores(project)]
+def repository_stores(project: Project, config: Config, packages: list[str]) -> tuple[list[Store], list[str]]:
+    """As `find_stores`, but only those that this checkout holds, with its packages' stores at these paths."""
+    places = [*_written_stores(project), *_other_stores(project, config)]
+    places += [_package_store(path, project) for path in packages]
     held = [store for store in places if store.from_repository and is_inside(store.named_as, project.root)]
     return _usable(held, project, config)
 
@@ -167,7 +168,11 @@ def _package_stores(project: Project) -> Iterator[Store]:
             folder = os.path.join(folder, name)
             path = os.path.join(folder, PROJECT_STORE)
             if name and os.path.isdir(path):
-                yield Store("project", path, each, writable=True, from_repository=True, is_package=True)
+                yield _package_store(path, each)
+
+
+def _package_store(path: str, project: Project) -> Store:
+    return Store("project", path, project, writable=True, from_repository=True, is_package=True)
 
 
 def _exclusions(store: Store, project: Project, config: Config) -> list[tuple[str, list[str]]]:

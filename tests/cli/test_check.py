@@ -25,6 +25,12 @@ def test_sound_notes_pass(box):
     assert (run.code, run.stdout) == (0, "Checked 3 files, and found 0 faults.\n")
 
 
+def test_a_packages_own_store_is_checked_from_the_root(box):
+    bad = box.write(box.project / "packages/api/.memory/bad.md", CONFLICT)
+    box.write(box.project / "node_modules/theirs/.memory/theirs.md", CONFLICT)
+    assert faults(box) == faults(box, bad) == faults(box, "packages/api") == [("bad.md", "conflict")]
+
+
 def test_each_kind_of_fault_is_named_and_no_secret_is_printed(box):
     box.write(box.store / "a.md", "café".encode("latin-1"))
     box.write(box.store / "deep/b.md", f"{CONFLICT}password={SECRET}")
