@@ -28,7 +28,7 @@ def open_for_a_moment(path):
 def shared_with_nobody(path):
     import _winapi
 
-    handle = _winapi.CreateFile(str(path), _winapi.GENERIC_READ, 0, 0, _winapi.OPEN_EXISTING, 0, 0)
+    handle = _winapi.CreateFile(os.path.relpath(path), _winapi.GENERIC_READ, 0, 0, _winapi.OPEN_EXISTING, 0, 0)
     try:
         yield
     finally:
