@@ -1,4 +1,4 @@
-"""Claude Code as it is installed here: its version, and where it loads a plugin from."""
+"""Claude Code as it is installed here: its version, its own files, and where it loads a plugin from."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import subprocess
 from itertools import islice
 from typing import Any
 
+from memory.client.folders import USER
 from memory.client.past_conversations import transcripts_of
 from memory.client.records import parse_record
 from memory.client.transcript import lines_from_end
@@ -19,6 +20,35 @@ from memory.system.state import claude_dir
 
 # Earlier versions ignore a hook's `args`, and start a bare Python that does nothing.
 OLDEST_VERSION = (2, 1, 139)
+# A module is what lends the client's model.
+FIRST_VERSION_WITH_MODULES = (2, 1, 287)
+
+
+def settings_path() -> str:
+    return os.path.join(claude_dir(), "settings.json")
+
+
+def servers_path() -> str:
+    """The client reads no servers from settings.json. It prefers the file of its earliest releases, if that exists."""
+    earliest = os.path.join(claude_dir(), ".config.json")
+    folder = claude_dir() if os.environ.get("CLAUDE_CONFIG_DIR") else os.path.expanduser("~")
+    return earliest if os.path.exists(earliest) else os.path.join(folder, ".claude.json")
+
+
+def read_settings(path: str, author: str, project: Project) -> dict[str, Any]:
+    """One of `settings_files`. A repository's file that links out of it counts as empty."""
+    return read_json_object(path) if author == USER or project.may_name(path) else {}
+
+
+def our_plugins(settings: dict[str, Any]) -> dict[str, object]:
+    """Whether each copy of this plugin that the settings name, as "name@marketplace", is enabled."""
+    plugins = settings.get("enabledPlugins")
+    named = plugins.items() if isinstance(plugins, dict) else ()
+    return {name: is_on for name, is_on in named if name.startswith("memory-recall@")}
+
+
+def dotted(version: tuple[int, ...]) -> str:
+    return ".".join(map(str, version))
 
 
 def version_on_path() -> tuple[int, ...]:

@@ -12,12 +12,11 @@ from memory.curate.review import Waiting, awaiting_review
 from memory.judge import VerdictCache
 from memory.judge.verdicts import ACCEPT
 from memory.library import Library
+from memory.llm.prices import dollars
 from memory.recall.history import History, PromptRecord
 
 DAYS_SHOWN = 30
 TRACES_SHOWN = 15
-# Dollars per million tokens in and out, from Anthropic's price list of December 2026.
-PRICES = {"claude-haiku-5-5": (0.10, 0.50), "claude-haiku-4-5": (1.0, 5.0)}
 LATENCY_STEPS = (5, 10, 20, 50, 100, 250, 1000, 3000)
 
 
@@ -104,7 +103,5 @@ def _latency(times: list[float]) -> dict[str, int]:
 
 
 def _dollars(prompt: PromptRecord) -> float | None:
-    price = next((price for model, price in PRICES.items() if prompt.model.startswith(model)), None)
-    if price is None or prompt.model.endswith("(client)"):
-        return None
-    return (prompt.input_tokens * price[0] + prompt.output_tokens * price[1]) / 1e6
+    is_on_the_plan = prompt.model.endswith("(client)")
+    return None if is_on_the_plan else dollars(prompt.model, prompt.input_tokens, prompt.output_tokens)

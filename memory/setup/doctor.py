@@ -28,22 +28,24 @@ from memory.system.state import state_path
 
 def examine(library: Library, *, call_judge: bool) -> list[Check]:
     checks = [Check("python", OK, f"{sys.version.split()[0]} at {sys.executable}")]
-    examinations: list[tuple[str, str, Callable[[Library], Iterator[Check]]]] = [
-        ("fts5", "use a Python from python.org, Homebrew or your distribution", _fts5),
-        ("hook", "mend that file", hooks.examine),
-        ("config", "mend that file", config.examine),
-        ("index", f"make {state_path()} writable", stores.examine),
-        ("pinned", f"make {state_path()} writable", pinned.examine),
-        ("cues", f"make {state_path()} writable", reach.examine),
-        ("moved", "mend or delete that file", moved_project.examine),
-        ("judge", f"make {state_path()} writable", lambda library: models.examine(library, call_judge)),
-        ("automatic", f"make {state_path()} writable", automatic.examine),
+    make_writable = f"make {state_path()} writable"
+    # Each with the status and the fix for when the examination itself fails.
+    examinations: list[tuple[str, Callable[[Library], Iterator[Check]], str, str]] = [
+        ("fts5", _fts5, FAIL, "use a Python from python.org, Homebrew or your distribution"),
+        ("hook", hooks.examine, FAIL, "mend that file"),
+        ("config", config.examine, FAIL, "mend that file"),
+        ("index", stores.examine, FAIL, make_writable),
+        ("pinned", pinned.examine, FAIL, make_writable),
+        ("cues", reach.examine, FAIL, make_writable),
+        ("moved", moved_project.examine, WARN, "mend or delete that file"),
+        ("judge", lambda library: models.examine(library, call_judge), WARN, make_writable),
+        ("automatic", automatic.examine, WARN, make_writable),
     ]
-    for name, fix, examination in examinations:
+    for name, examination, status, fix in examinations:
         try:
             checks.extend(examination(library))
         except (UserError, OSError, sqlite3.Error) as error:
-            checks.append(Check(name, WARN if name in ("moved", "judge", "automatic") else FAIL, str(error), fix))
+            checks.append(Check(name, status, str(error), fix))
     return checks
 
 

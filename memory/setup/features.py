@@ -8,7 +8,7 @@ from memory.config import Config
 from memory.llm.connecting import BACKGROUND, HOOK, uses_client
 from memory.llm.endpoint import find_endpoint
 from memory.llm.model import ModelError
-from memory.report.facts import PRICES
+from memory.llm.prices import dollars
 
 
 class Feature(NamedTuple):
@@ -79,10 +79,10 @@ def destination(feature: Feature, config: Config) -> str:
 def cost(feature: Feature, config: Config) -> str:
     limit, name = config["retrieval.judge.daily_call_limit"], config["retrieval.judge.model"]
     model = config["models"].get(name, {}).get("model", name)
-    price = next((price for known, price in PRICES.items() if model.startswith(known)), None)
+    price = dollars(model, feature.tokens_in, feature.tokens_out)
     size = f"A full-sized call is about {feature.tokens_in:,} tokens"
     if price:
-        size += f", or ${(feature.tokens_in * price[0] + feature.tokens_out * price[1]) / 1e6:.4f} at list prices"
+        size += f", or ${price:.4f} at list prices"
     payer = "The calls are billed to your key, if the endpoint charges"
     if uses_client(config, feature.caller):
         payer = "The calls draw on your plan, or on the key that Claude Code itself uses"

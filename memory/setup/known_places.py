@@ -46,13 +46,13 @@ def unused_places(library: Library) -> Iterator[tuple[Store, str, int]]:
             # Where case does not count, two names are one file.
             identity = os.stat(store.path).st_ino or store.path
             store.exclusions = next((each.exclusions for each in library.stores if each.from_repository), [])
-            count = len(files_of(store) - in_use) if identity not in seen else 0
+            count = len(_files_of(store) - in_use) if identity not in seen else 0
             seen.add(identity)
             if count:
                 yield store, kind, count
 
 
-def files_of(store: Store) -> set[str]:
+def _files_of(store: Store) -> set[str]:
     files: set[str] = set()
     folders = [store.path]
     for _ in range(MAX_FOLDERS_IN_A_STORE):

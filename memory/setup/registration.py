@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import copy
 import json
-import os
 from collections.abc import Callable
 from typing import Any
 
 from memory.client.events import COMMAND, KINDS, PROMPT
+from memory.client.installation import settings_path
 from memory.errors import UserError
 from memory.system.atomic import exclusively, write_atomically
 from memory.system.launching import hook_command
 from memory.system.reading import read_json_object
-from memory.system.state import claude_dir
 
 # Registered commands name these modules, so they must keep their names.
 _RECALL, _BEFORE_COMMAND, _SESSION_END = (
@@ -22,30 +21,26 @@ _RECALL, _BEFORE_COMMAND, _SESSION_END = (
     "memory.curate.session_end",
 )
 # (event, matcher, handler, timeout in seconds)
-HOOKS = (
+_HOOKS = (
     *(
         (name, "|".join(tools), _BEFORE_COMMAND if kind == COMMAND else _RECALL, 15 if kind == PROMPT else 10)
         for name, tools, kind in KINDS
     ),
     ("SessionEnd", "", _SESSION_END, 5),
 )
-EVENTS = tuple(dict.fromkeys(name for name, _, _, _ in HOOKS))
+EVENTS = tuple(dict.fromkeys(name for name, _, _, _ in _HOOKS))
 
 Settings = dict[str, Any]
-
-
-def settings_path() -> str:
-    return os.path.join(claude_dir(), "settings.json")
 
 
 def install() -> bool:
     """Returns whether the file had to change."""
 
     def add(settings: Settings) -> None:
-        for event in outdated_events(settings):
+        for event in _outdated_events(settings):
             _remove(settings, event)
             settings["hooks"] = settings.get("hooks") or {}
-            settings["hooks"][event] = [*(settings["hooks"].get(event) or []), *hook_groups(event, hook_command)]
+            settings["hooks"][event] = [*(settings["hooks"].get(event) or []), *_wanted_groups(event)]
 
     return _edit(add)
 
@@ -60,23 +55,23 @@ def uninstall() -> bool:
     return _edit(remove)
 
 
-def hook_groups(event: str, command_for: Callable[[str], list[str]]) -> list[dict[str, Any]]:
+def _wanted_groups(event: str) -> list[dict[str, Any]]:
     groups = []
-    for name, matcher, handler, timeout in HOOKS:
+    for name, matcher, handler, timeout in _HOOKS:
         if name == event:
-            command, *args = command_for(handler)
+            command, *args = hook_command(handler)
             hook = {"type": "command", "command": command, "args": args, "timeout": timeout}
             groups.append({"matcher": matcher, "hooks": [hook]} if matcher else {"hooks": [hook]})
     return groups
 
 
-def outdated_events(settings: Settings) -> list[str]:
+def _outdated_events(settings: Settings) -> list[str]:
     """Those whose hooks are not what this Python and this package would register."""
 
     def ours_in(groups: list[dict[str, Any]]) -> list[object]:
         return [(group.get("matcher"), hook) for group in groups for hook in group.get("hooks", []) if _is_ours(hook)]
 
-    return [event for event in EVENTS if ours_in(_groups(settings, event)) != ours_in(hook_groups(event, hook_command))]
+    return [event for event in EVENTS if ours_in(_groups(settings, event)) != ours_in(_wanted_groups(event))]
 
 
 def registered_hooks(settings: Settings, event: str) -> list[dict[str, Any]]:

@@ -8,23 +8,16 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from memory.client.installation import servers_path
 from memory.errors import UserError
 from memory.system.atomic import ChangedMeanwhile, exclusively, write_atomically
 from memory.system.launching import PACKAGE_PARENT, PYTHON_OPTIONS
 from memory.system.reading import decode, parse_json
-from memory.system.state import claude_dir
 
 NAME = "memory-recall"
 # The client keeps its own state in the same file, and rewrites it often.
 _MAX_BYTES = 200_000_000
 _ATTEMPTS = 5
-
-
-def servers_path() -> str:
-    """The client reads no servers from settings.json. It prefers the file of its earliest releases, if that exists."""
-    earliest = os.path.join(claude_dir(), ".config.json")
-    folder = claude_dir() if os.environ.get("CLAUDE_CONFIG_DIR") else os.path.expanduser("~")
-    return earliest if os.path.exists(earliest) else os.path.join(folder, ".claude.json")
 
 
 def install() -> bool:

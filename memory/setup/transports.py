@@ -5,24 +5,23 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from memory.client.folders import USER, settings_files
-from memory.client.installation import version_last_used
+from memory.client.folders import settings_files
+from memory.client.installation import FIRST_VERSION_WITH_MODULES, dotted, our_plugins, read_settings, version_last_used
 from memory.config import Config
 from memory.config.keys import DEFAULTS
 from memory.errors import UserError
+from memory.llm.connecting import uses_client
 from memory.llm.endpoint import find_endpoint
 from memory.llm.model import ModelError
 from memory.project import Project
+from memory.setup.features import Feature
 from memory.setup.registration import registered_hooks
-from memory.system.launching import PACKAGE_PARENT
-from memory.system.reading import read_json_object
-
-FIRST_CLIENT_WITH_MODULES = (2, 1, 287)
+from memory.system.launching import is_plugin_folder
 
 
 def pick_transport(config: Config, project: Project, in_force: str) -> str:
     """`in_force` is the transport that the user has chosen or is using, or ""."""
-    faults = {"client": client_fault(project), "api": api_fault(config)}
+    faults = {"client": _client_fault(project), "api": _api_fault(config)}
     # The plugin's own key is hidden from commands, so a choice of the API may work although it cannot be seen to.
     if in_force == "api" or (in_force == "client" and not faults["client"]):
         return in_force
@@ -38,8 +37,17 @@ def pick_transport(config: Config, project: Project, in_force: str) -> str:
     raise UserError(f"nothing was changed, since no model can be reached: {causes}. --transport overrules this")
 
 
-def api_fault(config: Config) -> str:
-    """Why a call to the API cannot be made from here, or ""."""
+def fault_of(feature: Feature, config: Config, project: Project) -> str:
+    """Why the feature cannot reach a model by the transport that it has, or "" when nothing says so."""
+    return _client_fault(project) if uses_client(config, feature.caller) else _api_fault(config)
+
+
+def fix_for(feature: Feature, config: Config) -> str:
+    name, other = feature.name, "api" if uses_client(config, feature.caller) else "client"
+    return f"mend that cause, try `memory enable {name} --transport {other}`, or run `memory disable {name}`"
+
+
+def _api_fault(config: Config) -> str:
     try:
         find_endpoint(config)
     except ModelError as error:
@@ -47,13 +55,12 @@ def api_fault(config: Config) -> str:
     return ""
 
 
-def client_fault(project: Project) -> str:
-    """Why Claude Code cannot lend its model, or "" when nothing says so."""
+def _client_fault(project: Project) -> str:
     if not _may_run_as_plugin(project):
         return "Claude Code lends its model only to the plugin, which is not installed or not enabled"
     version = version_last_used(project)
-    if version and version < FIRST_CLIENT_WITH_MODULES:
-        found, needed = (".".join(map(str, each)) for each in (version, FIRST_CLIENT_WITH_MODULES))
+    if version and version < FIRST_VERSION_WITH_MODULES:
+        found, needed = dotted(version), dotted(FIRST_VERSION_WITH_MODULES)
         return f"Claude Code lends its model from version {needed}, and the last conversation here ran in {found}"
     return ""
 
@@ -68,12 +75,10 @@ def _may_run_as_plugin(project: Project) -> bool:
     has_plain_hook = False
     for path, author in reversed(settings_files(project).items()):
         with suppress(UserError):
-            settings = read_json_object(path) if author == USER or project.may_name(path) else {}
-            if isinstance(settings.get("enabledPlugins"), dict):
-                plugins.update(settings["enabledPlugins"])
+            settings = read_settings(path, author, project)
+            plugins.update(our_plugins(settings))
             has_plain_hook |= bool(registered_hooks(settings, "UserPromptSubmit"))
-    ours = [is_on for name, is_on in plugins.items() if name.startswith("memory-recall@")]
-    if ours or has_plain_hook:
-        return any(ours)
+    if plugins or has_plain_hook:
+        return any(plugins.values())
     # --plugin-dir leaves no mark in any settings file.
-    return os.path.exists(os.path.join(PACKAGE_PARENT, "hooks.json"))
+    return is_plugin_folder()

@@ -23,6 +23,11 @@ def hook_command(handler: str) -> list[str]:
     return [sys.executable, *PYTHON_OPTIONS, "-c", BOOT, PACKAGE_PARENT, handler]
 
 
+def is_plugin_folder() -> bool:
+    """Whether this copy could be loaded as a plugin. One that pip has installed cannot."""
+    return os.path.exists(os.path.join(PACKAGE_PARENT, "hooks.json"))
+
+
 def find_program(name: str, folders: list[str] | None = None) -> str:
     """Its path, or "". Windows, and `shutil.which` there, would first try the working folder, which is a repository."""
     endings = (".exe", ".cmd") if os.name == "nt" else ("",)

@@ -10,7 +10,7 @@ from memory.config import load_config
 from memory.config.keys import TRANSPORTS
 from memory.setup.features import FEATURES, cost, destination
 from memory.setup.switching import switch_on
-from memory.setup.transports import api_fault, client_fault
+from memory.setup.transports import fault_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -45,6 +45,6 @@ def run(args: Args) -> None:
     for other in FEATURES.values():
         if is_moved and other != feature and other.caller == feature.caller and config[other.switch]:
             tell(f"{other.title} shares the transport, so it too goes to {facts['to']}")
-    fault = client_fault(library.project) if transport == "client" else api_fault(config)
+    fault = fault_of(feature, config, library.project)
     if fault:
         tell(f"it may not work yet: {fault}")

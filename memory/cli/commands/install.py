@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from memory.cli.arguments import Args
 from memory.cli.output import emit
+from memory.client.installation import servers_path, settings_path
 from memory.setup import registration, server_registration
 
 
 def run(args: Args) -> None:
     """Register the hooks and the MCP server with Claude Code, for this Python. Not needed with the plugin."""
     changed = any([registration.install(), server_registration.install()])
-    path, servers = registration.settings_path(), server_registration.servers_path()
+    path, servers = settings_path(), servers_path()
     places = f"{path} and {servers}"
     line = f"Registered in {places}. Restart Claude Code." if changed else f"Already registered in {places}."
     emit(args.json, {"path": path, "servers_path": servers, "changed": changed}, [line])

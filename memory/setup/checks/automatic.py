@@ -12,7 +12,7 @@ from memory.library import Library
 from memory.llm.connecting import BACKGROUND, uses_client
 from memory.setup.checks import OK, WARN, Check
 from memory.setup.features import FEATURES, destination
-from memory.setup.transports import api_fault, client_fault
+from memory.setup.transports import fault_of, fix_for
 
 # One is usual: what its last turns said is taken up in the next conversation.
 _TOO_MANY_WAITING = 3
@@ -24,14 +24,12 @@ def examine(library: Library) -> Iterator[Check]:
     if not features:
         return
     is_lent, is_on = uses_client(config, BACKGROUND), "on: " + " and ".join(each.title for each in features)
-    fault = client_fault(library.project) if is_lent else api_fault(config)
+    fault = fault_of(features[0], config, library.project)
     is_current = bool(run) and run["is_current"]
     if fault and not is_lent and is_current and not run["failure"]:
         yield Check("automatic", OK, f"{is_on}, with a key that only the hook sees, such as the plugin's option")
     elif fault:
-        name, other = features[0].name, "api" if is_lent else "client"
-        fix = f"mend that cause, try `memory enable {name} --transport {other}`, or run `memory disable {name}`"
-        yield Check("automatic", WARN, f"{is_on}, but no model is in sight: {fault}", fix)
+        yield Check("automatic", WARN, f"{is_on}, but no model is in sight: {fault}", fix_for(features[0], config))
     elif is_lent:
         yield _on_loan(library, is_on, has_failed=bool(run and run["failure"]))
     else:

@@ -14,8 +14,7 @@ from memory.recall.history import History
 from memory.setup.checks import FAIL, OK, WARN, Check
 from memory.setup.checks.interpreter import check_python3, working_python
 from memory.setup.registration import EVENTS, Settings, registered_hooks
-from memory.system.launching import PACKAGE_PARENT
-from memory.system.reading import read_json_object
+from memory.system.launching import PACKAGE_PARENT, is_plugin_folder
 
 _REGISTER = "install the plugin, or run `memory install`"
 
@@ -27,18 +26,18 @@ def examine(library: Library) -> Iterator[Check]:
     switched_off_in = ""
     for path, author in reversed(settings_files(library.project).items()):
         try:
-            settings = read_json_object(path) if author == USER or library.project.may_name(path) else {}
+            settings = installation.read_settings(path, author, library.project)
             routes += _settings_routes(settings, path, may_run=author == USER)
         except UserError as error:
             yield Check("hook", WARN, f"{path}: {error}", "mend it; Claude Code may be ignoring the whole file")
             continue
         merged.update(settings)
-        plugins.update(settings["enabledPlugins"] if isinstance(settings.get("enabledPlugins"), dict) else {})
+        plugins.update(installation.our_plugins(settings))
         if "disableAllHooks" in settings:
             switched_off_in = path if settings["disableAllHooks"] else ""
     if switched_off_in:
         yield Check("hook", FAIL, "Claude Code's hooks are off", f"remove disableAllHooks from {switched_off_in}")
-    enabled = [name for name, is_on in plugins.items() if name.startswith("memory-recall@") and is_on]
+    enabled = [name for name, is_on in plugins.items() if is_on]
     routes += [_plugin_route(name, merged) for name in enabled[:5]]
     working = [route for route in routes if route.status != FAIL]
     yield from (Check("hook", WARN, r.detail, r.fix) if working and r.status == FAIL else r for r in routes)
@@ -79,7 +78,7 @@ def _unregistered(last_run: float) -> Check:
     # Only inside a conversation does a recent run show that the plugin is loaded still.
     if os.environ.get("CLAUDECODE") and time.time() - last_run < 600:
         return Check("hook", OK, "in no settings file, but it has just run, so --plugin-dir must be loading it")
-    if os.path.exists(os.path.join(PACKAGE_PARENT, "hooks.json")):
+    if is_plugin_folder():
         return Check("hook", WARN, f"not registered; it runs only with --plugin-dir {PACKAGE_PARENT}", _REGISTER)
     return Check("hook", FAIL, "not registered with Claude Code", _REGISTER)
 
@@ -88,7 +87,7 @@ def _client_version(library: Library) -> Iterator[Check]:
     on_path = installation.version_on_path()
     version = on_path or installation.version_last_used(library.project)
     if () < version < installation.OLDEST_VERSION:
-        have, need = (".".join(map(str, each)) for each in (version, installation.OLDEST_VERSION))
+        have, need = map(installation.dotted, (version, installation.OLDEST_VERSION))
         which = "on PATH" if on_path else "of your last conversation here"
         detail = f"Claude Code {have}, {which}, is too old to pass a hook its args, so it recalls nothing"
         yield Check("client", FAIL if on_path else WARN, detail, f"update it to {need} or later: `claude update`")

@@ -12,11 +12,11 @@ from memory.llm.model import ModelError, Request
 from memory.recall.history import History, PromptRecord
 from memory.setup.checks import OK, WARN, Check
 from memory.setup.features import FEATURES, destination
-from memory.setup.transports import api_fault, client_fault
+from memory.setup.transports import fault_of, fix_for
 
 RECENT_PROMPTS = 20
 _ANSWERS = ("kept", "none kept")
-_CHOOSE_AGAIN = "mend that cause, try `memory enable judge --transport {}`, or run `memory disable judge`"
+_JUDGE = FEATURES["judge"]
 
 
 def examine(library: Library, call_judge: bool) -> Iterator[Check]:
@@ -43,14 +43,15 @@ def _route(library: Library, history: History, asked: list[PromptRecord]) -> Che
     if calls >= limit:
         fix = "wait until tomorrow, or raise retrieval.judge.daily_call_limit"
         return Check("judge", WARN, f"on, but the daily call limit of {limit} is reached, so BM25 answers", fix)
+    fault = fault_of(_JUDGE, config, library.project)
     if uses_client(config, HOOK):
-        route, fault = "through Claude Code and on your plan", client_fault(library.project)
-    elif api_fault(config).startswith("no API key") and last and _had_a_key(last):
+        route = "through Claude Code and on your plan"
+    elif fault.startswith("no API key") and last and _had_a_key(last):
         route, fault = "with a key that only the hook sees, such as the plugin's option", ""
     else:
-        route, fault = f"through {destination(FEATURES['judge'], config)}", api_fault(config)
+        route = f"through {destination(_JUDGE, config)}"
     if fault:
-        return Check("judge", WARN, f"on, but no model is in sight: {fault}", _fix(config))
+        return Check("judge", WARN, f"on, but no model is in sight: {fault}", fix_for(_JUDGE, config))
     return Check("judge", OK, f"on, {route}; {calls} of {limit} calls today")
 
 
@@ -66,7 +67,7 @@ def _recent_answers(config: Config, history: History, recent: list[PromptRecord]
     detail = f"answered {answered} of the last {len(recent)} prompts that had candidates"
     if last.judge not in _ANSWERS:
         detail += f"; at {when} BM25 answered, because of: {_cause(last, history)}"
-        return Check("judge", WARN, detail, _fix(config))
+        return Check("judge", WARN, detail, fix_for(_JUDGE, config))
     timeouts = sum(prompt.judge == "timeout" for prompt in recent)
     if timeouts > answered:
         return Check("judge", WARN, f"{detail}; {timeouts} timed out", "raise retrieval.judge.timeout_per_call")
@@ -77,10 +78,6 @@ def _cause(prompt: PromptRecord, history: History) -> str:
     """A prompt's record has only the kind of failure. Its trace, while that is kept, has the sentence."""
     trace = next((trace for trace in history.traces(RECENT_PROMPTS * 10) if trace["at"] == prompt.at), {})
     return str((trace.get("judge") or {}).get("failure") or prompt.judge)
-
-
-def _fix(config: Config) -> str:
-    return _CHOOSE_AGAIN.format("api" if uses_client(config, HOOK) else "client")
 
 
 def _trial_call(config: Config) -> Check:
