@@ -11,20 +11,17 @@ from memory.library import Library
 from memory.notes.note import Note, key_of
 from memory.search.index import Entry
 from memory.search.query import Query
-from memory.text.tokens import tokenize
 
 _NEIGHBOURS = 6
-_TERMS_SEARCHED = 24
+_WEIGHT_PAST_THE_SUMMARY = 0.7
 # Bounds the work for each note, so that a store's time grows with its size and no faster.
 _MOST_HOLDERS_COUNTED = 400
 
 
 def near_duplicates(library: Library, note: Note, unindexed: Sequence[Entry] = ()) -> list[tuple[Entry, float]]:
     """Other live notes that say much the same as this one, the closest first."""
-    terms, words = Counter(tokenize(note.text)), Query(note.text).words
     query = Query(note.summary)
-    for term, _ in terms.most_common(_TERMS_SEARCHED):
-        query.add(words.get(term, term), 1.0)
+    query.add(note.text, _WEIGHT_PAST_THE_SUMMARY)
     _, found = library.search(query, _NEIGHBOURS)
     entries = [*(entry for entry, _ in found), *unindexed]
     others = ((entry, Wording(entry.note)) for entry in entries if entry.key != key_of(note.path, note.anchor))

@@ -19,17 +19,18 @@ NOTES_PER_COPY = 100
 
 
 def write_notes(store, count):
-    """Returns the names of each planted copy and its original. A copy has a description and a sentence of its own."""
+    """Returns the names of each planted copy and its original. A copy differs in two sentences of its body."""
     writer, planted = Writer(), []
     sentences = [writer.text(writer.random.randint(6, 18)) + "." for _ in range(SENTENCES)]
-    body = []
+    earlier = []
     store.mkdir(parents=True)
     for number in range(count):
-        description, *fresh = writer.random.choices(sentences, k=1 + SENTENCES_IN_A_NOTE)
+        chosen = writer.random.choices(sentences, k=1 + SENTENCES_IN_A_NOTE)
         if number % NOTES_PER_COPY == 1:
-            fresh[1:] = body[1:]
+            changed = writer.random.sample(range(1, len(chosen)), 2)
+            chosen = [chosen[place] if place in changed else sentence for place, sentence in enumerate(earlier)]
             planted.append({f"note-{number - 1}", f"note-{number}"})
-        body = fresh
+        description, *body = earlier = chosen
         (store / f"note-{number}.md").write_text(f"---\ndescription: {description}\n---\n{' '.join(body)}\n")
     return planted
 

@@ -92,6 +92,12 @@ def test_dedupe_finds_each_copy_among_many_notes_of_common_words(box):
     assert sorted(groups) == sorted([f"n{number}", f"n{number}copy"] for number in range(0, 300, 30))
 
 
+def test_add_sees_a_long_copy_that_opens_differently(box):
+    opening, rest = (" ".join(f"{word}{number}x" for number in range(count)) for word, count in (("a", 30), ("b", 90)))
+    box.note("original", "Kiln firing", rest)
+    assert box.data("add", f"{opening} {rest}", "--description", "Oven settings")["similar"] == ["original"]
+
+
 def test_a_note_is_in_one_group_at_most_and_a_group_has_five_at_most(box):
     for number in range(7):
         box.note(f"n{number}", "Deploys go out on Tuesdays")
