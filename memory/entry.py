@@ -10,8 +10,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
-    from memory.system.bundle import Bundle
-
 MAX_INPUT_BYTES = 32_000_000
 OLDEST_PYTHON = (3, 9)
 
@@ -25,7 +23,6 @@ def serve(handler: str, registration: str = "plugin") -> "NoReturn":
     try:
         # Loading modules makes many objects and no garbage, and looking for some would cost about 5% of a prompt.
         gc.set_threshold(100_000)
-        bundle = _bundle_for(handler)
         output = _handle(handler, registration)
         if output:
             import json
@@ -33,29 +30,18 @@ def serve(handler: str, registration: str = "plugin") -> "NoReturn":
             sys.stdout.write(json.dumps(output))
             sys.stdout.flush()
         sys.stderr.flush()
-        if bundle:
-            bundle.save()
     finally:
         # Also spares the prompt the interpreter's teardown, and any thread that still waits on the network.
         os._exit(0)
-
-
-def _bundle_for(handler: str) -> "Bundle | None":
-    if sys.version_info[:2] < OLDEST_PYTHON:
-        return None
-    from memory.system.bundle import Bundle
-
-    bundle = Bundle(handler)
-    sys.meta_path.insert(0, bundle)
-    return bundle
 
 
 def _handle(handler: str, registration: str) -> object:
     try:
         if sys.version_info[:2] < OLDEST_PYTHON:
             raise UserError(f"needs Python 3.9 or later, but {sys.executable} is {sys.version.split()[0]}")
-        __import__(handler)
-        module = sys.modules[handler]
+        from memory.system.bundle import import_bundled
+
+        module = import_bundled(handler)
         read = sys.stdin.buffer.readline if hasattr(module, "IS_DIALOGUE") else sys.stdin.buffer.read
         data = read(MAX_INPUT_BYTES + 1)
         if hasattr(module, "is_idle") and module.is_idle(data):

@@ -94,14 +94,17 @@ class Activity:
             *usage,
         )
         values += (trace.need.moment, hinted, len(trace.already_given))
-        marks = context.marks | given
+        marks = context.marks | given if given or context.was_consulted else None
 
         def save(db: sqlite3.Connection) -> bool:
-            is_taken, _, stored_marks = self._stored(db, context)
+            is_taken, stored_position, stored_marks = self._stored(db, context)
             meanwhile = stored_marks - self._loaded_marks
             if is_taken or (meanwhile & given and not trace.verdict):
                 return False
-            self._store(db, context, context.position, marks | meanwhile)
+            if marks is None:
+                self._store(db, context, stored_position, stored_marks)
+            else:
+                self._store(db, context, context.position, marks | meanwhile)
             if not (trace.text or trace.need.query):
                 return True
             number = db.execute(f"INSERT INTO prompts VALUES (NULL{', ?' * len(values)})", values).lastrowid or 0

@@ -11,6 +11,7 @@ import os
 import time
 
 from memory.search import freshness
+from memory.system.bundle import import_bundled
 from memory.system.checksum import checksum
 from memory.system.state import state_path
 
@@ -37,6 +38,7 @@ def is_idle(raw_event: bytes) -> bool:
 
 
 def handle(payload: dict[str, Any], registration: str) -> dict[str, object]:
+    import_bundled("memory.recall.hook")
     from memory.client.events import Event
     from memory.recall import hook
 

@@ -59,6 +59,10 @@ class Context:
                 warn(f"{self._path} cannot be read ({error.strerror})")
         return self._marks
 
+    @property
+    def was_consulted(self) -> bool:
+        return self._marks is not None
+
     def empty(self) -> None:
         """For a compaction that the transcript does not show yet."""
         self.marks.clear()
@@ -66,12 +70,9 @@ class Context:
     def count(self, prefix: str) -> int:
         return sum(mark.startswith(prefix) for mark in self.marks)
 
-    def was_given(self, entry: Entry) -> bool:
-        return entry.version in self.marks
-
     def has(self, entry: Entry) -> bool:
         """It may read Claude Code's own files, so it is only for a note that is about to be given or judged."""
-        return self.was_given(entry) or self.instructions(entry.store.project).holds(entry.path, entry.note.text)
+        return entry.version in self.marks or self.instructions(entry.store.project).holds(entry.path, entry.note.text)
 
     def instructions(self, project: Project) -> Instructions:
         from memory.client.instructions import Instructions

@@ -28,7 +28,7 @@ def recall(trigger: Trigger, event: Event, library: Library, context: Context, j
     config, laps = library.config, {"": time.perf_counter()}
     need = trigger(event, library, context)
     laps["query"] = time.perf_counter()
-    pool = gather(need, library, context)
+    pool = gather(need, library, context, is_judged=bool(judge))
     laps["search"] = time.perf_counter()
     verdict = None
     if judge and pool.for_judge:
@@ -51,17 +51,18 @@ def _ways_to_open_hints(outcomes: Outcomes, event: Event, library: Library) -> d
     return {path: way_to_open(path, scope, library.project, event.permission_mode) for path, scope in scopes.items()}
 
 
-def gather(need: Need, library: Library, context: Context) -> Pool:
+def gather(need: Need, library: Library, context: Context, *, is_judged: bool) -> Pool:
     if not need.query or not need.query.weights:
         return Pool({}, list(need.asked), [])
     pool_size, most = library.config["retrieval.judge.candidate_pool_size"], library.config["retrieval.max_inject"]
-    terms, candidates = search(need.query, library, max(pool_size, most, gate.BACKGROUND_RANK), context.marks)
+    # Only a judge's pool is topped up for the notes that Claude has, so a silent gate never reads the transcript.
+    given = context.marks if is_judged else ()
+    terms, candidates = search(need.query, library, max(pool_size, most, gate.BACKGROUND_RANK), given)
     if library.has_feedback(need.query.weights):
         from memory.recall.feedback import with_feedback
 
         candidates = with_feedback(need, candidates, library)
-    has = context.has if library.config["retrieval.judge.enabled"] else context.was_given
-    unseen = [each for each in candidates if not has(each.entry) and not any(each.feedback)]
+    unseen = [each for each in candidates if not (is_judged and context.has(each.entry)) and not any(each.feedback)]
     return Pool(terms, candidates, unseen[:pool_size] if need.judge_seed and most else [])
 
 

@@ -30,7 +30,7 @@ def handle(payload: dict[str, Any], registration: str) -> dict[str, object]:
     if not is_on or not uses_client(config, HOOK):
         return {}
     need = prompt.need(event, library, context)
-    pool = gather(need, library, context)
+    pool = gather(need, library, context, is_judged=True)
     if not pool.for_judge:
         return {}
     try:

@@ -1,10 +1,8 @@
-"""The compiled modules of one hook, kept in one file beside Python's own cache.
+"""Importing a module, and all of ours that it imports, from one file beside Python's own cache.
 
-A hook is a few dozen small modules, and finding and opening each of them takes longer than running it. A module whose
-source has changed is imported the ordinary way, and so is everything when the bundle is missing or cannot be written.
+A hook is a few dozen small modules, and finding and opening each takes longer than running it. When a source has
+changed, or the bundle is missing or cannot be written, the import is an ordinary one.
 """
-
-from __future__ import annotations
 
 import marshal
 import os
@@ -12,71 +10,71 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from importlib.machinery import ModuleSpec
-    from types import ModuleType
-else:
-    # Importing importlib for this class would cost a third of what the bundle saves.
-    ModuleSpec = type(__spec__)
+    from types import CodeType, ModuleType
+
+    # Each module's name, its source's path, that file's date and size, and its code; in the order in which they ran.
+    Bundle = list[tuple[str, str, tuple[int, int], CodeType]]
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
 
-class Bundle:
-    """A finder and a loader, for `sys.meta_path`."""
+def import_bundled(name: str) -> "ModuleType":
+    if name not in sys.modules:
+        loaded = _our_modules()
+        # What an import adds depends on what is there already.
+        path = os.path.join(_PACKAGE, "__pycache__", f"{name}.after-{len(loaded)}.{sys.hexversion:x}.bundle")
+        _run(_current_bundle(path))
+        if name not in sys.modules:
+            __import__(name)
+            _save(path, [each for each in _our_modules() if each not in loaded])
+    return sys.modules[name]
 
-    def __init__(self, name: str) -> None:
-        self._path = os.path.join(
-            _PACKAGE, "__pycache__", f"{name}.{sys.implementation.name}-{sys.hexversion:x}.bundle"
-        )
-        # For each module: its source's path, that file's date and size, and its code.
-        self._modules: dict[str, tuple[str, tuple[int, int], bytes]] = {}
-        self._lacking: list[str] = []
-        try:
-            with open(self._path, "rb") as file:
-                package, modules = marshal.loads(file.read())
-            self._modules.update(modules if package == _PACKAGE else {})
-        except (OSError, ValueError, EOFError, TypeError):
-            pass
 
-    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
-        if not name.startswith("memory."):
-            return None
-        source, stamp, _ = self._modules.get(name, ("", None, b""))
-        if stamp is None or stamp != _stamp(source):
-            self._lacking.append(name)
-            return None
-        spec = ModuleSpec(name, self, origin=source)  # type: ignore[arg-type]
-        if source.endswith("__init__.py"):
-            spec.submodule_search_locations = [os.path.dirname(source)]
-        return spec
+def _our_modules() -> "list[str]":
+    return [name for name in sys.modules if name.startswith("memory.")]
 
-    def create_module(self, spec: ModuleSpec) -> None:
-        """Python makes an ordinary one."""
 
-    def exec_module(self, module: ModuleType) -> None:
-        module.__file__, _, code = self._modules[module.__name__]
-        exec(marshal.loads(code), vars(module))
+def _current_bundle(path: str) -> "Bundle":
+    try:
+        with open(path, "rb") as file:
+            package, bundle = marshal.loads(file.read())
+        return bundle if package == _PACKAGE and all(_stamp(source) == stamp for _, source, stamp, _ in bundle) else []
+    except (OSError, ValueError, EOFError, TypeError):
+        return []
 
-    def save(self) -> None:
-        """Add the modules that it lacked."""
-        if not self._lacking or sys.dont_write_bytecode or not os.access(os.path.dirname(self._path), os.W_OK):
-            return
-        for name in self._lacking:
-            spec = getattr(sys.modules.get(name), "__spec__", None)
-            if spec and spec.origin:
-                self._modules[name] = (spec.origin, _stamp(spec.origin), marshal.dumps(spec.loader.get_code(name)))
-        draft = f"{self._path}.{os.getpid()}"
-        try:
-            with open(draft, "wb") as out:
-                out.write(marshal.dumps((_PACKAGE, self._modules)))
-            os.replace(draft, self._path)
-        except OSError:
+
+def _run(bundle: "Bundle") -> None:
+    for name, source, _, code in bundle:
+        if name not in sys.modules:
+            module = sys.modules[name] = type(sys)(name)
+            module.__file__ = source
+            if source.endswith("__init__.py"):
+                module.__path__ = [os.path.dirname(source)]
+            try:
+                exec(code, vars(module))
+            except BaseException:
+                del sys.modules[name]
+                raise
+    for name, *_ in bundle:
+        package, _, child = name.rpartition(".")
+        setattr(sys.modules.get(package) or __import__(package, fromlist=[child]), child, sys.modules[name])
+
+
+def _save(path: str, names: "list[str]") -> None:
+    if sys.dont_write_bytecode:
+        return
+    draft = f"{path}.{os.getpid()}"
+    try:
+        with open(draft, "wb") as file:
+            loaders = [(name, vars(sys.modules[name])["__loader__"]) for name in names]
+            bundle = [(name, each.path, _stamp(each.path), each.get_code(name)) for name, each in loaders]
+            file.write(marshal.dumps((_PACKAGE, bundle)))
+        os.replace(draft, path)
+    except OSError:
+        if os.path.exists(draft):
             os.unlink(draft)
 
 
-def _stamp(path: str) -> tuple[int, int]:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return 0, 0
+def _stamp(path: str) -> "tuple[int, int]":
+    status = os.stat(path)
     return status.st_mtime_ns, status.st_size

@@ -21,25 +21,32 @@ def ask(box, plugin):
     return box.ask(PROMPT, argv=[python, "-v", *args])
 
 
+def is_imported(run):
+    return "__pycache__/pipeline" in run.stderr
+
+
+def edit(plugin):
+    source = plugin / "memory/recall/hook.py"
+    source.write_text(source.read_text().replace('"recalled"', '"brought back"'))
+
+
 def test_modules_come_from_the_bundle_until_their_source_changes(box, plugin):
-    assert "recall/__pycache__" not in ask(box, plugin).stderr
-    source = plugin / "memory/recall/rendering.py"
-    source.write_text(source.read_text().replace("These saved notes", "These edited old notes"))
+    assert not is_imported(ask(box, plugin))
+    edit(plugin)
     for is_bundled in (False, True):
         run = ask(box, plugin)
-        assert ("These edited old notes" in run.context, "recall/__pycache__" not in run.stderr) == (True, is_bundled)
+        assert ("brought back" in run.stdout, is_imported(run)) == (True, not is_bundled)
 
 
 @pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:5000], lambda data: b"junk"])
 def test_a_damaged_bundle_is_replaced(box, plugin, damage):
-    [bundle] = (plugin / "memory/__pycache__").glob("*.bundle")
+    [bundle] = (plugin / "memory/__pycache__").glob("memory.recall.hook.*.bundle")
     bundle.write_bytes(damage(bundle.read_bytes()))
     assert ask(box, plugin).ids == ["exporter"]
-    assert "recall/__pycache__" not in ask(box, plugin).stderr
+    assert not is_imported(ask(box, plugin))
 
 
 def test_a_copied_plugin_runs_its_own_code(box, plugin):
     copy = shutil.copytree(plugin, box.root / "copy")
-    source = copy / "memory/recall/rendering.py"
-    source.write_text(source.read_text().replace("These saved notes", "These copied old notes"))
-    assert "These copied old notes" in ask(box, copy).context
+    edit(copy)
+    assert "brought back" in ask(box, copy).stdout

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import sys
-
 from memory.client import events
+from memory.system.bundle import import_bundled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +30,5 @@ TRIGGERS = (
 
 
 def triggers_for(event: events.Event, config: Config) -> list[Trigger]:
-    modules = [f"{__name__}.{name}" for name, kinds, switch in TRIGGERS if event.kind in kinds and config[switch]]
-    for module in modules:
-        __import__(module)
-    return [sys.modules[module].need for module in modules]
+    names = [name for name, kinds, switch in TRIGGERS if event.kind in kinds and config[switch]]
+    return [import_bundled(f"{__name__}.{name}").need for name in names]
