@@ -75,8 +75,10 @@ class Library:
 
     def has_feedback(self, terms: Collection[str]) -> bool:
         """Whether the user has given any on a prompt with one of these terms."""
-        statement = f"SELECT 1 FROM feedback WHERE term IN ({','.join('?' * len(terms))}) LIMIT 1"
-        return self.heeds_feedback and bool(self.index.rows(statement, *terms))
+        any_feedback = "SELECT 1 FROM feedback"
+        if not self.heeds_feedback or not self.index.rows(any_feedback + " LIMIT 1"):
+            return False
+        return bool(self.index.rows(f"{any_feedback} WHERE term IN ({','.join('?' * len(terms))}) LIMIT 1", *terms))
 
     def entries(self) -> list[Entry]:
         """Every readable note, hidden or not. A log counts as its entries."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from operator import attrgetter
 
 from memory.system.state import state_path
 
@@ -23,6 +24,8 @@ _ASKING_FILES = (
 MISSING = -1
 # Never equal to a real signature, so that the file is looked at again.
 UNSETTLED = 0
+# On Windows ctime is the date of creation, which a file takes over from the one that it replaces.
+_STAMPED = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 
 
 class Changes:
@@ -33,8 +36,8 @@ class Changes:
         self.folders: list[tuple[int, str]] = []
         self.files = files or []
         self.has_annotations = self.has_other_work = False
-        # Where the next prompt goes on checking files, in a store too large to check at once.
-        self.next_checked_from: int | None = None
+        # Which files the next prompt checks, in a store too large to check at once.
+        self.next_turn: int | None = None
 
     def __bool__(self) -> bool:
         return bool(self.folders or self.files or self.has_annotations or self.has_other_work)
@@ -42,8 +45,8 @@ class Changes:
 
 def find_changes(db: sqlite3.Connection, thoroughness: str) -> Changes:
     changes = Changes()
-    checked_to, annotations, next_expiry, file_count, unread = db.execute(
-        "SELECT checked_to, annotations, next_expiry, files, unread FROM progress"
+    next_turn, annotations, next_expiry, file_count, unread = db.execute(
+        "SELECT next_turn, annotations, next_expiry, files, unread FROM progress"
     ).fetchone()
     changes.has_annotations = annotations != signature(annotations_path())
     changes.has_other_work = bool(unread) or next_expiry < today()
@@ -55,13 +58,11 @@ def find_changes(db: sqlite3.Connection, thoroughness: str) -> Changes:
         changes.files = [file for file, path, known in asking if signature(path) != known]
         return changes
     in_turns = file_count > FILES_CHECKED_PER_PROMPT and thoroughness != COMPLETE
-    if not in_turns and _matches_snapshot(db):
-        return changes
-    window = (checked_to, FILES_CHECKED_PER_PROMPT) if in_turns else (0, -1)
-    files = db.execute("SELECT id, path, signature FROM files WHERE id > ? ORDER BY id LIMIT ?", window).fetchall()
-    changes.files = [file for file, path, known in files if known is not None and signature(path) != known]
+    turns = range(-(-file_count // FILES_CHECKED_PER_PROMPT))
+    for turn in [next_turn % len(turns)] if in_turns else turns:
+        changes.files += _changed_files(db, turn)
     if in_turns:
-        changes.next_checked_from = files[-1][0] if len(files) == FILES_CHECKED_PER_PROMPT else 0
+        changes.next_turn = (next_turn + 1) % len(turns)
     return changes
 
 
@@ -72,26 +73,26 @@ def checked_in_a_hurry(db: sqlite3.Connection) -> list[tuple[str, int]]:
     return db.execute(f"SELECT path, signature FROM folders UNION ALL SELECT path, signature FROM {files}").fetchall()
 
 
-def take_snapshot(db: sqlite3.Connection) -> None:
-    """A small store's paths and signatures as one row, since checking them is the largest cost of most prompts."""
-    files = db.execute("SELECT path, signature FROM files LIMIT ?", (FILES_CHECKED_PER_PROMPT + 1,)).fetchall()
-    db.execute("DELETE FROM snapshot")
-    if 0 < len(files) <= FILES_CHECKED_PER_PROMPT:
-        paths, signatures = zip(*files)
-        db.execute("INSERT INTO snapshot VALUES (?, ?)", (os.fsencode("\0".join(paths)), hash(signatures)))
+def take_snapshots(db: sqlite3.Connection) -> None:
+    """The paths and signatures of each turn as one row, since checking them is the largest cost of most prompts."""
+    db.execute("DELETE FROM snapshots")
+    reading = db.execute("SELECT id, path, signature FROM files ORDER BY id")
+    for turn, files in enumerate(iter(lambda: reading.fetchmany(FILES_CHECKED_PER_PROMPT), [])):
+        ids, paths, signatures = zip(*files)
+        row = (turn, ids[0], ids[-1], hash(signatures), os.fsencode("\0".join(paths)))
+        db.execute("INSERT INTO snapshots VALUES (?, ?, ?, ?, ?)", row)
 
 
-def _matches_snapshot(db: sqlite3.Connection) -> bool:
-    row = db.execute("SELECT paths, digest FROM snapshot").fetchone()
-    # The same as `_stamp`, with no Python code run for each file.
-    from operator import attrgetter
-
-    fields = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
-    stamps = map(fields, map(os.stat, row[0].split(b"\0"))) if row else ()
+def _changed_files(db: sqlite3.Connection, turn: int) -> list[int]:
+    _, first, last, digest, paths = db.execute("SELECT * FROM snapshots WHERE turn = ?", (turn,)).fetchone()
     try:
-        return bool(row and row[1] == hash(tuple(map(hash, stamps))))
+        # The same as `signature`, with no Python code run for each file.
+        if digest == hash(tuple(map(hash, map(_STAMPED, map(os.stat, paths.split(b"\0")))))):
+            return []
     except OSError:
-        return False
+        pass
+    files = db.execute("SELECT id, path, signature FROM files WHERE id BETWEEN ? AND ?", (first, last))
+    return [file for file, path, known in files if known is not None and signature(path) != known]
 
 
 def has_changed(path: str, known: int | None) -> bool:
@@ -101,7 +102,7 @@ def has_changed(path: str, known: int | None) -> bool:
 
 def signature(path: str) -> int:
     try:
-        return _stamp(os.stat(path))
+        return hash(_STAMPED(os.stat(path)))
     except OSError:
         return MISSING
 
@@ -114,12 +115,7 @@ def settled_signature(path: str) -> int:
         return MISSING
     touched = max(status.st_mtime_ns, status.st_ctime_ns)
     tick = 20_000_000 if touched % 1_000_000_000 else 2_000_000_000
-    return UNSETTLED if abs(time.time_ns() - touched) < tick else _stamp(status)
-
-
-def _stamp(status: os.stat_result) -> int:
-    # On Windows ctime is the date of creation, which a file takes over from the one that it replaces.
-    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
+    return UNSETTLED if abs(time.time_ns() - touched) < tick else hash(_STAMPED(status))
 
 
 def annotations_path() -> str:

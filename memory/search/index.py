@@ -30,17 +30,17 @@ if TYPE_CHECKING:
     Result = TypeVar("Result")
 
 # The index is a cache, named after the release, so it has no migrations.
-# `files` stays narrow because every prompt reads it. A NULL signature means "not read yet".
+# A NULL signature means "not read yet".
 # `search` holds only the notes that may be recalled. Its text is already tokenised; FTS5 only splits it at spaces.
 _SCHEMA = """
     CREATE TABLE progress (
-        checked_to, annotations, annotated, next_expiry, files, unread, searchable, problems
+        next_turn, annotations, annotated, next_expiry, files, unread, searchable, problems
     );
     INSERT INTO progress VALUES (0, 0, 0, '', 0, 0, 0, '{}');
     CREATE TABLE circles (start INTEGER PRIMARY KEY, notes, length, languages);
     CREATE TABLE folders (path TEXT, store, signature, problem, PRIMARY KEY (path, store)) WITHOUT ROWID;
     CREATE TABLE files (id INTEGER PRIMARY KEY, path UNIQUE, signature);
-    CREATE TABLE snapshot (paths, digest);
+    CREATE TABLE snapshots (turn INTEGER PRIMARY KEY, first, last, digest, paths);
     CREATE TABLE sources (file INTEGER PRIMARY KEY, folder, store, problem, annotation);
     CREATE INDEX sources_by_folder ON sources (folder);
     CREATE TABLE notes (
@@ -220,14 +220,14 @@ class Index:
             return result
 
     def _update(self, db: sqlite3.Connection, changes: freshness.Changes) -> None:
-        if not changes and changes.next_checked_from is None:
+        if not changes and changes.next_turn is None:
             return
         try:
             with begin(db, "IMMEDIATE"):
                 if changes:
                     self._apply(db, changes)
-                if changes.next_checked_from is not None:
-                    db.execute("UPDATE progress SET checked_to = ?", (changes.next_checked_from,))
+                if changes.next_turn is not None:
+                    db.execute("UPDATE progress SET next_turn = ?", (changes.next_turn,))
         except sqlite3.OperationalError as error:
             # A small store is quickly indexed in memory. For a large one the old index is the better answer, unless
             # a note may have been forgotten since.

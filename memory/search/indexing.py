@@ -65,7 +65,7 @@ class Indexer:
             " + (SELECT count(*) - count(signature) FROM folders)",
             (self._annotations_signature, len(self._annotated), next_expiry, json.dumps(self._problems())),
         )
-        freshness.take_snapshot(db)
+        freshness.take_snapshots(db)
 
     def _list(self, store: int, folder: str) -> list[str]:
         """Record what came and went in this folder, and return its new sub-folders."""

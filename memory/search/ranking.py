@@ -10,10 +10,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memory.search.query import Query
 
-SHORTLIST = 30
+SHORTLIST = 20
 # FTS5 scores every note that has any term, so in a large store only the rarer terms pick the shortlist.
 # Their matches may add up to half the number of notes, within these bounds.
-POSTINGS_BUDGET = (1500, 10_000)
+POSTINGS_BUDGET = (500, 10_000)
 
 # A note's row number tells its circle, since FTS5 searches a range of rows cheaply. The inner circle is the project's
 # stores, and the outer one the global store and those outside the project.
@@ -21,6 +21,7 @@ INNER, OUTER, EVERYWHERE = range(1, 2**32), range(2**32, 2**33), range(1, 2**33)
 
 _WEIGHTS = ", ".join(str(weight) for weight, _ in HEAD_FIELDS)
 _BEST_FIRST = f"ORDER BY bm25(search, {_WEIGHTS}, 1) LIMIT ?"
+_TERMS = "SELECT file, language, terms.* FROM terms JOIN notes USING (note) WHERE note = ?"
 _STATISTICS = (
     "SELECT total(notes), total(length), ifnull(group_concat(languages), '') FROM circles WHERE start BETWEEN ? AND ?"
 )
@@ -52,14 +53,12 @@ def rank(
     scorer.forms = forms
     searched = " OR ".join(phrases[term] for term in _within_budget(scorer.terms, frequencies, note_count))
     size = max(SHORTLIST, limit + SHORTLIST // 3)
-    shortlist = db.execute(f"SELECT rowid {matching} {_BEST_FIRST}", (searched, size)) if searched else ()
-    listed = ",".join(str(row) for (row,) in shortlist)
+    shortlist = db.execute(f"SELECT rowid {matching} {_BEST_FIRST}", (searched, size)).fetchall() if searched else ()
+    rows = (db.execute(_TERMS, row).fetchone() for row in shortlist)
+    matches = [(scorer.match(fields, forms.get(language)), file, row) for file, language, row, *fields in rows]
     # Of equal matches the newest file's comes first.
-    rows = db.execute(
-        f"SELECT language, terms.* FROM terms JOIN notes USING (note) WHERE note IN ({listed}) ORDER BY file DESC"
-    )
-    matches = [(row, scorer.match(fields, forms.get(language))) for language, row, *fields in rows]
-    return scorer, sorted(matches, key=lambda pair: -pair[1].score)
+    matches.sort(key=lambda each: (-each[0].score, -each[1], each[2]))
+    return scorer, [(row, match) for match, _, row in matches]
 
 
 def _within_budget(terms: dict[str, float], frequencies: dict[str, int], note_count: int) -> list[str]:
