@@ -84,16 +84,8 @@ class Activity:
         usage = (verdict.model, verdict.input_tokens, verdict.output_tokens) if verdict else ("", 0, 0)
         injected, hinted = (json.dumps([entry.key for entry in each]) for each in (trace.injected, trace.hinted))
         milliseconds = round((time.time() - self.started) * 1000, 1)
-        values: tuple[object, ...] = (
-            time.time(),
-            project.launch.main_root,
-            context.session,
-            milliseconds,
-            injected,
-            judge,
-            *usage,
-        )
-        values += (trace.need.moment, hinted, len(trace.already_given))
+        place = (time.time(), project.launch.main_root, context.session)
+        values = (*place, milliseconds, injected, judge, *usage, trace.need.moment, hinted, len(trace.already_given))
         marks = context.marks | given if given or context.was_consulted else None
 
         def save(db: sqlite3.Connection) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from memory.client import events, records, transcript
+from memory.client import events
 from memory.errors import warn
 from memory.text.clipping import well_formed
 
@@ -39,10 +39,8 @@ class Context:
         if event and event.kind != events.DELEGATION:
             self.id = self.session and self.session + well_formed(event.agent and f"/{event.agent}")
             self._path = event.own_transcript
-        self._is_subagent, self._is_at_a_prompt = (
-            bool(event and event.agent),
-            bool(event and event.kind == events.PROMPT),
-        )
+        self._is_subagent = bool(event and event.agent)
+        self._is_at_a_prompt = bool(event and event.kind == events.PROMPT)
         self.turns, self._load = turns or [], load
         # What Claude has, as of this many bytes into the transcript. Most events never ask.
         self._marks: set[str] | None = None
@@ -86,8 +84,10 @@ class Context:
     def recent_turns(self, count: int) -> list[Turn]:
         if not self._path or not count:
             return self.turns[-count:] if count else []
+        from memory.client.transcript import recent_turns
+
         try:
-            return transcript.recent_turns(self._path, count)
+            return recent_turns(self._path, count)
         except OSError as error:
             warn(f"{self._path} cannot be read ({error.strerror})")
             return []
@@ -96,6 +96,8 @@ class Context:
         """Add what the transcript has gained. After a compaction, Esc or a rewind, only the live branch counts."""
         if not os.path.isfile(self._path):
             return marks
+        from memory.client import records, transcript
+
         size = os.path.getsize(self._path)
         # It has been rewritten, or has grown by far more than a context holds.
         starts_afresh = not 0 <= size - self.position <= transcript.MAX_SCAN_BYTES

@@ -22,14 +22,8 @@ class Trace:
         self, need: Need, pool: Pool, verdict: Verdict | None, outcomes: Outcomes, text: str, laps: dict[str, float]
     ) -> None:
         """`laps` has the time of the start, and then the time at which each stage ended."""
-        self.need, self.pool, self.verdict, self.outcomes, self.text, self._laps = (
-            need,
-            pool,
-            verdict,
-            outcomes,
-            text,
-            laps,
-        )
+        self.need, self.pool, self.verdict = need, pool, verdict
+        self.outcomes, self.text, self._laps = outcomes, text, laps
         self.injected = [each.entry for each in outcomes if outcomes[each] == INJECTED]
         self.hinted = [each.entry for each in outcomes if outcomes[each] == HINTED]
         self.already_given = [each.entry for each in outcomes if outcomes[each] in (HAD, HAD_HINT)]

@@ -76,12 +76,8 @@ class Scorer:
         `forms` has what the query's terms are in the note's language.
         """
         forms = forms or {}
-        *head_lines, body = fields
-        head = [
-            (line, weight, min(1.0, in_full / line.count(" ")))
-            for line, (weight, in_full) in zip(head_lines, HEAD_FIELDS)
-        ]
-        whole_head, name = "".join(head_lines), head_lines[0]
+        *head, body = fields
+        whole_head, name = "".join(head), head[0]
         length = 1 - LENGTH_NORMALISATION + LENGTH_NORMALISATION * body.count(" ") / self._mean_length
         body_weight = min(1 / length, self._max_body_weight)
         named = 0
@@ -91,10 +87,8 @@ class Scorer:
             count, head_share = body.count(word) * body_weight, 0.0
             is_in_body = count > 0
             if word in whole_head:
-                for line, weight, share in head:
-                    if word in line:
-                        count += weight * share * min(line.count(word), MOST_REPEATS_IN_A_HEAD_FIELD)
-                        head_share = max(head_share, share)
+                head_count, head_share = _in_head(word, head)
+                count += head_count
                 named += word in name
                 head_terms.append(term)
             elif not is_in_body:
@@ -113,9 +107,22 @@ class Scorer:
 
     def _by_word(self, values: dict[str, float]) -> list[float]:
         """From a value for each term, which it uses up, one for each typed word."""
-        compounds = ([values.pop(term) for term in terms if term in values] for terms in self._compounds)
-        merged = [SAME_WORD_SHARE * sum(each) + (1 - SAME_WORD_SHARE) * max(each) for each in compounds if each]
+        merged = []
+        for terms in self._compounds:
+            if each := [values.pop(term) for term in terms if term in values]:
+                merged.append(SAME_WORD_SHARE * sum(each) + (1 - SAME_WORD_SHARE) * max(each))
         return [*merged, *values.values()]
+
+
+def _in_head(word: str, head: Sequence[str]) -> tuple[float, float]:
+    """Its weighted count, and the largest share that it has of a field's weight."""
+    count = best_share = 0.0
+    for line, (weight, in_full) in zip(head, HEAD_FIELDS):
+        if word in line:
+            share = min(1.0, in_full / line.count(" "))
+            count += weight * share * min(line.count(word), MOST_REPEATS_IN_A_HEAD_FIELD)
+            best_share = max(best_share, share)
+    return count, best_share
 
 
 def rarity(frequency: int, note_count: int) -> float:

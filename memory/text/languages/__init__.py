@@ -8,6 +8,7 @@ from memory.text.words import FOREIGN_WORDS, STOP_WORDS
 
 # The start of a text tells its language as well as the whole does.
 _SAMPLE_LENGTH = 800
+_FOREIGN_LETTER = "[\u00df-\u04ff]"
 _PUNCTUATION = "\"'*()[],.:;!?¿¡«»"
 _ENGLISH = STOP_WORDS - frozenset("a all also am an as but do for has he her im in me no on or so was will".split())
 # Letters and endings that English words seldom have.
@@ -33,9 +34,10 @@ _WEAK_EVIDENCE = 0.5
 
 def language_of(text: str) -> str:
     """One of de, es, fr, pt and ru, or "" for English and for text that gives too little to go by."""
-    chunks = set(text[:_SAMPLE_LENGTH].lower().split())
+    sample = text[:_SAMPLE_LENGTH].lower()
+    chunks = set(sample.split())
     english = len(chunks & _ENGLISH)
-    if english > 2 and english >= len(chunks & FOREIGN_WORDS) and text[:_SAMPLE_LENGTH].isascii():
+    if english > 2 and english >= len(chunks & FOREIGN_WORDS) and not re.search(_FOREIGN_LETTER, sample):
         return ""
     words = {chunk.strip(_PUNCTUATION) for chunk in chunks}
     if sum(map(_looks_foreign, words)) <= english:
@@ -54,7 +56,7 @@ def _is_cyrillic(word: str) -> bool:
 def _looks_foreign(word: str) -> bool:
     if word.isascii():
         return word in FOREIGN_WORDS or (word.isalpha() and word.endswith(_ENDINGS))
-    return any("\u00df" <= char <= "\u04ff" for char in word)
+    return bool(re.search(_FOREIGN_LETTER, word))
 
 
 def _spelling_evidence(words: set[str], language: str) -> float:
