@@ -112,10 +112,12 @@ def test_only_the_user_silences_the_announcement(box):
     assert "retrieval.announce is ignored" in box.cli("doctor").stdout
 
 
-def test_its_notes_do_not_crowd_out_the_users(box):
+@pytest.mark.parametrize("rivals", [8, 60])
+@pytest.mark.parametrize("scope", ["global", "private"])
+def test_its_notes_do_not_crowd_out_the_users(box, rivals, scope):
     box.fillers(30)
-    box.note("mine", "The exporter for quokka counts is flaky when cold", folder=box.state / "memories")
-    for number in range(8):
+    box.data("add", "--scope", scope, "--name", "mine", "The exporter for quokka counts is flaky when cold")
+    for number in range(rivals):
         box.note(f"quokka-exporter-flaky-{number}", f"{FACT} {number}", cues=PROMPT)
     assert box.ask(PROMPT).ids[0] == "mine"
 

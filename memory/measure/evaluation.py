@@ -12,6 +12,7 @@ from memory.library import Library
 from memory.measure.trial import try_prompt
 from memory.notes.note import stem_of
 from memory.recall.context import Context
+from memory.recall.pipeline import gather
 from memory.search.index import Entry
 from memory.system.reading import parse_json
 
@@ -76,10 +77,11 @@ def run_case(case: Case, library: Library, judge: Judge | None) -> Result:
     def label(entry: Entry) -> str:
         return entry.id if entry.id in case.relevant | case.acceptable else stem_of(entry.path)
 
-    trace = try_prompt(case.prompt, library, Context(turns=case.history), judge)
+    context = Context(turns=case.history)
+    trace = try_prompt(case.prompt, library, context, judge)
     failure = trace.verdict.failure if trace.verdict else ""
     injected, hinted = list(map(label, trace.injected)), list(map(label, trace.hinted))
-    pool = [label(each.entry) for each in trace.pool.for_judge]
+    pool = [label(each.entry) for each in gather(trace.need, library, context, is_judged=True).for_judge]
     return Result(case, injected, pool, failure, hinted, len(trace.text))
 
 

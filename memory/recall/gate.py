@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from memory.search.bm25f import Match
     from memory.search.index import Entry
 
+# So many candidates are looked at, unless a judge is to see them.
+DEPTH = 10
 # What any note scores by chance is read from the fifth best.
 BACKGROUND_RANK = 5
 BACKGROUND_SHARE = 0.5
@@ -46,13 +48,16 @@ def confidence(match: Match, rivals: Sequence[float], mass: float) -> float:
 
 
 def rivals_of(entry: Entry, match: Match, found: list[tuple[Entry, Match]]) -> list[float]:
-    """The scores that a note is measured against, its own included. No repository's note outranks the user's own."""
-    is_own = not entry.store.from_repository
-    return [
-        rival.score
+    """The scores that a note is measured against, its own included.
+
+    No repository's note outranks the user's own: one that would counts as the worst of those found.
+    """
+    is_own, worst = not entry.store.from_repository, found[-1][1].score
+    scores = (
+        worst if is_own and other.store.from_repository and rival.score > match.score else rival.score
         for other, rival in found
-        if not (is_own and other.store.from_repository and rival.score > match.score)
-    ]
+    )
+    return sorted(scores, reverse=True)
 
 
 def evidence(candidate: Candidate) -> float:

@@ -28,7 +28,7 @@ def recall(trigger: Trigger, event: Event, library: Library, context: Context, j
     config, laps = library.config, {"": time.perf_counter()}
     need = trigger(event, library, context)
     laps["query"] = time.perf_counter()
-    pool = gather(need, library, context, is_judged=bool(judge))
+    pool = gather(need, library, context, is_judged=bool(judge and need.judge_seed))
     laps["search"] = time.perf_counter()
     verdict = None
     if judge and pool.for_judge:
@@ -56,14 +56,14 @@ def gather(need: Need, library: Library, context: Context, *, is_judged: bool) -
         return Pool({}, list(need.asked), [])
     pool_size, most = library.config["retrieval.judge.candidate_pool_size"], library.config["retrieval.max_inject"]
     # Only a judge's pool is topped up for the notes that Claude has, so a silent gate never reads the transcript.
-    given = context.marks if is_judged else ()
-    terms, candidates = search(need.query, library, max(pool_size, most, gate.BACKGROUND_RANK), given)
+    depth, given = (max(pool_size, gate.DEPTH), context.marks) if is_judged else (gate.DEPTH, set())
+    terms, candidates = search(need.query, library, max(depth, most + library.config["retrieval.max_hints"]), given)
     if library.has_feedback(need.query.weights):
         from memory.recall.feedback import with_feedback
 
         candidates = with_feedback(need, candidates, library)
-    unseen = [each for each in candidates if not (is_judged and context.has(each.entry)) and not any(each.feedback)]
-    return Pool(terms, candidates, unseen[:pool_size] if need.judge_seed and most else [])
+    unseen = [each for each in candidates if is_judged and not context.has(each.entry) and not any(each.feedback)]
+    return Pool(terms, candidates, unseen[:pool_size] if most else [])
 
 
 def select(need: Need, pool: Pool, verdict: Verdict | None, context: Context, config: Config) -> Outcomes:

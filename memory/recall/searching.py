@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from memory.recall import gate
 from memory.recall.need import Candidate
-from memory.search.ranking import EVERYWHERE, INNER, OUTER
+from memory.search.ranking import EVERYWHERE, FIRST_OWN_ROW, INNER, OUTER
 from memory.text.words import is_everyday
 
 TYPE_CHECKING = False
@@ -32,12 +32,21 @@ def search(
     query: Query, library: Library, limit: int, given: Collection[str]
 ) -> tuple[dict[str, float], list[Candidate]]:
     """The terms searched for, and the candidates, the best first."""
-    circles = _circles(library.circle_sizes())
+    sizes = library.circle_sizes()
+    circles = _circles(sizes)
+    first = next(iter(circles))
     terms, candidates = _search_circles(query, library, circles, limit, given)
+    own = range(FIRST_OWN_ROW, first.stop)
+    if any(start in own for start in sizes) and sum(each.entry.store.from_repository for each in candidates) >= limit:
+        # A repository's notes have taken all the places, which must not keep the user's own out.
+        own_terms, found = _search_circles(query, library, {own: 0.0}, gate.BACKGROUND_RANK, ())
+        keys = {each.entry.key for each in candidates}
+        terms, found = {**own_terms, **terms}, [each for each in found if each.entry.key not in keys]
+        candidates = sorted(candidates + found, key=lambda each: -each.confidence)
     parts = [part for part in query.parts if _may_have_its_own_note(part, candidates)]
     for part in parts[:MOST_PARTS_SEARCHED]:
         # A large outer circle has a match for any few words, so only the first circle is searched.
-        part_terms, found = _search_circles(part, library, {next(iter(circles)): 0.0}, gate.BACKGROUND_RANK, ())
+        part_terms, found = _search_circles(part, library, {first: 0.0}, gate.BACKGROUND_RANK, ())
         for winner in filter(_is_winner, found):
             if winner.telling_words < 2 or winner.match.coverage < FULL_COVERAGE:
                 winner.confidence = min(winner.confidence, MOST_CONFIDENCE_OF_A_VAGUE_PART)
@@ -49,7 +58,7 @@ def search(
 def _circles(sizes: dict[int, int]) -> dict[range, float]:
     """Each with what is taken from its notes' confidence."""
     outer = sizes.get(OUTER.start, 0)
-    if outer <= FEW_OUTER_NOTES or INNER.start not in sizes:
+    if outer <= FEW_OUTER_NOTES or not any(start in INNER for start in sizes):
         return {EVERYWHERE: 0.0}
     return {INNER: 0.0, OUTER: OUTER_HANDICAP * min(1.0, outer / MANY_OUTER_NOTES)}
 

@@ -10,7 +10,7 @@ from memory.notes.note import Note, key_of, stem_of
 from memory.notes.visibility import Standing, hide_copies, resolve_visibility, standing_of
 from memory.search import feedback_rows, freshness
 from memory.search.clues import clues_of
-from memory.search.ranking import INNER, OUTER
+from memory.search.ranking import FIRST_OWN_ROW, INNER, OUTER
 from memory.system.checksum import checksum
 from memory.text.languages import language_of
 from memory.text.tokens import token_line, tokenize
@@ -99,7 +99,7 @@ def settle(db: sqlite3.Connection, project: Project, stores: list[Store]) -> str
             db.execute(_MAKE_SEARCHABLE, db.execute("SELECT * FROM terms WHERE note = ?", (row,)).fetchone())
     db.execute("DELETE FROM circles")
     db.execute(
-        f"INSERT INTO circles SELECT max({INNER.start}, note - note % {OUTER.start}), count(*), sum(length),"
+        f"INSERT INTO circles SELECT max({INNER.start}, note - note % {FIRST_OWN_ROW}), count(*), sum(length),"
         " group_concat(DISTINCT language) FROM notes WHERE hidden = '' GROUP BY 1"
     )
     db.execute("UPDATE progress SET searchable = (SELECT ifnull(sum(notes), 0) FROM circles)")
@@ -128,8 +128,10 @@ def _hash(value: object) -> bytes:
 
 
 def _next_row(db: sqlite3.Connection, store: Store) -> int:
-    is_outer = store.scope in ("global", "other") and not store.from_repository
-    circle = OUTER if is_outer else INNER
+    if store.from_repository:
+        circle = range(INNER.start, FIRST_OWN_ROW)
+    else:
+        circle = OUTER if store.scope in ("global", "other") else range(FIRST_OWN_ROW, INNER.stop)
     (last,) = db.execute("SELECT max(note) FROM notes WHERE note BETWEEN ? AND ?", (circle[0], circle[-1])).fetchone()
     return int(last) + 1 if last else circle.start
 

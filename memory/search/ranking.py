@@ -10,7 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memory.search.query import Query
 
-SHORTLIST = 20
+# The shortlist has twice as many notes as are wanted, within these.
+SMALLEST_SHORTLIST, MOST_SPARE = 20, 15
 # FTS5 scores every note that has any term, so in a large store only the rarer terms pick the shortlist.
 # Their matches may add up to half the number of notes, within these bounds.
 POSTINGS_BUDGET = (500, 10_000)
@@ -18,6 +19,8 @@ POSTINGS_BUDGET = (500, 10_000)
 # A note's row number tells its circle, since FTS5 searches a range of rows cheaply. The inner circle is the project's
 # stores, and the outer one the global store and those outside the project.
 INNER, OUTER, EVERYWHERE = range(1, 2**32), range(2**32, 2**33), range(1, 2**33)
+# The inner circle starts with the repository's notes. From this row on all are the user's own.
+FIRST_OWN_ROW = 2**31
 
 _WEIGHTS = ", ".join(str(weight) for weight, _ in HEAD_FIELDS)
 _BEST_FIRST = f"ORDER BY bm25(search, {_WEIGHTS}, 1) LIMIT ?"
@@ -52,7 +55,7 @@ def rank(
     scorer = Scorer(query, frequencies, note_count, length / max(1, note_count))
     scorer.forms = forms
     searched = " OR ".join(phrases[term] for term in _within_budget(scorer.terms, frequencies, note_count))
-    size = max(SHORTLIST, limit + SHORTLIST // 3)
+    size = max(SMALLEST_SHORTLIST, limit + min(limit, MOST_SPARE))
     shortlist = db.execute(f"SELECT rowid {matching} {_BEST_FIRST}", (searched, size)).fetchall() if searched else ()
     rows = (db.execute(_TERMS, row).fetchone() for row in shortlist)
     matches = [(scorer.match(fields, forms.get(language)), file, row) for file, language, row, *fields in rows]

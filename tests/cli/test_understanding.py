@@ -49,9 +49,8 @@ def test_why_a_note_was_left_out(box, judged, note, outcome):
 def test_why_past_the_pool_and_with_the_judge(box, judged):
     judged.answer(keep("charts"))
     assert box.data("why", PROMPT, "--judge", "--note", "exporter")["note"]["outcome"] == "not kept by the judge"
-    for number in range(5):
+    for number in range(10):
         box.note(f"rival{number}", f"Flaky quokka exporter {number}")
-    box.configure({"retrieval": {"max_inject": 1, "judge": {"candidate_pool_size": 1}}})
     assert "ranked below" in box.data("why", PROMPT, "--note", "charts")["note"]["outcome"]
 
 

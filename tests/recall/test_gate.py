@@ -93,5 +93,5 @@ def test_the_users_note_is_not_measured_against_a_repositorys_better_one():
         return SimpleNamespace(store=SimpleNamespace(from_repository=from_repository)), Match(score, 1, [])
 
     found = [note(5, True), note(4, False), note(3, False), note(3, True), note(2, True)]
-    assert gate.rivals_of(*found[2], found) == [4, 3, 3, 2]
+    assert gate.rivals_of(*found[2], found) == [4, 3, 3, 2, 2]
     assert gate.rivals_of(*found[4], found) == [5, 4, 3, 3, 2]
