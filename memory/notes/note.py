@@ -88,8 +88,9 @@ def first_word(value: str) -> str:
 
 def _is_missing(name: str, store: Store) -> bool:
     """`name` may be a pattern, or end in a line number or anchor."""
-    name = os.path.expanduser(name) if name.startswith("~/") else name
-    forms = [name, name.partition("#")[0].partition(":")[0]]
+    drive, rest = os.path.splitdrive(os.path.expanduser(name) if name.startswith("~/") else name)
+    name = drive + rest
+    forms = [name, drive + rest.partition("#")[0].partition(":")[0]]
     # Walking a tree to match a pattern could take any time, so only its fixed folder is checked.
     forms += [os.path.dirname(name.partition(mark)[0]) for mark in "*?{" if mark in name]
     project = store.project

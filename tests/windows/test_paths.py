@@ -55,6 +55,13 @@ def test_a_project_is_the_same_however_its_path_is_spelled(box, monkeypatch, spe
     assert '"decisions"' in next(box.state.rglob("stores.json")).read_text()
 
 
+def test_a_drives_colon_is_no_line_number(box):
+    there, gone = (f"{box.root.as_posix()}/{name}:12" for name in ("there.py", "gone.py"))
+    box.write(box.root / "there.py", "")
+    box.note("own", "A fact", files=f"[{there}, {gone}]", folder=box.auto)
+    assert box.data("show", "own")["missing_files"] == [gone]
+
+
 @pytest.mark.parametrize("name", ["NUL", "COM1", "lpt9"])
 def test_a_note_is_not_named_after_a_device(box, name):
     assert box.data("add", "The scale is on this port", "--name", name)["id"] == f"{name.lower()}-2"
