@@ -34,6 +34,8 @@ def test_every_moment_of_a_conversation(box):
     box.note("release", "Releases need a signed tag", before="git push")
     box.note("pool", "FATAL: sorry, too many clients already means that the test pool leaked")
     box.fillers(12)
+    # On a busy machine Wine would use up the second that a hook has for indexing.
+    box.data("reindex")
     session = Session(box)
     assert session.note_down(session.fire("SessionStart", source="startup")).ids == ["style"]
     event = session.event("UserPromptSubmit", prompt="как нумеруются счета по регионам?")
