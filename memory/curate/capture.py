@@ -10,6 +10,7 @@ from memory.curate.adding import save_note
 from memory.curate.drafting import claim_of, draft_notes
 from memory.curate.excerpts import Excerpt, unread_excerpts
 from memory.curate.known_notes import KnownNotes
+from memory.curate.occasions import dropped_occasions
 from memory.curate.retiring import forget
 from memory.curate.vetting import Vetted, vet
 from memory.errors import UserError
@@ -146,5 +147,9 @@ class Capturer:
                 self._library.require_unchanged(old)
             except UserError:
                 return f"It would supersede {old.id}, which was changed after the judge had read it."
+        # The judge reads only the texts, and the rule may have been changed or dropped.
+        dropped = dropped_occasions(vetted.draft, replaced)
+        if dropped:
+            return " ".join(dropped)
         alike = [entry.id for entry in self._known.like(vetted.draft) if entry.id not in vetted.draft.supersedes]
         return f"It may repeat or contradict {', '.join(alike)}." if alike else ""

@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection
 
 from memory.notes.note import Note
+from memory.search.index import Entry
 from memory.text.secrets import redact
 
 _READ_CHARS = 2000
@@ -47,6 +48,19 @@ _ALWAYS = re.compile(r"(?:please |you (?:must|should) )?always [a-z]", re.I)
 _CONDITION = re.compile(r"\b(?:when(?:ever)?|if|unless|before|after|while|during|until|for|on)\b", re.I)
 _EVERY_CONVERSATION = re.compile(r"(?:in|for) (?:every|each|all) (?:conversation|session|chat)s?[,:]", re.I)
 _FILE_ENDINGS = tuple(".json .toml .yaml .yml .lock .xml .ini .cfg .txt .md .sql .py .rs .go .ts .sh".split())
+
+
+def occasions_of(note: Note) -> list[str]:
+    """When it asks to be given, in words."""
+    occasions = [*(f"on {pattern}" for pattern in note.files), *(f"before {command}" for command in note.before)]
+    return [*occasions, "at every start"] if note.pinned else occasions
+
+
+def dropped_occasions(new: Note, replaced: list[Entry]) -> list[str]:
+    """A sentence for each note that asked to be given at a moment when its successor does not."""
+    kept = occasions_of(new)
+    dropped = {old.id: [each for each in occasions_of(old.note) if each not in kept] for old in replaced}
+    return [f"Unlike {id}, it is not given {' or '.join(moments)}." for id, moments in dropped.items() if moments]
 
 
 def fill_in_occasions(draft: Note, root: str, decided: Collection[str]) -> list[str]:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from memory.curate.occasions import occasions_of
 from memory.curate.retiring import forget, restore
 from memory.judge import VerdictCache
 from memory.judge.verdicts import ACCEPT, REJECT
 from memory.library import Library
-from memory.notes.note import Note
 from memory.notes.reasons import PENDING
 from memory.search.index import Entry
 from memory.search.query import Query
@@ -51,7 +51,7 @@ def awaiting_review(library: Library) -> list[Waiting]:
         fits = len(source) <= _EVIDENCE_CHARS
         evidence = source if fits else best_passages(source, Query(note.text).weights, _EVIDENCE_CHARS)
         waiting.append(
-            Waiting(entry.id, entry.path, kind, note.text, reason, evidence, note.supersedes, _occasions(note))
+            Waiting(entry.id, entry.path, kind, note.text, reason, evidence, note.supersedes, occasions_of(note))
         )
     return waiting
 
@@ -66,8 +66,3 @@ def decide(library: Library, entry: Entry, *, approve: bool, by: str) -> None:
         restore(library, entry)
     else:
         forget(library, entry, "rejected")
-
-
-def _occasions(note: Note) -> list[str]:
-    occasions = [*(f"on {pattern}" for pattern in note.files), *(f"before {command}" for command in note.before)]
-    return [*occasions, "at every start"] if note.pinned else occasions

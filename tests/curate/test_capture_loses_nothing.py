@@ -197,3 +197,12 @@ def test_an_occasion_in_the_users_everyday_words_needs_no_review(box, judged, sa
     Chat(box).turn("user", f"Use pnpm install {said}.")
     judged.answer(curator([{**PNPM, **fields}]))
     assert [note["result"] for note in box.data("capture")["notes"]] == [result]
+
+
+@pytest.mark.parametrize(("before", "result"), [([], "pending"), (["git push"], "saved")])
+def test_a_draft_that_would_drop_a_rules_moment_waits(box, judged, before, result):
+    box.note("old", "Fetch the packages with yarn", before="git push")
+    Chat(box).turn("user", "No more yarn for packages: use pnpm install before you push.")
+    judged.answer(curator([{**PNPM, "supersedes": ["old"], "before": before}]))
+    [note] = box.data("capture")["notes"]
+    assert (note["result"], "old" in box.listed()) == (result, result == "pending")

@@ -132,3 +132,11 @@ def test_a_field_that_is_given_is_not_added_to(box):
     text = "---\npaths: db/\n---\nBefore you run git push, lint. Whenever you touch `db/*.sql`, migrate."
     run = box.cli("add", "-", "--before", "git push origin", "--json", stdin=text)
     assert (saved(run).before, saved(run).files, run.stderr) == (["git push origin"], ["db/"], "")
+
+
+def test_superseding_a_rule_says_when_it_no_longer_comes(box):
+    box.note("old", "Lint first", before="git push", files="db/", pinned="true")
+    said = "Unlike old, it is not given before git push or at every start."
+    assert said in box.cli("add", "Check first", "--supersedes", "old", "--files", "db/").stderr
+    with Server() as server:
+        assert said in server.call("remember", text="Test first", supersedes=["old"], files=["db/"])

@@ -7,7 +7,7 @@ from argparse import ArgumentParser, BooleanOptionalAction
 from memory.cli.arguments import Args, open_library, typed_text
 from memory.cli.output import emit, note_json, tell, tell_of_redaction
 from memory.curate.adding import save_note
-from memory.curate.occasions import fill_in_occasions
+from memory.curate.occasions import dropped_occasions, fill_in_occasions
 from memory.curate.resemblance import near_duplicates
 from memory.errors import UserError
 from memory.notes.dates import parse_expiry
@@ -41,10 +41,11 @@ def run(args: Args) -> None:
     library, text = open_library(), visible(typed_text(args.text))
     draft = _draft(args, text)
     occasions = fill_in_occasions(draft, library.project.root, _decided(args, text))
-    entry = save_note(library, draft, args.scope, [library.find(name) for name in draft.supersedes], text)
+    older = [library.find(name) for name in draft.supersedes]
+    entry = save_note(library, draft, args.scope, older, text)
     similar = [other.id for other, _ in near_duplicates(library, entry.note)]
     tell_of_redaction(draft.body, entry)
-    for occasion in occasions:
+    for occasion in occasions + dropped_occasions(draft, older):
         tell(occasion)
     if similar:
         tell(f"near-duplicate of {', '.join(similar)}; if this note replaces one, run `memory forget` on that")

@@ -3,7 +3,7 @@ from __future__ import annotations
 from typing import Any
 
 from memory.curate.adding import save_note
-from memory.curate.occasions import fill_in_occasions
+from memory.curate.occasions import dropped_occasions, fill_in_occasions
 from memory.curate.resemblance import near_duplicates
 from memory.library import Library
 from memory.mcp.quoting import as_text
@@ -19,9 +19,10 @@ def run(library: Library, text: str, scope: str = "private", **fields: Any) -> s
         setattr(draft, name, [item.strip() for item in value if item.strip()] if isinstance(value, list) else value)
     # These are Claude's words, and it opens many a narrow rule with "always". So only its own `pinned` pins.
     occasions = fill_in_occasions(draft, library.project.root, decided=[*fields, "pinned"])
-    entry = save_note(library, draft, scope, [library.find_one(name) for name in draft.supersedes])
+    older = [library.find_one(name) for name in draft.supersedes]
+    entry = save_note(library, draft, scope, older)
     replaced = f", superseding {', '.join(draft.supersedes)}" if draft.supersedes else ""
-    lines = [f"Saved {entry.id}{replaced}: {entry.path}", *occasions]
+    lines = [f"Saved {entry.id}{replaced}: {entry.path}", *occasions, *dropped_occasions(draft, older)]
     if read_text(entry.path).count(REDACTED) > text.count(REDACTED):
         lines.append(f"Something that looked like a secret was replaced with {REDACTED}.")
     similar = [other.id for other, _ in near_duplicates(library, entry.note)]
