@@ -1,4 +1,4 @@
-// Lends Claude Code's own model to Python. It only carries messages: recall/relay.py and curate/after_turn.py decide.
+// Lends Claude Code's own model to Python. It only carries messages: recall/relay.py and curate/background/ decide.
 
 // Linux refuses to start a process whose environment holds a very long value.
 const MAX_REPLY_CHARS = 10000;
@@ -41,7 +41,7 @@ async function askJudge($, prompt) {
 
 async function lendAfterTurn($) {
   if (!(await isLent($, "curation.transport", "curation.auto_capture", "curation.auto_enrich"))) return;
-  const { argv, env, event } = await launch($, "memory.curate.after_turn", {});
+  const { argv, env, event } = await launch($, "memory.curate.background.after_turn", {});
   const { token } = await $.process.open({ argv, env });
   await converse($, token, event).finally(() => $.process.close({ token }));
 }

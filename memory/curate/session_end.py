@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import os
-
+from memory.client.events import Event
 from memory.config import load_config
 from memory.project import find_project
 
@@ -12,10 +11,9 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def handle(event: dict[str, Any], registration: str) -> None:
-    launch_folder = os.environ.get("CLAUDE_PROJECT_DIR", "")
-    folder = str(event.get("cwd") or launch_folder or os.getcwd())
-    config = load_config(find_project(folder, launch_folder))
+def handle(payload: dict[str, Any], registration: str) -> None:
+    event = Event(payload)
+    config = load_config(find_project(event.folder, event.launch_folder))
     if not (config["retrieval.enabled"] and (config["curation.auto_capture"] or config["curation.auto_enrich"])):
         return
     import json
@@ -26,10 +24,10 @@ def handle(event: dict[str, Any], registration: str) -> None:
 
     # A file, not a pipe: nothing here waits for the child to read it.
     with tempfile.TemporaryFile() as stdin:
-        stdin.write(json.dumps({"cwd": folder, "transcript_path": event.get("transcript_path")}).encode())
+        stdin.write(json.dumps({"cwd": event.folder, "transcript_path": event.transcript}).encode())
         stdin.seek(0)
         subprocess.Popen(
-            hook_command("memory.curate.automatic"),
+            hook_command("memory.curate.background.automatic"),
             stdin=stdin,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

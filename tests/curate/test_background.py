@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from memory.curate.backlog import Backlog
+from memory.curate.background.backlog import Backlog
 from memory.llm.model import Request
 from tests.support.curator import curator, draft
 from tests.support.mock_api import Raw, Scripted, section
@@ -18,7 +18,10 @@ from tests.support.sandbox import ROOT, Chat
 FACT = "Invoices are numbered per region and never globally"
 KILL, HANG_UP = object(), object()
 DOWN = {"isAnswered": False, "reason": "api-error", "status": 529, "error": "overloaded"}
-RUN = "import sys, memory.curate.after_turn as t, memory.entry as e; t.SETTLING_SECONDS = 0; e.serve(sys.argv[1])"
+RUN = (
+    "import sys, memory.curate.background.after_turn as t, memory.entry as e;"
+    " t.SETTLING_SECONDS = 0; e.serve(sys.argv[1])"
+)
 
 
 def drafts(request):
@@ -35,7 +38,7 @@ def start(box, handler):
 def after_turn(box, chat, *answers):
     """Returns the requests. An answer is as for Scripted, or KILL, HANG_UP or DOWN."""
     model = Scripted(*answers or [curator(drafts)])
-    with start(box, "memory.curate.after_turn") as child:
+    with start(box, "memory.curate.background.after_turn") as child:
         print(json.dumps(chat.event()), file=child.stdin, flush=True)
         for line in child.stdout:
             call = json.loads(line)["request"]
@@ -49,7 +52,7 @@ def after_turn(box, chat, *answers):
 
 
 def end(box, chat):
-    with start(box, "memory.curate.automatic") as child:
+    with start(box, "memory.curate.background.automatic") as child:
         assert child.communicate(json.dumps(chat.event()))[0] == ""
 
 

@@ -149,8 +149,8 @@ def test_it_keeps_to_the_daily_limit_and_doctor_says_so(box, judged, chat):
 def test_a_stalled_model_does_not_delay_the_user_and_the_run_ends(box, judged, chat):
     box.set("curation.auto_capture", "true")
     judged.answer(STALL)
-    hurried = "import memory.curate.automatic as a, memory.entry as e; a.QUEUE_SECONDS = a.WORK_SECONDS = 1; "
-    argv = [hook_argv()[0], "-c", hurried + "e.serve(a.__name__)"]
+    hurried = "import memory.curate.background.automatic as a, memory.entry as e; "
+    argv = [hook_argv()[0], "-c", hurried + "a.QUEUE_SECONDS = a.WORK_SECONDS = 1; e.serve(a.__name__)"]
     run = box.run(argv, json.dumps(chat.event()).encode(), env={**os.environ, "PYTHONPATH": str(ROOT)})
     assert (run.code, run.seconds < 20, len(judged.requests)) == (0, True, 1)
     assert end(box, chat).seconds < 5

@@ -1,6 +1,6 @@
 import pytest
 
-from memory.curate import automatic
+from memory.curate.background import automatic
 from memory.llm import retry
 from memory.llm.fence import FENCE_RULE, OBJECTION_RULE
 from tests.support.curator import curator, draft, verdict

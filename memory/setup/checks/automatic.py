@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from memory.curate.automatic import last_run
-from memory.curate.backlog import Backlog
+from memory.curate.background.automatic import last_run
+from memory.curate.background.backlog import Backlog
 from memory.library import Library
 from memory.llm.connecting import BACKGROUND, uses_client
 from memory.setup.checks import OK, WARN, Check

@@ -15,10 +15,10 @@ from typing import Any
 
 from memory.client.events import Event
 from memory.config import Config, load_config, user_config_changed_at
-from memory.curate.backlog import Backlog
-from memory.curate.catching_up import catch_up
+from memory.curate.background.backlog import Backlog
+from memory.curate.background.catching_up import catch_up
+from memory.curate.background.unattended_model import UnattendedModel
 from memory.curate.enriching import enrich_unattended
-from memory.curate.unattended_model import UnattendedModel
 from memory.errors import UserError
 from memory.library import Library
 from memory.llm.connecting import BACKGROUND, uses_client

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memory.config import Config, load_config
-from memory.curate.backlog import Backlog
+from memory.curate.background.backlog import Backlog
 from memory.judge.calls import TIMEOUT_SECONDS
 from memory.llm.connecting import BACKGROUND, connect, uses_client
 from memory.llm.model import Model, ModelError, Reply, Request

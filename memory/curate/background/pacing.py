@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memory.curate.backlog import Conversation
+from memory.curate.background.backlog import Conversation
 from memory.curate.excerpts import Excerpt
 from memory.text.stem import stem
 from memory.text.tokens import tokenize

@@ -7,7 +7,7 @@ import time
 from typing import Any
 
 from memory.client.events import Event
-from memory.curate.automatic import enlist, work
+from memory.curate.background.automatic import enlist, work
 from memory.errors import UserError, warn
 
 # The event is the first line of stdin, and the model's replies follow it.

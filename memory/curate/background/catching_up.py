@@ -5,8 +5,8 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 
-from memory.curate import pacing
-from memory.curate.backlog import Backlog
+from memory.curate.background import pacing
+from memory.curate.background.backlog import Backlog
 from memory.curate.capture import Capturer, Outcome
 from memory.curate.excerpts import unread_excerpts
 from memory.library import Library
