@@ -22,7 +22,7 @@ MAX_PATHS, MAX_CHARS = 1000, 500_000
 # A shorter text could stand in a CLAUDE.md by chance.
 _SHORTEST_COPY = 40
 _IMPORT = rf"{CODE_SPAN}|(?<![^\s*])@((?:\\ |[^\s\\`*#]){{1,500}})"
-_PATHS_FIELD = r"(?m)^paths: *(?:\n *- *)?\[? *[\"']?([^\s\"'\]]+)"
+_PATHS_FIELD = r"(?m)^paths:(.*(?:\n(?:[ \t\]#-].*)?$)*)"
 
 
 class Instructions:
@@ -40,9 +40,10 @@ class Instructions:
             if not child:
                 break
 
-    def holds(self, path: str, text: str) -> bool:
-        """Whether Claude has this file from the start, or this text in another."""
-        is_copied = len(text) >= _SHORTEST_COPY and any(text in each for each in self._texts.values())
+    def holds(self, path: str, *parts: str) -> bool:
+        """Whether Claude has this file from the start, or all parts of its text in another."""
+        is_telling = sum(map(len, parts)) >= _SHORTEST_COPY
+        is_copied = is_telling and any(all(part in text for part in parts) for text in self._texts.values())
         return is_copied or os.path.realpath(path) in self._texts
 
     def comes_with_its_files(self, path: str) -> bool:
@@ -110,4 +111,5 @@ def _imports(text: str) -> list[str]:
 
 def _has_paths(text: str) -> bool:
     front_matter = text.partition("\n---")[0] if text.startswith("---") else ""
-    return any(first != "**" for first in re.findall(_PATHS_FIELD, front_matter))
+    listed = re.sub(r"(?m)(?:^|\s)#.*", "", "".join(re.findall(_PATHS_FIELD, front_matter[:10_000])))
+    return not set(re.findall(r"[^\s\"',\[\]]+", listed)) <= {"-", "**"}

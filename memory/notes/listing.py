@@ -21,6 +21,10 @@ class Listing:
         self.files: set[str] = set()
         self.folders: set[str] = set()
         self.problem = ""
+        inner = store.path.removeprefix(store.project.root) if store.from_repository else ""
+        if visible(inner) != inner:
+            self.problem = "its name has invisible characters"
+            return
         if folder == store.path and os.path.isfile(folder):
             self._take_single_file(store)
             return

@@ -114,6 +114,10 @@ def choices_path(project: Project) -> str:
 def listed_store(name: str, project: Project) -> Store:
     """For a folder, file or glob, from the project's root."""
     path = os.path.join(project.root, os.path.expanduser(name))
+    if project.main_root != project.root and not os.path.lexists(path):
+        # A worktree lacks the files that git ignores.
+        in_main = os.path.join(project.main_root, os.path.expanduser(name))
+        path = in_main if os.path.lexists(in_main) else path
     pattern: list[str] = []
     # The glob starts at the first part that is one. A real name may have brackets too.
     while any(mark in path for mark in "*?[{") and not os.path.lexists(path):
@@ -121,7 +125,8 @@ def listed_store(name: str, project: Project) -> Store:
         pattern.insert(0, part)
     store = Store("other", path, project, pattern="/".join(pattern))
     # What the user lists in a repository is still the repository's. So is a link on a way from its root.
-    starts_inside = not os.path.isabs(os.path.expanduser(name)) and project.holds(os.path.normpath(store.named_as))
+    is_from_home = os.path.isabs(os.path.expanduser(name)) and project.holds(os.path.expanduser("~"))
+    starts_inside = not is_from_home and project.holds(os.path.normpath(store.named_as))
     store.from_repository = starts_inside or any(each.holds(store.path) for each in project.with_launch)
     return store
 
@@ -136,10 +141,7 @@ def _written_stores(project: Project) -> Iterator[Store]:
 
 
 def _other_stores(project: Project, config: Config) -> list[Store]:
-    own, main = (os.path.join(root, ".claude", "memory") for root in (project.root, project.main_root))
-    path = main if os.path.lexists(main) and not os.path.lexists(own) else own
-    listed = [listed_store(name, project) for name in config["retrieval.stores"]]
-    return [Store("other", path, project, from_repository=True), *listed]
+    return [listed_store(name, project) for name in (os.path.join(".claude", "memory"), *config["retrieval.stores"])]
 
 
 def _as_chosen(stores: list[Store], project: Project, refusals: list[str]) -> list[Store]:
@@ -184,7 +186,8 @@ def _exclusions(store: Store, project: Project, config: Config) -> list[tuple[st
             found += [(root, patterns) for root in author if is_inside(store.path, root)]
     own = [os.path.expanduser(pattern) for pattern in own]
     roots = {root for each in (project, project.launch) for root in (each.root, each.main_root)}
-    found += [(root, [pattern for pattern in own if not os.path.isabs(pattern)]) for root in sorted(roots)]
+    # As in .gitignore, a slash at the start may also stand for the project's root.
+    found += [(root, own) for root in sorted(roots)]
     # On Windows each drive is a root of its own.
     drive, absolute = os.path.splitdrive(store.path)[0], map(os.path.splitdrive, filter(os.path.isabs, own))
     found.append((drive + os.sep, [rest for start, rest in absolute if not start or is_inside(start, drive)]))

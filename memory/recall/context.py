@@ -70,7 +70,9 @@ class Context:
 
     def has(self, entry: Entry) -> bool:
         """It may read Claude Code's own files, so it is only for a note that is about to be given or judged."""
-        return entry.version in self.marks or self.instructions(entry.store.project).holds(entry.path, entry.note.text)
+        if entry.version in self.marks:
+            return True
+        return self.instructions(entry.store.project).holds(entry.path, entry.note.description, entry.note.body)
 
     def instructions(self, project: Project) -> Instructions:
         from memory.client.instructions import Instructions

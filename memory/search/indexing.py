@@ -24,10 +24,12 @@ if TYPE_CHECKING:
     from memory.project import Project
 
 MAX_FILES = 200_000
+# A few small files can hold this many, and each change settles them all. The rest of the room is the user's.
+MAX_ENTRIES_WITH_A_REPOSITORYS = 30_000
 # Every prompt checks every folder.
 MAX_FOLDERS_IN_A_STORE = 5000
 _PROBLEMS_KEPT = 5
-_OTHER_NOTES = "SELECT count(*) FROM notes WHERE file != ?"
+_OTHER_ENTRIES = "SELECT count(*) FROM notes WHERE file != ? AND anchor != ''"
 SKIPPED = (
     "SELECT path, problem FROM folders WHERE problem != '' UNION ALL"
     " SELECT path, problem FROM sources JOIN files ON files.id = file WHERE problem != '' ORDER BY path"
@@ -140,8 +142,9 @@ class Indexer:
             notes, problem = [], str(error)
             signature = freshness.UNSETTLED if isinstance(error, InUse) else signature
         db.execute("UPDATE files SET signature = ? WHERE id = ?", (signature, file))
-        if len(notes) > 1 and len(notes) + db.execute(_OTHER_NOTES, (file,)).fetchone()[0] > MAX_FILES:
-            notes, problem = [], "its entries would take the stores past their limit of notes"
+        room = MAX_ENTRIES_WITH_A_REPOSITORYS if store.from_repository else MAX_FILES
+        if len(notes) > 1 and len(notes) + db.execute(_OTHER_ENTRIES, (file,)).fetchone()[0] > room:
+            notes, problem = [], f"it would take the logs past their limit of {room:,} entries in all"
         for note, annotation in note_rows.keep_unchanged(db, file, annotated(notes, annotations)):
             note_rows.add(db, file, note, annotation, self._project, store)
         facts = (problem, _fingerprint(annotations), file)

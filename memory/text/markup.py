@@ -69,7 +69,11 @@ def heading_at(lines: list[Line], at: int) -> tuple[int, str]:
 
 
 def _may_start_indented_code(above: list[Line]) -> bool:
-    return not above or above[-1].is_code or not above[-1].text.strip()
+    """In a list, an indented paragraph is part of its item."""
+    last = next((line for line in reversed(above[-3:]) if line.text.strip()), None)
+    if last is None or last.is_code:
+        return True
+    return not above[-1].text.strip() and not re.match(r"\s|(?:[-*+]|\d+[.)])\s", last.text)
 
 
 def _uncommented(row: str, in_comment: bool, is_closed_later: bool) -> tuple[str, bool]:

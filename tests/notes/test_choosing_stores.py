@@ -112,6 +112,40 @@ def test_places_are_offered_and_read_only_once_added(box):
     assert box.listed() == []
 
 
+def test_a_worktree_reads_the_main_checkouts_file_until_it_has_its_own(box):
+    worktree = box.worktree()
+    box.write(box.project / "tasks/kiln.md", FACT)
+    box.configure({"retrieval": {"stores": ["tasks/kiln.md"]}})
+    assert box.ask(PROMPT, cwd=worktree).ids == ["kiln"]
+    box.write(worktree / "tasks/kiln.md", "Glaze orders need a purchase number")
+    assert box.ask(PROMPT, cwd=worktree).ids == []
+
+
+def test_a_link_in_the_repository_is_not_followed_for_being_listed_by_its_full_path(box):
+    (box.project / "docs").symlink_to(box.write(box.home / "x/a.md", FACT).parent)
+    box.configure({"retrieval": {"stores": [str(box.project / "docs")]}})
+    assert read_paths(box) == []
+
+
+def test_an_exclusion_may_start_with_a_slash(box):
+    notes_at(box, ".memory/a.md", ".memory/b.md")
+    box.configure({"retrieval": {"exclude": ["/.memory/a.md"]}})
+    assert box.listed() == ["b"]
+
+
+def test_a_package_with_invisible_characters_in_its_name_is_not_read(box):
+    package = box.write(box.project / "p\U000e0041/.memory/kiln.md", FACT).parent.parent
+    assert box.ask(PROMPT, cwd=package).ids == []
+
+
+def test_a_repositorys_logs_leave_room_for_the_users(box, monkeypatch):
+    monkeypatch.setattr(indexing, "MAX_ENTRIES_WITH_A_REPOSITORYS", 2)
+    box.write(box.store / "lessons.md", "- One\n- Two\n- Three\n")
+    box.write(box.auto / "gotchas.md", "- Four\n- Five\n- Six\n")
+    assert box.listed() == ["gotchas#five", "gotchas#four", "gotchas#six"]
+    assert "limit of 2 entries in all" in box.cli("list").stderr
+
+
 def test_remove_overrules_a_config_file(box):
     notes_at(box, "docs/a.md")
     box.write(box.store / "config.json", {"retrieval": {"stores": ["docs"]}})
@@ -156,4 +190,6 @@ def test_doctor_finds_the_private_notes_of_a_moved_project(box, new, has_record)
         Path(folder, ORIGIN_FILE).unlink()
     (box.root / new).parent.mkdir(exist_ok=True)
     os.chdir(shutil.move(box.project, box.root / new))
+    if has_record:
+        box.data("add", "Glaze orders need a purchase number")
     assert f"{folder} has private notes (1)" in box.cli("doctor").stdout

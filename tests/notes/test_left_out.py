@@ -69,6 +69,7 @@ def test_a_text_that_sets_itself_aside(box, text, hidden):
         ("`<!-- a -->` <!-- b -->", "`<!-- a -->`"),
         ("~~~\n<!-- a -->\n~~~\n<!-- b -->", "~~~\n<!-- a -->\n~~~"),
         ("a\n\n    <!-- b -->", "a\n\n    <!-- b -->"),
+        ("- a\n\n    b <!-- c -->", "- a\n\n    b"),
         ("a <!-- b\nc", "a <!-- b\nc"),
     ],
 )
@@ -165,6 +166,9 @@ def test_a_copy_that_was_retired_in_its_file_leaves_the_other(box):
         ({".claude/rules/deep/a.md": "@../../../.memory/kiln.md"}, False),
         ({"CLAUDE.md": f"# Facts\n\n{FACT}\n"}, False),
         ({"CLAUDE.md": "`@.memory/kiln.md`\n```\n@.memory/kiln.md\n```\n<!-- @.memory/kiln.md -->"}, True),
+        ({".claude/rules/a.md": "---\npaths:\n\n  # Only here\n  - a/**\n---\n@../../.memory/kiln.md"}, True),
+        ({".claude/rules/a.md": "---\npaths: []\nname: a\n---\n@../../.memory/kiln.md"}, False),
+        ({"CLAUDE.md": "1. Kiln\n\n    @.memory/kiln.md"}, False),
         ({"CLAUDE.md": "me@.memory/kiln.md"}, True),
         ({"sub/CLAUDE.md": "@../.memory/kiln.md"}, True),
         ({"CLAUDE.md": "@~/more.md", "../home/more.md": "@../my\\ project/.memory/kiln.md"}, True),
@@ -177,6 +181,18 @@ def test_what_claude_md_brings_is_not_given_again(box, files, is_given):
         box.write(box.project / name, text)
     assert box.ask(PROMPT).ids == (["kiln"] if is_given else [])
     assert box.found(PROMPT) == ["kiln"]
+
+
+def test_claude_has_a_note_when_it_has_its_copy(box):
+    text = f"---\ndescription: {FACT}\n---\n\nWarm it.\n"
+    copy = box.write(box.store / "a.md", text)
+    box.write(box.auto / "mine.md", text)
+    chat, shown = Chat(box), {"file": {"content": text, "numLines": 6, "totalLines": 6}}
+    read = {"tool_name": "Read", "tool_input": {"file_path": str(copy)}, "tool_response": shown}
+    box.hook(chat.event(hook_event_name="PostToolUse", tool_use_id="1", **read))
+    assert (chat.say(PROMPT).ids, box.ask(PROMPT).ids) == ([], ["mine"])
+    box.write(box.project / "CLAUDE.md", "@.memory/a.md")
+    assert box.ask(PROMPT).ids == []
 
 
 def test_a_claude_md_cannot_stall_a_prompt(box):

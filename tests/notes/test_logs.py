@@ -271,6 +271,16 @@ def test_an_appended_entry_is_found_without_indexing_the_others_again(box, monke
     assert added == ["", "the-kiln-sensor-reads-low-when-cold"]
 
 
+def test_a_secret_in_a_title_is_no_part_of_the_id(box):
+    notes = read(box, "lessons.md", "- Use password=" + "kiln" + "4Probe9 on staging\n- Other\n")
+    assert notes[1].anchor == "use-password-redacted-on-staging"
+
+
+def test_a_file_of_too_many_lines_is_named(box):
+    box.write(box.store / "lessons.md", "- a\n" * 100_001)
+    assert "lessons.md is skipped: it has more than the limit of 100,000 lines" in box.cli("list").stderr
+
+
 def test_a_log_past_the_limit_is_named(box):
     box.write(box.store / "lessons.md", "".join(f"- Fact {n}\n" for n in range(MAX_ENTRIES + 1)))
     assert "lessons.md is skipped: it has more than the limit of 10,000 entries" in box.cli("list").stderr

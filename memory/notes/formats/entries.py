@@ -15,6 +15,7 @@ from memory.notes.note import Note, stem_of
 from memory.system.checksum import checksum
 from memory.text.clipping import one_line
 from memory.text.markup import RULE, Line, joined
+from memory.text.secrets import redact
 
 MAX_ENTRIES = 10_000
 _LONGEST_ANCHOR = 48
@@ -131,7 +132,8 @@ def _title(heading: str, first: str, text: str) -> str:
 
 def _anchor(title: str) -> str:
     """Without what changes when entries are renumbered or marked as obsolete."""
-    title = re.sub(_UNSTABLE, "", title)
+    # An id is shown and logged, and in its spelling a secret could no longer be told.
+    title = re.sub(_UNSTABLE, "", redact(title))
     words = " ".join(re.findall(r"\w+", title.lower().replace("'", "")))
     if len(words) > _LONGEST_ANCHOR:
         words = words[: _LONGEST_ANCHOR + 1].rsplit(" ", 1)[0]

@@ -54,7 +54,7 @@ def outline(lines: list[Line]) -> Section:
                 open_sections.pop()
             open_sections[-1].inner.append(Section(level, title, []))
             open_sections.append(open_sections[-1].inner[-1])
-        if line.is_code or not re.fullmatch(_NAVIGATION, line.text):
+        if line.is_code or not line.text or not re.fullmatch(_NAVIGATION, line.text):
             open_sections[-1].lines.append(line)
     return open_sections[0]
 
@@ -65,7 +65,7 @@ def is_part(title: str) -> bool:
 
 def label_of(line: Line) -> str:
     """The name in a line such as "**Cause:** ...", in lower case."""
-    found = None if line.is_code else re.match(_LABEL, line.text)
+    found = re.match(_LABEL, line.text) if line.text and not line.is_code else None
     return found[1].strip().lower() if found else ""
 
 

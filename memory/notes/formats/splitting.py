@@ -32,13 +32,15 @@ _WORDS_IN_MOST_TOPICS, _MOST_WORDS_IN_A_TOPIC = 2, 4
 _MOST_BULLETS_IN_AN_ENTRY = 8
 # In characters, the words that introduce a group of entries; and in paragraphs, a section on how to keep the log.
 _LONGEST_INTRODUCTION, _LONGEST_GUIDE = 100, 6
+# So many headings show what kind the others are.
+_MOST_VOTERS = 50
 
 
 def at_stamped_lines(lines: list[Line]) -> list[Piece]:
     """For entries that start with a plain line such as "[2025-01-31 09:00] - Title", whatever headings they hold."""
     pieces = [Piece([], is_opening=True)]
     for line in lines:
-        if not line.is_code and re.match(_STAMPED_LINE, line.text):
+        if line.text and not line.is_code and re.match(_STAMPED_LINE, line.text):
             pieces.append(Piece([], line.text))
         pieces[-1].lines.append(line)
     return pieces
@@ -77,7 +79,7 @@ class _Splitter:
         # Entries with no title may each begin with the same part, such as "Problem".
         first_part = siblings[0].title if siblings and siblings[0].title.lower() in self._repeated else None
         for inner in siblings:
-            if _is_about_the_log(inner) and all(each.is_opening for each in pieces):
+            if (not pieces or pieces[-1].is_opening) and _is_about_the_log(inner):
                 continue
             if is_part(inner.title) and inner.title == first_part and not self._is_list_of_facts:
                 pieces.append(Piece(inner.all_lines(), above=above))
@@ -96,8 +98,9 @@ class _Splitter:
     def _holders(self, siblings: list[Section]) -> set[Section]:
         """Those that hold entries, and are none. A doubtful one is of the same kind as most of the others."""
 
-        def most(test: Callable[[Section], object]) -> bool:
-            return 2 * sum(map(bool, map(test, siblings))) >= len(siblings)
+        def most(test: Callable[[Section], bool]) -> bool:
+            voters = siblings[:_MOST_VOTERS]
+            return 2 * sum(map(test, voters)) >= len(voters)
 
         are_topics = most(lambda each: _is_short(each.title, _WORDS_IN_MOST_TOPICS))
         are_groups, are_lists = most(self._has_titled_entries), most(self._is_list)
@@ -123,12 +126,11 @@ class _Splitter:
         return is_all_marked or ((is_topic or is_group) and self._has_titled_entries(section))
 
     def _holds_items(self, section: Section, is_topic: bool, is_among_lists: bool) -> bool:
-        if not self._is_list(section):
-            return False
+        if is_topic or not is_among_lists or is_marked(section.title):
+            return is_topic and self._is_list(section)
         starts = [item[0] for item in items(section.own_lines)]
         are_alike = len(starts) > 2 and all(re.match(_HAS_ITS_OWN_LEAD, line.text) for line in starts)
-        is_group = len(starts) > _MOST_BULLETS_IN_AN_ENTRY or are_alike or _are_forms(starts)
-        return is_topic or (is_group and is_among_lists and not is_marked(section.title))
+        return (len(starts) > _MOST_BULLETS_IN_AN_ENTRY or are_alike or _are_forms(starts)) and self._is_list(section)
 
     def _has_titled_entries(self, section: Section) -> bool:
         titles = [each.title.lower() for each in section.inner]
@@ -209,7 +211,7 @@ def _at_openers(lines: list[Line], kind_of: Callable[[Line], str]) -> list[list[
     blocks: list[list[Line]] = [[]]
     opener = ""
     for line in lines:
-        kind = "" if line.is_code else kind_of(line)
+        kind = kind_of(line) if line.text and not line.is_code else ""
         if not (opener or kind) and re.match(_STANDS_ALONE, line.text):
             return []
         if kind and kind == (opener or kind):

@@ -54,7 +54,8 @@ def reason_to_stand_aside(note: Note) -> str:
 
 def has_banner(note: Note) -> bool:
     description = note.description[:300]
-    if not re.search(rf"(?i){_GONE}|~~|replaced by|histor|do not use", f"{note.name} {description} {note.body[:1000]}"):
+    top = f"{note.name} {description} {note.body[:1000]}".lower()
+    if not re.search(f"{_GONE}|~~|replaced by|histor|do not use", top):
         return False
     heading, opening = _top(note.body[:1000])
     if is_titled_as_gone(note.name) or is_titled_as_gone(heading) or re.match(_BEFORE_A_TITLE, description):

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from memory.notes.note import Note
     from memory.notes.stores import Store
 
+# A file is read in one go, while a prompt waits.
+MAX_LINES = 100_000
 # Each row has a test of a file's path, and a parser of its text. The first parser that finds notes has the file.
 FORMATS: tuple[tuple[Callable[[str, Store], bool], Callable[[str, str, Store], list[Note]]], ...] = (
     (json_record.is_candidate, json_record.parse),
@@ -37,6 +39,8 @@ def read_notes(path: str, store: Store) -> list[Note]:
     if os.path.islink(path):
         _check_link(os.path.realpath(path), store)
     text = visible(read_text(path))
+    if text.count("\n") > MAX_LINES:
+        raise UserError(f"it has more than the limit of {MAX_LINES:,} lines; move the older part to a second file")
     warning = check_for_leftovers(text)
     parsed = (parse(path, text, store) for is_candidate, parse in FORMATS if is_candidate(path, store))
     notes: list[Note] = next(filter(None, parsed), [])

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from memory.client.events import Event
     from memory.library import Library
     from memory.recall.context import Context
+    from memory.search.index import Entry
 
 _WHOLE_FILE = "opened:"
 
@@ -21,7 +22,14 @@ def need(event: Event, library: Library, context: Context) -> Need:
     mark = _WHOLE_FILE + checksum(entries[0].path)
     # Claude knows what it has changed in a file that it had whole.
     if event.shows_whole_file or (event.is_edit and mark in context.marks):
-        return Need("file", marks={mark, *(entry.version for entry in entries)})
+        return Need("file", marks={mark, *_versions(entries, library)})
     shown = " ".join(event.file_text.split())
     seen = [entry for entry in entries if entry.note.body and " ".join(entry.note.body.split()) in shown]
-    return Need("file", marks={entry.version for entry in seen})
+    return Need("file", marks=_versions(seen, library))
+
+
+def _versions(entries: list[Entry], library: Library) -> set[str]:
+    """Of identical copies, Claude may have opened one that is not the one recalled."""
+    originals = {entry.hidden.detail for entry in entries if entry.hidden and entry.hidden.kind == "copy"}
+    rows = library.index.rows("SELECT id, version FROM notes") if originals else []
+    return {entry.version for entry in entries} | {version for id, version in rows if id in originals}

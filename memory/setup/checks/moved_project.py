@@ -24,10 +24,10 @@ def examine(library: Library) -> Iterator[Check]:
         if folder == own or not count or os.path.exists(origin) or not (origin or is_namesake):
             continue
         is_likely = bool(origin) and (is_namesake or os.path.dirname(origin) == parent)
-        if is_likely or not _notes_in(own):
-            whose = f"{origin}, which is gone" if origin else "another project of this name"
-            source, target = (shlex.quote(os.path.join(each, "memories")) for each in (folder, own))
-            fix = f"if that was this project, move the files in {source} to {target}"
+        whose = f"{origin}, which is gone" if origin else "another project of this name"
+        source, target = (shlex.quote(os.path.join(each, "memories")) for each in (folder, own))
+        fix = f"if that was this project, move the files in {source} to {target}"
+        if origin or not _notes_in(own):
             yield Check("moved", WARN if is_likely else OK, f"{folder} has private notes ({count}) of {whose}", fix)
 
 
