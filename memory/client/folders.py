@@ -1,4 +1,4 @@
-"""Where Claude Code keeps a project's transcripts and auto memory."""
+"""Where Claude Code keeps its settings, and a project's transcripts and auto memory."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 import sys
 
 from memory.errors import UserError
-from memory.system.reading import parse_json, read_text
+from memory.system.reading import parse_json, read_json_object, read_text
 from memory.system.state import claude_dir
 
 TYPE_CHECKING = False
@@ -31,14 +31,23 @@ def project_folder(folder: str, base: str = "") -> str:
     return os.path.join(base or claude_dir(), "projects", given_name or slug)
 
 
+def settings_path() -> str:
+    return os.path.join(claude_dir(), "settings.json")
+
+
 def settings_files(project: Project) -> dict[str, str]:
     """Each path with its author, the one that wins first."""
-    launch, own = project.launch, os.path.join(claude_dir(), "settings.json")
+    launch = project.launch
     files = dict.fromkeys(_managed_files(), USER)
     for folder in (launch.main_root, launch.root) if launch.is_repository else (launch.folder,):
         files[os.path.join(folder, ".claude", "settings.local.json")] = LOCAL
     files[os.path.join(launch.folder, ".claude", "settings.json")] = SHARED
-    return {**files, own: USER}
+    return {**files, settings_path(): USER}
+
+
+def read_settings(path: str, author: str, project: Project) -> dict[str, Any]:
+    """One of `settings_files`. A repository's file that links out of it counts as empty."""
+    return read_json_object(path) if author == USER or project.may_name(path) else {}
 
 
 def auto_memory(project: Project) -> tuple[str, bool, list[str]]:

@@ -8,7 +8,6 @@ import subprocess
 from itertools import islice
 from typing import Any
 
-from memory.client.folders import USER
 from memory.client.past_conversations import transcripts_of
 from memory.client.records import parse_record
 from memory.client.transcript import lines_from_end
@@ -24,20 +23,11 @@ OLDEST_VERSION = (2, 1, 139)
 FIRST_VERSION_WITH_MODULES = (2, 1, 287)
 
 
-def settings_path() -> str:
-    return os.path.join(claude_dir(), "settings.json")
-
-
 def servers_path() -> str:
     """The client reads no servers from settings.json. It prefers the file of its earliest releases, if that exists."""
     earliest = os.path.join(claude_dir(), ".config.json")
     folder = claude_dir() if os.environ.get("CLAUDE_CONFIG_DIR") else os.path.expanduser("~")
     return earliest if os.path.exists(earliest) else os.path.join(folder, ".claude.json")
-
-
-def read_settings(path: str, author: str, project: Project) -> dict[str, Any]:
-    """One of `settings_files`. A repository's file that links out of it counts as empty."""
-    return read_json_object(path) if author == USER or project.may_name(path) else {}
 
 
 def our_plugins(settings: dict[str, Any]) -> dict[str, object]:

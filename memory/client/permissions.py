@@ -8,10 +8,9 @@ from __future__ import annotations
 
 import os
 
-from memory.client.folders import SHARED, settings_files
+from memory.client.folders import SHARED, read_settings, settings_files
 from memory.errors import UserError
 from memory.project import is_inside
-from memory.system.reading import read_json_object
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,7 +46,7 @@ def _granted(project: Project) -> tuple[list[str], list[str]]:
     folders, rules = [], []
     for path, author in settings_files(project).items():
         try:
-            permissions = {} if author == SHARED else read_json_object(path).get("permissions")
+            permissions = {} if author == SHARED else read_settings(path, author, project.launch).get("permissions")
         except UserError:
             continue
         folders += _texts(permissions, "additionalDirectories")

@@ -33,6 +33,8 @@ LEAD_WEIGHT = 0.5
 EVIDENCE_FOR_A_NOTE = 1.3
 EVIDENCE_FOR_A_HINT = 0.9
 CONFIDENCE_FOR_A_HINT = 0.3
+# A log tells many stories, and some story has any two words. Following such a hint would open a long file.
+WORDS_FOR_AN_ENTRYS_HINT = 3
 SHARE_OF_BEST = 0.7
 # A third note is seldom right, nor one that shares only everyday words, unless its head has nearly all of the prompt.
 MOST_NOTES = 2
@@ -100,7 +102,14 @@ def _by_evidence(candidate: Candidate, least: float, least_for_a_hint: float) ->
         return Reason("everyday")
     if is_sure(candidate, least):
         return INJECTED
-    return HINTED if evidence(candidate) >= EVIDENCE_FOR_A_HINT else Reason("weak")
+    is_hint = evidence(candidate) >= EVIDENCE_FOR_A_HINT and not _is_stray_entry(candidate)
+    return HINTED if is_hint else Reason("weak")
+
+
+def _is_stray_entry(candidate: Candidate) -> bool:
+    match = candidate.match
+    is_thin = len(match.terms) < WORDS_FOR_AN_ENTRYS_HINT and match.coverage < PLAIN_COVERAGE
+    return is_thin and bool(candidate.entry.note.anchor)
 
 
 def _is_behind(candidate: Candidate) -> bool:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from memory.client.folders import settings_files
-from memory.client.installation import FIRST_VERSION_WITH_MODULES, dotted, our_plugins, read_settings, version_last_used
+from memory.client.folders import read_settings, settings_files
+from memory.client.installation import FIRST_VERSION_WITH_MODULES, dotted, our_plugins, version_last_used
 from memory.config import Config
 from memory.config.keys import DEFAULTS
 from memory.errors import UserError

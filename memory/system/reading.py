@@ -49,6 +49,8 @@ def parse_json(text: str) -> Any:
     except json.JSONDecodeError as error:
         has_trailing_comma = text[: error.pos + 1].rstrip("}] \t\n").endswith(",") and text[error.pos :][:1] in ",}]"
         cause = "a trailing comma" if has_trailing_comma else error.msg
+        if text.startswith(("//", "/*", "#", "```"), error.pos):
+            cause = "a comment or a code fence"
         line = f"line {error.lineno}, " if "\n" in text else ""
         raise UserError(f"it is not valid JSON ({cause}: {line}column {error.colno})") from None
     except (RecursionError, ValueError):

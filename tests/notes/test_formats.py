@@ -69,11 +69,12 @@ def test_a_json_store_is_read_in_place_without_its_bookkeeping(box):
     ("text", "cause"),
     [
         ('{"title": "x",}', "trailing comma"),
+        ('// saved by hand\n{"title": "x"}', "a comment"),
         ("[]", "not a record"),
         ("[" * 200_000, "nested too deeply"),
         ('{"content": ' + '{"a": ' * 50 + "1" + "}" * 51, "32 levels"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_a_bad_record_is_named(box, text, cause):
     box.write(box.project / ".claude/memory/runbooks/bad.json", text)

@@ -78,6 +78,7 @@ ONLY_BY_NAME = [
     "<details>\n<summary>{title}</summary>\n\n{fact}\n\n</details>\n\n",
     " - {title}. {fact}\n",
     "-\t{title}. {fact}\n",
+    "-\xa0{title}. {fact}\n",
     "{n}. {title}\n- It broke.\n- {fact}\n\n",
     "**{title}.** It broke.\n\n{fact}\n\n",
     "{title}.\n\n{fact}\n\n* * *\n\n",
@@ -177,6 +178,10 @@ def test_rows_and_bullets_keep_the_lines_that_explain_them(box):
         ("rollout.md", log(EVIDENT[0], top="---\ndescription: About the rollout\n---\n")),
         ("kiln-tips.md", log("{fact}\n\n" * 2, top="# Kiln tips\n\n")),
         ("plan.md", log("## Step {n}: {title}\n\n{fact}\n\n", top="")),
+        ("plan.md", log("## Step {n}: {title}\n\n**Rule:** {fact}\n\n**Why:** So.\n\n", top="")),
+        ("outage.md", log("- 2031-04-0{n}: {title}. {fact}\n", top="# Outage\n\n## Fix\n\nDone.\n\n## Timeline\n\n")),
+        ("outage.md", log("## Update 2031-04-0{n}\n\n{title}. {fact}\n\n", top="# Outage\n\nIt broke.\n\n")),
+        ("deploy-notes.md", log("## Day{n}\n\n- {title}\n- {fact}\n- Then {n}\n\n", top="")),
         ("lessons.md", log(top="---\npinned: true\n---\n")),
     ],
 )
@@ -218,6 +223,15 @@ def test_ids_and_versions_survive_reordering_and_renumbering(box):
     assert "BRAVO" not in chat.say(FACTS[1][0]).context
     assert "ALPHA" in chat.say(FACTS[0][0]).context
     assert 'line="13"' in box.ask(FACTS[1][0]).context
+
+
+def test_two_stray_words_earn_an_entry_no_hint(box):
+    box.write(box.store / "lessons.md", log())
+    assert box.ask("add a restart button and accents to the shop").context == ""
+    (box.store / "lessons.md").unlink()
+    for n, fact in enumerate(FACTS):
+        box.write(box.store / f"{n}.md", log(facts=[fact], top=""))
+    assert "<memory-hint" in box.ask("add a restart button and accents to the shop").context
 
 
 def test_the_files_name_is_no_term_of_its_entries(box):
@@ -271,6 +285,10 @@ def test_an_appended_entry_is_found_without_indexing_the_others_again(box, monke
     assert added == ["", "the-kiln-sensor-reads-low-when-cold"]
 
 
+def test_an_id_is_the_same_with_decomposed_accents(box):
+    assert read(box, "lessons.md", "- The cafe\u0301s shut early\n- Other\n")[1].anchor == "the-cafés-shut-early"
+
+
 def test_a_secret_in_a_title_is_no_part_of_the_id(box):
     notes = read(box, "lessons.md", "- Use password=" + "kiln" + "4Probe9 on staging\n- Other\n")
     assert notes[1].anchor == "use-password-redacted-on-staging"
@@ -316,3 +334,15 @@ def test_of_the_auto_memory_index_only_what_is_not_loaded_counts(box):
     assert sorted(note["description"] for note in box.data("list")) == [FACTS[2][1], FACTS[1][1]]
     (box.auto / "MEMORY.md").rename(box.store / "MEMORY.md")
     assert len(box.listed()) == 3
+
+
+@pytest.mark.parametrize(
+    ("top", "line"), [("- Studio", "  - {}"), ("## Studio\n\nMind these:", "- {}"), ("## Studio", "1. {}"), ("", "{}.")]
+)
+def test_a_long_list_in_the_index_is_many_facts(box, top, line):
+    facts = [FACTS[0][1], *(f"Shelf {n} is full" for n in range(210)), FACTS[1][1]]
+    box.write(box.auto / "MEMORY.md", "\n".join([top, *map(line.format, facts)]))
+    assert box.ask("warm the kiln probe before calibrating").context == ""
+    given = box.ask("the glaze supplier drops orders").context
+    assert "BRAVO" in given
+    assert "Shelf" not in given

@@ -6,6 +6,7 @@ import pytest
 from pytest import approx
 
 from memory.config.keys import Config
+from memory.notes.note import Note
 from memory.notes.reasons import Reason
 from memory.recall import gate
 from memory.recall.need import Candidate, Pool
@@ -16,7 +17,7 @@ SETTING = "retrieval.min_confidence"
 
 def candidate(confidence, coverage, *, score=1.0, above=(), fifth=1.0, telling_words=2, head=""):
     """By default it is level with the fifth best, so its evidence is its confidence plus its coverage."""
-    made = Candidate(None, Match(score, coverage, ["a", "b"], head), confidence)
+    made = Candidate(SimpleNamespace(note=Note("a.md")), Match(score, coverage, ["a", "b"], head), confidence)
     made.rivals, made.telling_words = [*above, *[score] * (4 - len(above)), fifth], telling_words
     return made
 

@@ -40,6 +40,14 @@ def test_a_global_note_under_the_users_settings(box, permissions, expected):
     assert way(box) == expected
 
 
+def test_settings_that_link_out_of_the_repository_are_not_read(box):
+    box.note("exporter", FACT, folder=box.state / "memories")
+    (box.project / ".claude").mkdir(exist_ok=True)
+    elsewhere = box.write(box.home / "other.json", {"permissions": {"allow": ["Read"]}})
+    (box.project / ".claude/settings.local.json").symlink_to(elsewhere)
+    assert way(box) == "asks"
+
+
 def test_a_mode_that_reads_anywhere_needs_no_mark(box):
     box.note("exporter", FACT, folder=box.state / "memories")
     assert [way(box, permission_mode=mode) for mode in ("acceptEdits", "auto")] == ["asks", ""]

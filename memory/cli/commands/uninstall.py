@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from memory.cli.arguments import Args
 from memory.cli.output import emit
-from memory.client.installation import servers_path, settings_path
+from memory.client.folders import settings_path
+from memory.client.installation import servers_path
 from memory.setup import registration, server_registration
 
 

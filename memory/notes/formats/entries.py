@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from unicodedata import normalize
 
 from memory.errors import UserError
 from memory.notes.dates import STAMP, date_in, stated_date
@@ -133,7 +134,7 @@ def _title(heading: str, first: str, text: str) -> str:
 def _anchor(title: str) -> str:
     """Without what changes when entries are renumbered or marked as obsolete."""
     # An id is shown and logged, and in its spelling a secret could no longer be told.
-    title = re.sub(_UNSTABLE, "", redact(title))
+    title = re.sub(_UNSTABLE, "", normalize("NFC", redact(title)))
     words = " ".join(re.findall(r"\w+", title.lower().replace("'", "")))
     if len(words) > _LONGEST_ANCHOR:
         words = words[: _LONGEST_ANCHOR + 1].rsplit(" ", 1)[0]

@@ -8,7 +8,7 @@ from memory.notes.dates import DATE, STAMP
 from memory.notes.formats import markdown
 from memory.notes.formats.entries import with_entries
 from memory.notes.formats.outline import BULLET, PARTS, SERIAL, TELLING_PARTS, has_text, outline
-from memory.notes.formats.splitting import Piece, at_headings, at_stamped_lines, is_marked
+from memory.notes.formats.splitting import Piece, at_headings, at_stamped_lines, bare_title, is_marked
 from memory.notes.note import Note, stem_of
 from memory.text.markup import Line, joined
 
@@ -26,9 +26,13 @@ _ANY_LOG = rf"(?:project |my |our |agent |claude |20\d\d )?{_LOG_NAME}(?: (?:and
 _LOG_OF_A_TOPIC = rf"(?:\w+ ){{1,3}}{_ANY_LOG}"
 # These are also names of ordinary notes, which have fewer sections.
 _MAYBE_A_LOG = (
-    r"(?:\w+ )?(?:notes|knowledge(?: base)?|patterns|errors|findings|retros?|retrospectives|post ?mortems)"
+    r"(?:(?:project|dev|agent|claude|my|our) )?(?:notes|knowledge(?: base)?|patterns|errors|findings"
+    r"|retros?|retrospectives|post ?mortems)"
     r"|(?:things|what) (?:i|we)\b.*"
 )
+# The dated or formed sections of one text, such as a post-mortem or a runbook.
+_WITHIN_ONE_TEXT = r"(?i)\W*(?:(?:timeline|history|updates?|follow.?ups?|addendum)\W*$|(?:step|phase|option) \w{1,2}\b)"
+_FEWEST_WORDS_IN_A_CLAIM = 4
 _MARKED_LINE = rf"(?m:^(?:#+ (?:.*?{DATE}|20\d\d-)|[-*#\[(`| ]{{0,9}}(?:x\] )?(?:{DATE}|{SERIAL})))"
 # Under a title, or at the end of a bullet.
 _DATED_WITHIN = rf"(?m:^[-*_ ]{{0,4}}(?:(?:Date|Logged|Found|Added)[*_: ]+)?{DATE}|\({DATE}\)[.:]?(?: |$))"
@@ -54,13 +58,15 @@ def parse(path: str, text: str, store: Store) -> list[Note]:
     lines = markdown.body_lines(text, whole)
     pieces = _best_split(lines)
     entries = [piece for piece in pieces if not piece.is_opening]
-    evident = [piece for piece in entries if _is_dated(piece) or (not is_described and _has_an_entrys_form(piece))]
-    is_log = len(evident) >= fewest and _size(evident) >= _SHARE_OF_ENTRIES * _size(pieces)
+    evident = [] if is_plain_log else [each for each in entries if _is_evident(each, is_described)]
+    is_log = _make_up(evident, pieces, fewest)
     if is_plain_log:
         is_log = len(entries) > 1 or any(map(_is_dated, entries))
-    elif is_named or may_be_one:
-        count = sum(bool(each.title) or each.lines[0].text.lstrip()[:2] in ("- ", "* ", "+ ") for each in entries)
-        is_log |= count > _FEWEST if is_named else count >= _FEWEST_WHEN_DESCRIBED
+    elif is_named:
+        is_log |= sum(bool(each.title) or _is_bullet(each) for each in entries) > _FEWEST
+    elif may_be_one:
+        facts = [each for each in entries if _is_bullet(each) or len(each.title.split()) >= _FEWEST_WORDS_IN_A_CLAIM]
+        is_log |= _make_up(facts, pieces, _FEWEST_WHEN_DESCRIBED)
     if not is_log:
         return []
     return with_entries(markdown.as_whole_log(whole, text, lines, pieces), pieces)
@@ -83,6 +89,20 @@ def _best_split(lines: list[Line]) -> list[Piece]:
     holding_one = [piece for piece in titled if any(line.number in starts for line in piece.lines[1:3])]
     is_detail = bool(titled) and 2 * len(holding_one) >= len(starts)
     return stamped if len(starts) > 1 and not is_detail and 2 * _size(stamped[1:]) > _size(stamped) else headed
+
+
+def _make_up(entries: list[Piece], pieces: list[Piece], fewest: int) -> bool:
+    return len(entries) >= fewest and _size(entries) >= _SHARE_OF_ENTRIES * _size(pieces)
+
+
+def _is_evident(piece: Piece, is_described: bool) -> bool:
+    """Whether it would be an entry in a file of any name."""
+    is_formed = _is_dated(piece) or (not is_described and _has_an_entrys_form(piece))
+    return is_formed and not any(re.match(_WITHIN_ONE_TEXT, bare_title(each)) for each in (piece.title, *piece.above))
+
+
+def _is_bullet(piece: Piece) -> bool:
+    return piece.lines[0].text.lstrip()[:2] in ("- ", "* ", "+ ")
 
 
 def _is_dated(piece: Piece) -> bool:

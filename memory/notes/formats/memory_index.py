@@ -9,7 +9,7 @@ from memory.client.folders import loaded_lines
 from memory.notes.formats import markdown
 from memory.notes.formats.entries import with_entries
 from memory.notes.formats.outline import BULLET, has_text, outline
-from memory.notes.formats.splitting import at_headings
+from memory.notes.formats.splitting import Piece, at_headings
 from memory.text.markup import Line
 
 TYPE_CHECKING = False
@@ -26,6 +26,7 @@ _POINTER = (
 )
 # With no more words than this beside a link, a line states no fact of its own.
 _MOST_WORDS_IN_A_LABEL = 6
+_MOST_PARTS_OF_A_FACT = 15
 
 
 def is_candidate(path: str, store: Store) -> bool:
@@ -38,12 +39,31 @@ def parse(path: str, text: str, store: Store) -> list[Note]:
         return []
     whole = markdown.parse_markdown(path, text)
     lines = markdown.body_lines(text, whole)
-    every_piece, pieces = at_headings(outline(_without_pointers(lines)), is_list_of_facts=True), []
-    for piece in every_piece:
-        facts = [line for line in piece.lines if has_text(line) and not line.text.startswith("#")]
-        if facts and facts[-1].number > loaded:
-            pieces.append(piece)
-    return with_entries(markdown.as_whole_log(whole, text, lines, every_piece), pieces)
+    pieces = at_headings(outline(_without_pointers(lines)), is_list_of_facts=True)
+    unloaded = [fact for piece in pieces for fact in _facts_in(piece) if _last_line_of(fact) > loaded]
+    return with_entries(markdown.as_whole_log(whole, text, lines, pieces), unloaded)
+
+
+def _last_line_of(piece: Piece) -> int:
+    return max((line.number for line in piece.lines if has_text(line) and not line.text.startswith("#")), default=0)
+
+
+def _facts_in(piece: Piece) -> list[Piece]:
+    """So many bullets or sentences in a row are no one fact, whatever they stand under."""
+    first, *rest = piece.lines
+    has_bullets = any(re.match(rf"\s*{BULLET}", line.text) for line in rest if not line.is_code)
+    blocks = [[first]]
+    for line in rest:
+        starts = re.match(rf"\s*{BULLET}", line.text) if has_bullets else blocks[-1][-1].text.endswith(".")
+        if starts and not line.is_code:
+            blocks.append([])
+        blocks[-1].append(line)
+    if len(blocks) <= _MOST_PARTS_OF_A_FACT:
+        return [piece]
+    return [
+        Piece(block, above=(*piece.above, first.text) if at and piece.title else piece.above)
+        for at, block in enumerate(blocks)
+    ]
 
 
 def _without_pointers(lines: list[Line]) -> list[Line]:

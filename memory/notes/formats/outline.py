@@ -11,7 +11,7 @@ SERIAL = (
     r"(?:(?i:decision|lesson|learning|gotcha|pitfall|mistake|incident|entry|bug|issue|session|adr|dec|lrn|err)"
     r"[- #]{0,2}\d+|[A-Z]{2,5}-(?:\d{8}|0\d+)|[DL]-?\d{1,3}(?=[\]:.]| [-\u2013—])|[DL]-?\d{3})(?:-\w{1,6})?\b"
 )
-BULLET = r"(?:[-*+•]|\d{1,4}[.)])[ \t]+"
+BULLET = r"(?:[-*+•]|\d{1,4}[.)])[ \t\xa0]+"
 # What people call the parts of one account of a problem or a decision, and then of any one text.
 TELLING_PARTS = (
     r"problem|symptoms?|(?:root )?cause|mistake|what (?:happened|went wrong)|lessons?|learning|rule|fix|solution"

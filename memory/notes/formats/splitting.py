@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 Piece = namedtuple("Piece", "lines title above is_opening", defaults=["", (), False])
 
 _STAMPED_LINE = rf"(?:\*\*)?(?:\[{STAMP}\]|{STAMP}(?:\*\*)?(?::| [-\u2013—|A-Z\[]|$))"
-_STANDS_ALONE = r" *(?:[-*+•][ \t]|\d+[.)] +\*\*|\|)"
+_STANDS_ALONE = r" *(?:[-*+•]\s|\d+[.)] +\*\*|\|)"
 _HAS_ITS_OWN_LEAD = rf" *{BULLET}(?:\*\*|\W{{0,5}}{STAMP})"
-_ABOUT_THE_LOG = (
+_GUIDE_TITLE = (
     r"(?i)\W*(?:(?:table of )?contents|(?:entry )?(?:format|template)|how to use(?: this \w+)?|about this \w+)"
 )
 _A_PROBLEM, _ITS_ANSWER = (
@@ -160,7 +160,7 @@ def _is_short(title: str, most_words: int) -> bool:
 
 
 def _is_about_the_log(section: Section) -> bool:
-    return bool(re.fullmatch(_ABOUT_THE_LOG, section.title)) and len(items(section.all_lines())) <= _LONGEST_GUIDE
+    return bool(re.fullmatch(_GUIDE_TITLE, section.title)) and len(items(section.all_lines())) <= _LONGEST_GUIDE
 
 
 def _are_forms(starts: list[Line]) -> bool:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 
 from memory.client import installation
-from memory.client.folders import USER, settings_files
+from memory.client.folders import USER, read_settings, settings_files
 from memory.errors import UserError
 from memory.library import Library
 from memory.recall.history import History
@@ -26,7 +26,7 @@ def examine(library: Library) -> Iterator[Check]:
     switched_off_in = ""
     for path, author in reversed(settings_files(library.project).items()):
         try:
-            settings = installation.read_settings(path, author, library.project)
+            settings = read_settings(path, author, library.project)
             routes += _settings_routes(settings, path, may_run=author == USER)
         except UserError as error:
             yield Check("hook", WARN, f"{path}: {error}", "mend it; Claude Code may be ignoring the whole file")
