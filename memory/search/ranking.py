@@ -12,9 +12,11 @@ if TYPE_CHECKING:
 
 # The shortlist has twice as many notes as are wanted, within these.
 SMALLEST_SHORTLIST, MOST_SPARE = 20, 15
-# FTS5 scores every note that has any term, so in a large store only the rarer terms pick the shortlist.
-# Their matches may add up to half the number of notes, within these bounds.
-POSTINGS_BUDGET = (500, 10_000)
+# FTS5 scores every note that has any term, so in a large store only the rarer terms pick the shortlist. Their
+# matches may add up to half the number of notes, within these bounds. A note needs one of the rarest, whose matches
+# add up to a third of that.
+POSTINGS_BUDGET = (1000, 10_000)
+REQUIRED_SHARE = 1 / 3
 
 # A note's row number tells its circle, since FTS5 searches a range of rows cheaply. The inner circle is the project's
 # stores, and the outer one the global store and those outside the project.
@@ -54,7 +56,7 @@ def rank(
     }
     scorer = Scorer(query, frequencies, note_count, length / max(1, note_count))
     scorer.forms = forms
-    searched = " OR ".join(phrases[term] for term in _within_budget(scorer.terms, frequencies, note_count))
+    searched = _expression({phrases[term]: frequencies[term] for term in scorer.terms}, note_count)
     size = max(SMALLEST_SHORTLIST, limit + min(limit, MOST_SPARE))
     shortlist = db.execute(f"SELECT rowid {matching} {_BEST_FIRST}", (searched, size)).fetchall() if searched else ()
     rows = (db.execute(_TERMS, row).fetchone() for row in shortlist)
@@ -64,12 +66,17 @@ def rank(
     return scorer, [(row, match) for match, _, row in matches]
 
 
-def _within_budget(terms: dict[str, float], frequencies: dict[str, int], note_count: int) -> list[str]:
+def _expression(frequencies: dict[str, int], note_count: int) -> str:
+    """The phrases come strongest first."""
     budget = min(max(note_count // 2, POSTINGS_BUDGET[0]), POSTINGS_BUDGET[1])
+    scored, required = _within(budget, frequencies), _within(budget * REQUIRED_SHARE, frequencies)
+    return scored if scored == required else f"({required}) AND ({scored})"
+
+
+def _within(budget: float, frequencies: dict[str, int]) -> str:
     chosen: list[str] = []
-    postings = 0
-    for term in terms:
-        if not chosen or postings + frequencies[term] <= budget:
-            chosen.append(term)
-            postings += frequencies[term]
-    return chosen
+    for phrase, frequency in frequencies.items():
+        if not chosen or frequency <= budget:
+            chosen.append(phrase)
+            budget -= frequency
+    return " OR ".join(chosen)
