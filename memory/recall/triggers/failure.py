@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 COMMAND_CHARS = 200
 COMMAND_WEIGHT = 0.5
 # Nobody asked for a note here, and a fifth of all commands fail, so the bar is higher than for a prompt.
-MIN_CONFIDENCE = 0.8
+MIN_CONFIDENCE = 0.75
 # In a small store every word looks rare, so it is higher still, unless the note has nearly all of the error.
 FEWEST_NOTES, CONFIDENCE_AMONG_FEWEST, DROP_PER_DOUBLING = 5, 1.2, 0.11
 PLAIN_COVERAGE = 0.75
