@@ -58,13 +58,13 @@ def _write_watch(library: Library, folder: str) -> None:
 
     from memory.config import config_files
     from memory.notes.stores import choices_path
-    from memory.search import clues
+    from memory.search import asks, clues
 
     def as_in_event(text: str) -> bytes:
         return json.dumps(text, ensure_ascii=False).encode("utf-8", "replace")
 
     index = library.index
-    words = [clue for (clue,) in index.rows("SELECT DISTINCT clue FROM asks WHERE kind = ?", clues.BEFORE)]
+    words = asks.clues_of_kind(index, clues.BEFORE)
     # JSON may spell other characters in several ways, and an empty clue is in every event.
     raw_clues = [as_in_event(clue)[1:-1] if clue.isascii() else b"" for clue in words]
     others = [index.path, freshness.annotations_path(), *(path for path, _, _ in config_files(library.project))]

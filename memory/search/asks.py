@@ -12,6 +12,10 @@ if TYPE_CHECKING:
 MAX_ASKING_NOTES = 200
 
 
+def clues_of_kind(index: Index, kind: str) -> list[str]:
+    return [clue for (clue,) in index.rows("SELECT DISTINCT clue FROM asks WHERE kind = ?", kind)]
+
+
 def asking(index: Index, kind: str, text: str = "") -> list[Entry]:
     """The live notes that have a clue of this kind in the text."""
     own_stores = ",".join(str(number) for number, store in enumerate(index.stores) if not store.from_repository)

@@ -24,13 +24,3 @@ def telling_lines(output: str) -> list[str]:
         marked = [line for line in lines if any(mark in line.lower() for mark in ERROR_MARKS)]
         lines = marked or lines[-LINES_AT_EACH_END:]
     return list(dict.fromkeys(lines[:LINES_AT_EACH_END] + lines[-LINES_AT_EACH_END:]))
-
-
-def without_particulars(text: str) -> str:
-    """Without URLs, folders, hashes and numbers, which differ from one run of the same error to the next."""
-    names = (word.replace("\\", "/").rstrip("/").rpartition("/")[2] for word in text.split() if "://" not in word)
-    return " ".join(name for name in names if not _is_number_or_hash(name.strip("\"'()[]{}<>,.:;")))
-
-
-def _is_number_or_hash(word: str) -> bool:
-    return word[:1].isdigit() or (len(word) >= 7 and not word.isalpha() and not word.strip("0123456789abcdef-"))

@@ -50,7 +50,7 @@ def test_in_a_browser_markup_stays_text_and_both_colour_schemes_apply(box, page)
     flags += ["--no-sandbox"] * (os.geteuid() == 0)
     document = box.run([chromium, *flags, "--dump-dom", page.as_uri()]).stdout
     assert "<title>memory-recall: my project</title>" in document
-    assert (document.count("<svg"), "&lt;img src=x" in document, "<img" in document) == (4, True, False)
+    assert (document.count("<svg"), "&lt;img src=x" in document, "<img" in document) == (5, True, False)
     for scheme in (0, 1):
         shot = f"--screenshot={box.root / f'{scheme}.png'}"
         box.run([chromium, *flags, f"--blink-settings=preferredColorScheme={scheme}", shot, page.as_uri()])

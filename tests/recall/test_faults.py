@@ -152,8 +152,10 @@ def test_the_largest_note_under_a_cap(box, note):
     assert box.ask(PROMPT, **capped(AS=300_000_000, CPU=10)).ids == ["exporter"]
 
 
-def test_eight_hooks_at_once_on_a_new_index(box):
+def test_eight_hooks_at_once_on_a_new_index(box, note):
     box.fillers(100)
+    # The newest note is read first, so that a busy machine cannot use up the time for indexing before it.
+    os.utime(note, (time.time() + 60,) * 2)
     with ThreadPoolExecutor(8) as pool:
         assert [run.ids for run in pool.map(box.ask, [PROMPT] * 8)] == [["exporter"]] * 8
 

@@ -110,6 +110,13 @@ def test_once_per_conversation_and_again_after_compaction_or_a_change(box, note)
     assert [chat.say(PROMPT).ids for _ in range(2)] == [["exporter"], []]
 
 
+def test_a_silent_prompt_neither_forgets_what_was_given_nor_skips_a_compaction(box, note):
+    chat, silent = Chat(box), "rename this variable to something clearer"
+    assert [chat.say(prompt).ids for prompt in (PROMPT, PROMPT, silent, PROMPT)] == [["exporter"], [], [], []]
+    chat.compact()
+    assert [chat.say(prompt).ids for prompt in (silent, PROMPT)] == [[], ["exporter"]]
+
+
 def test_either_the_transcript_or_our_own_record_is_enough_to_know(box, note):
     chat = Chat(box)
     chat.say(PROMPT)

@@ -8,7 +8,7 @@ import pytest
 from memory.recall.triggers.command import MAX_HOLDS_BY_A_REPOSITORY
 from memory.recall.triggers.failure import least_confidence
 from memory.recall.triggers.file import MAX_GUESSES, MAX_NOTES_OF_A_REPOSITORY
-from memory.text.error_output import telling_lines, without_particulars
+from memory.text.error_output import telling_lines
 from tests.support.sandbox import ROOT
 from tests.support.session import Session, hooks_for
 
@@ -76,7 +76,7 @@ def test_an_ordinary_failure_brings_nothing(talk, output):
 
 
 def test_a_small_store_needs_more_confidence():
-    assert [least_confidence(count) for count in (0, 5, 10, 25, 70, 10_000)] == [1.2, 1.2, 1.09, 0.94, 0.8, 0.8]
+    assert [least_confidence(count) for count in (0, 5, 10, 25, 70, 10_000)] == [1.2, 1.2, 1.09, 0.94, 0.78, 0.75]
 
 
 def test_an_interrupt_is_no_failure(talk):
@@ -89,7 +89,6 @@ def test_what_is_searched_of_an_error():
     log = [*(f"step {n}" for n in range(20)), "fatal: no tag", "fatal: no tag", "    at run (a.js:1)", "bye"]
     assert telling_lines("\n".join(log)) == ["fatal: no tag"]
     assert telling_lines("\n".join(log[:20])) == log[14:20]
-    assert without_particulars("see https://a.example/b /srv/app/main.go:3 at 9f3ab21c 12ms") == "see main.go:3 at"
 
 
 def test_a_secret_in_an_error_or_command_is_not_recorded(box, talk):

@@ -6,9 +6,10 @@ import time
 import pytest
 
 from memory.library import Library
-from memory.search import indexing
+from memory.search import freshness, indexing
 from memory.search.bm25f import rarity
 from memory.search.query import Query
+from memory.search.ranking import _expression
 
 
 def as_the_hook(box, text, budget=1.0):
@@ -108,3 +109,21 @@ def test_unused_indexes_are_cleared(box):
     os.utime(old, (0, 0))
     box.data("list")
     assert (old.exists(), recent.exists()) == (False, True)
+
+
+def test_a_note_needs_a_rare_term_and_the_commoner_ones_order_those_that_have_it():
+    frequencies = {"rarest": 100, "rare": 200, "common": 600, "everywhere": 900}
+    assert _expression(frequencies, 1000) == "(rarest OR rare) AND (rarest OR rare OR common)"
+    assert _expression({"rarest": 100, "rare": 200}, 1000) == "rarest OR rare"
+    assert _expression({"everywhere": 90_000}, 100_000) == "everywhere"
+    assert _expression(frequencies, 20_000) == " OR ".join(frequencies)
+
+
+def test_a_command_checks_every_turn_of_a_large_store(box, monkeypatch):
+    monkeypatch.setattr(freshness, "FILES_CHECKED_PER_PROMPT", 4)
+    box.fillers(10)
+    settle()
+    box.data("reindex")
+    for number in range(10):
+        box.note(f"filler-{number}", f"quokka {number}")
+    assert len(Library(str(box.project)).search(Query("quokka"), 50)[1]) == 10

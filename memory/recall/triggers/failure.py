@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from functools import partial
 from math import log2
 
 from memory.notes.reasons import INJECTED, Reason
 from memory.recall.need import Need
 from memory.search.query import Query
-from memory.text.error_output import telling_lines, without_particulars
+from memory.text.error_output import telling_lines
+from memory.text.locators import without_locators
 from memory.text.secrets import redact
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memory.client.events import Event
+    from memory.config import Config
     from memory.library import Library
     from memory.recall.context import Context
     from memory.recall.need import Outcomes, Pool
@@ -29,17 +32,12 @@ _OPENING = "This saved note may explain the failure. It may be out of date, so t
 
 def need(event: Event, library: Library, context: Context) -> Need:
     error, command = redact("\n".join(telling_lines(event.error))), redact(event.command[:2000])[:COMMAND_CHARS]
-    query = Query(without_particulars(error))
+    query = Query(without_locators(error))
     if not query.weights:
         return Need("failure")
-    query.add(without_particulars(command), COMMAND_WEIGHT)
-    [(note_count,)] = library.index.rows("SELECT searchable FROM progress")
-    bars = [
-        max(bar, library.config["retrieval.min_confidence"]) for bar in (least_confidence(note_count), MIN_CONFIDENCE)
-    ]
-    return Need(
-        "failure", f"{command} -> {error}", query=query, rate=lambda pool, _: _rate(pool, *bars), opening=_OPENING
-    )
+    query.add(without_locators(command), COMMAND_WEIGHT)
+    rate = partial(_rate, sum(library.circle_sizes().values()))
+    return Need("failure", f"{command} -> {error}", query=query, rate=rate, opening=_OPENING)
 
 
 def least_confidence(note_count: int) -> float:
@@ -47,7 +45,9 @@ def least_confidence(note_count: int) -> float:
     return round(max(MIN_CONFIDENCE, CONFIDENCE_AMONG_FEWEST - DROP_PER_DOUBLING * doublings), 2)
 
 
-def _rate(pool: Pool, least: float, least_if_plain: float) -> Outcomes:
+def _rate(note_count: int, pool: Pool, config: Config) -> Outcomes:
+    least_if_plain = max(MIN_CONFIDENCE, config["retrieval.min_confidence"])
+    least = max(least_confidence(note_count), least_if_plain)
     outcomes = {each: Reason("unsure", f"{least:g}") for each in pool.candidates}
     sure = [
         each
