@@ -28,6 +28,7 @@ MAX_FILES = 200_000
 MAX_ENTRIES_WITH_A_REPOSITORYS = 30_000
 # Every prompt checks every folder.
 MAX_FOLDERS_IN_A_STORE = 5000
+MAX_FOLDERS_OF_A_REPOSITORY = 10_000
 _PROBLEMS_KEPT = 5
 _OTHER_ENTRIES = "SELECT count(*) FROM notes WHERE file != ? AND anchor != ''"
 SKIPPED = (
@@ -94,14 +95,22 @@ class Indexer:
                 db.execute("DELETE FROM folders WHERE path = ? AND store = ?", (path, store))
                 for file in self._files_in(store, path).values():
                     note_rows.remove_file(db, file)
-        others = "SELECT count(*) FROM folders WHERE store = ? AND NOT (path > ? AND path < ?)"
-        taken = db.execute(others, (store, prefix, prefix + "\U0010ffff")).fetchone()[0] if listing.folders else 0
-        if taken + len(listing.folders) > MAX_FOLDERS_IN_A_STORE:
-            listing.folders = set()
-            listing.problem = f"its sub-folders would take the store past {MAX_FOLDERS_IN_A_STORE:,}"
+        if listing.folders and (excess := self._too_many_folders(store, prefix, len(listing.folders))):
+            listing.folders, listing.problem = set(), f"its sub-folders would take {excess}"
         facts = (signature, listing.problem, folder, store)
         db.execute("UPDATE folders SET signature = ?, problem = ? WHERE path = ? AND store = ?", facts)
         return self._new_folders(store, sorted(listing.folders))
+
+    def _too_many_folders(self, store: int, prefix: str, count: int) -> str:
+        """The limit that so many sub-folders would pass, or ""."""
+        others = "SELECT store, count(*) FROM folders WHERE NOT (store = ? AND path > ? AND path < ?) GROUP BY store"
+        taken = dict(self._db.execute(others, (store, prefix, prefix + "\U0010ffff")))
+        if taken.get(store, 0) + count > MAX_FOLDERS_IN_A_STORE:
+            return f"the store past {MAX_FOLDERS_IN_A_STORE:,}"
+        shared = [number for number, each in enumerate(self._stores) if each.from_repository]
+        if store in shared and sum(taken.get(number, 0) for number in shared) + count > MAX_FOLDERS_OF_A_REPOSITORY:
+            return f"the repository's stores past {MAX_FOLDERS_OF_A_REPOSITORY:,} in all"
+        return ""
 
     def _new_folders(self, store: int, paths: list[str]) -> list[str]:
         """A store inside another keeps its own folder."""

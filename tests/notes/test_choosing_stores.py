@@ -68,6 +68,14 @@ def test_slow_globs_are_given_up_with_a_reason(box, monkeypatch):
     assert "takes too long" in box.cli("list").stderr
 
 
+def test_a_repositorys_globs_share_one_limit_of_folders(box, monkeypatch):
+    monkeypatch.setattr(indexing, "MAX_FOLDERS_OF_A_REPOSITORY", 8)
+    notes_at(box, "x/1/a.md", "x/2/b.md", "x/3/c.md")
+    box.write(box.store / "config.json", {"retrieval": {"stores": ["x/*/a.md", "x/*/b.md"]}})
+    assert box.listed() == ["a"]
+    assert "past 8 in all" in box.cli("list").stderr
+
+
 def test_a_repository_excludes_only_its_own_files_and_undoes_nothing(box):
     notes_at(box, ".memory/a.md", ".memory/drafts/b.md", ".memory/c.md")
     box.note("mine", FACT, folder=box.auto)

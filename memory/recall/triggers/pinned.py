@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from memory.recall.context import Context
     from memory.search.index import Entry
 
+# More than could fit. Measuring one looks for each of its files.
+_MOST_MEASURED = 60
 _OPENING = "These saved notes are pinned, so they apply to all the work. What the user says comes first."
 
 
@@ -36,8 +38,8 @@ def pinned_notes(library: Library) -> tuple[list[Entry], list[Entry]]:
     from memory.recall.rendering import room_for_notes, size_of
 
     room, fitting = room_for_notes(library.config["retrieval.max_chars"], _OPENING), []
-    for entry in entries:
-        if size_of(entry) <= room:
-            room -= size_of(entry)
+    for entry in entries[:_MOST_MEASURED]:
+        if (size := size_of(entry)) <= room:
+            room -= size
             fitting.append(entry)
     return fitting, [entry for entry in entries if entry not in fitting]
