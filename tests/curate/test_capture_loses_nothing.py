@@ -1,6 +1,8 @@
 import pytest
 
 from memory.curate.background import automatic
+from memory.curate.review import awaiting_review
+from memory.library import Library
 from memory.llm import retry
 from memory.llm.fence import FENCE_RULE, OBJECTION_RULE
 from tests.support.curator import curator, draft, verdict
@@ -206,3 +208,21 @@ def test_a_draft_that_would_drop_a_rules_moment_waits(box, judged, before, resul
     judged.answer(curator([{**PNPM, "supersedes": ["old"], "before": before}]))
     [note] = box.data("capture")["notes"]
     assert (note["result"], "old" in box.listed()) == (result, result == "pending")
+
+
+def test_an_outage_at_the_question_of_replacing_is_made_up_for(box, judged, chat, old):
+    judged.answer(curator([REPLACING], on_replacing(OUTAGE)))
+    [note] = box.cli("capture", "--json").json["notes"]
+    assert "It may not replace old" in note["reason"]
+    judged.answer(curator([]))
+    assert (captured(box), box.listed()) == (["saved"], ["use-pnpm"])
+
+
+def test_review_shows_the_telling_part_of_a_long_source_and_a_pin(box, judged):
+    chatter = "We looked at the weather again. " * 40
+    Chat(box).turn("user", f"{chatter}Install dependencies with pnpm install. {chatter}")
+    judged.answer(curator([{**PNPM, "pinned": True}], lambda request: verdict("low_confidence")))
+    box.data("capture")
+    [waiting] = awaiting_review(Library(str(box.project)))
+    assert ("pnpm install" in waiting.evidence, len(waiting.evidence) <= 1000) == (True, True)
+    assert waiting.occasions == ["at every start"]

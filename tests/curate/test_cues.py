@@ -157,3 +157,19 @@ def test_a_note_whose_replies_fail_is_tried_once_more_alone_and_again_when_it_ch
     assert needy(box) == ["bad"]
     reword(bad)
     assert unattended(box, answer) == [["bad"]]
+
+
+def test_one_notes_bad_cues_cost_the_next_nothing(box):
+    box.note("a", "A fact")
+    box.note("b", "Another fact")
+    run = box.cli("enrich", "--stdin", "--json", stdin=json.dumps({"a": [], "b": ["numbat"]}))
+    assert (list(run.json["failed"]), box.found("numbat")) == (["a"], ["b"])
+
+
+def test_cues_beside_a_file_that_it_does_not_take_over_stay(box):
+    box.note("a", "A fact")
+    library = Library(str(box.project))
+    entry = library.find("a")
+    library.annotate(entry, cues=["numbat", "wombat"], cues_for=entry.note.digest)
+    box.data("enrich", "--stdin", stdin=json.dumps({"a": ["numbat"]}))
+    assert box.data("show", "a")["cues"] == ["numbat", "wombat"]

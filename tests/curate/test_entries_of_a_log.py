@@ -107,3 +107,22 @@ def test_dedupe_retires_one_entry_though_another_is_appended_meanwhile(box, judg
     judged.answer(answer)
     box.data("dedupe", "--apply")
     assert box.listed() == ["lessons#again", *REST, "lessons#logo"]
+
+
+def test_sharing_an_entry_gives_the_team_that_entry_alone(box, log):
+    box.write(box.auto / "lessons.md", log.read_text())
+    log.unlink()
+    box.data("share", ENTRY)
+    [shared] = box.store.glob("exporter-*.md")
+    assert ("warm cache" in shared.read_text(), "per region" in shared.read_text()) == (True, False)
+    assert box.listed() == [shared.stem, *REST]
+
+
+def test_the_whole_log_is_never_curated_as_a_note(box):
+    assert [note["id"] for note in box.data("audit")["notes"]] == [ENTRY, *REST]
+
+
+def test_a_link_to_a_heading_of_an_ordinary_note_supersedes_that_note(box):
+    box.note("old", "Ship by hand")
+    box.note("new", "Ship by robot", supersedes='"[[old#Steps]]"')
+    assert box.listed() == [ENTRY, *REST, "new"]

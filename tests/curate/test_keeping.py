@@ -162,3 +162,8 @@ def test_only_the_teams_notes_can_be_read_by_others(box, scope, is_private):
     path = box.data("add", "A fact", "--scope", scope)["path"]
     os.umask(before)
     assert (os.stat(path).st_mode & 0o077 == 0) == is_private
+
+
+def test_a_saved_note_has_its_day_and_a_description_in_its_file(box):
+    with open(box.data("add", "A fact")["path"], encoding="utf-8") as file:
+        assert file.read() == f"---\ndescription: A fact\ndate: {today()}\n---\n\nA fact\n"

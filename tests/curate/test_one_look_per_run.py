@@ -5,6 +5,8 @@ from unittest import mock
 
 import pytest
 
+from memory.curate.retiring import forget
+from memory.library import Library
 from memory.search import freshness
 from memory.search.index import Index
 from tests.support.curator import curator, draft, prefers, scores
@@ -58,3 +60,15 @@ def test_saving_cues_looks_once_more_to_count_what_remains(box, looks):
         box.note(f"auto{number}", "A fact", folder=box.auto)
     assert looks("enrich", "--stdin", stdin=json.dumps({name: ["a cue"] for name in box.listed()})) == (2, 2)
     assert box.data("enrich", "--list") == []
+
+
+def test_after_a_batch_each_change_is_seen_at_once_again(box):
+    box.fillers(2)
+    library = Library(str(box.project))
+    first, second = library.live()
+    with library.batch:
+        forget(library, first)
+        assert len(library.live()) == 2
+    assert len(library.live()) == 1
+    forget(library, second)
+    assert library.live() == []

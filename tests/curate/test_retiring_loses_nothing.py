@@ -4,6 +4,7 @@ import pytest
 
 from memory.curate import audit
 from memory.curate.note_rubric import GOOD_MEMORY
+from memory.errors import UserError
 from memory.library import Library
 from tests.support.curator import prefers, scores
 from tests.support.mock_api import Scripted, section
@@ -212,7 +213,7 @@ def test_dedupe_announces_its_most_calls_and_takes_five_notes_at_once(box, judge
     judged.answer(same())
     run = box.cli("dedupe", "--json")
     assert ([len(group["ids"]) for group in run.json["groups"]], len(judged.requests)) == ([5], 21)
-    assert "21 " in run.stderr
+    assert "21 " in run.stderr.splitlines()[0]
 
 
 @pytest.mark.parametrize(("first", "panel", "is_retired"), [(39, 39, True), (40, 39, False), (39, 40, False)])
@@ -224,3 +225,16 @@ def test_audit_retires_below_forty_on_both_counts_and_goes_on_after_a_failure(bo
     library, rubric = Library(str(box.project)), GOOD_MEMORY.on_scale("0-100")
     findings = audit.audit(library, library.live(), rubric, model, judges)
     assert [(len(each.errors), each.retire) for each in findings] == [(1, False), (0, is_retired)]
+
+
+@pytest.mark.parametrize("error", [UserError("changed"), PermissionError("read-only")])
+def test_a_duplicate_stays_if_the_winner_cannot_be_written(box, judged, monkeypatch, error):
+    def refuse(*_):
+        raise error
+
+    box.note("loser", FACT, before="git push")
+    box.note("winner", BEST)
+    judged.answer(same())
+    monkeypatch.setattr(Library, "edit", refuse)
+    [group] = box.cli("dedupe", "--apply", "--json").json["groups"]
+    assert (group["error"], group["retire"], box.listed()) == (str(error), [], ["loser", "winner"])
