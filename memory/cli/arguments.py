@@ -23,11 +23,11 @@ else:
 
 
 def add_command(commands: Commands, name: str, run: Callable[[Args], int | None]) -> argparse.ArgumentParser:
-    """The function's docstring is the command's help."""
+    """The function's docstring is the command's help, and its first line is the summary in a list of commands."""
     summary = (run.__doc__ or "").strip()
     parser = commands.add_parser(name, help=summary.split("\n")[0], description=summary, allow_abbrev=False)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run, parser=parser)
     return parser
 
 

@@ -10,62 +10,56 @@ import os
 import sqlite3
 import sys
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 from memory import __version__
-from memory.cli.arguments import add_command
+from memory.cli.arguments import Args, add_command
 from memory.cli.output import tell
 from memory.errors import UserError
 
-# Each is a file in commands/. The help lists them in this order.
-COMMANDS = (
-    "search",
-    "list",
-    "show",
-    "stores",
-    "reindex",
-    "add",
-    "forget",
-    "restore",
-    "share",
-    "review",
-    "check",
-    "why",
-    "feedback",
-    "eval",
-    "replay",
-    "report",
-    "enrich",
-    "capture",
-    "audit",
-    "dedupe",
-    "judge",
-    "demo",
-    "enable",
-    "disable",
-    "config",
-    "doctor",
-    "install",
-    "uninstall",
-    "mcp",
-)
+# Each is a file in commands/, under its heading in the help.
+_GROUPS = {
+    "Find notes": ("search", "list", "show", "stores"),
+    "Keep notes": ("add", "forget", "restore", "share", "review", "check"),
+    "Understand recall": ("why", "feedback", "replay", "report", "eval"),
+    "With a model": ("enrich", "capture", "audit", "dedupe", "judge"),
+    "Set up": ("doctor", "demo", "enable", "disable", "config", "install", "uninstall", "reindex", "mcp"),
+}
+COMMANDS = tuple(name for names in _GROUPS.values() for name in names)
+# What the skills, and other programs, call these commands.
+_OTHER_NAMES = {
+    "remember": "add",
+    "save": "add",
+    "ls": "list",
+    "find": "search",
+    "read": "show",
+    "rm": "forget",
+    "remove": "forget",
+    "delete": "forget",
+    "setup": "doctor",
+    "status": "doctor",
+    "version": "--version",
+}
 
 
 def build_parser(command: str = "") -> argparse.ArgumentParser:
     """Loads only `command` if it is one, so that a search does not load the network code."""
     parser = argparse.ArgumentParser(
         prog="memory",
-        description="Gives Claude Code the few saved notes that matter, at the moment they matter, or nothing.",
+        usage="memory COMMAND [--help] [--json] ...",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"memory-recall {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    commands = parser.add_subparsers(prog="memory", metavar="COMMAND", help=argparse.SUPPRESS)
     for name in [command] if command in COMMANDS else COMMANDS:
         module = importlib.import_module(f"memory.cli.commands.{name}")
         if hasattr(module, "run"):
             subparser = add_command(commands, name, module.run)
         else:
-            subparser = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+            subparser = commands.add_parser(name, description=module.__doc__)
         if hasattr(module, "add_arguments"):
             module.add_arguments(subparser)
+    parser.description = _overview({name: each.description or "" for name, each in commands.choices.items()})
     return parser
 
 
@@ -73,12 +67,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    argv = sys.argv[1:] if argv is None else argv
-    parser = build_parser(argv[0] if argv else "")
-    args = parser.parse_args(argv)
-    if "run" not in args:
-        parser.print_help()
-        return 0
+    args = _parse(sys.argv[1:] if argv is None else argv)
     try:
         status = args.run(args) or 0
         sys.stdout.flush()
@@ -98,3 +87,30 @@ def _has_reader_gone(error: Exception) -> bool:
     """As `head` does. Windows calls a write to such a pipe an invalid argument."""
     is_invalid_write = isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
     return isinstance(error, BrokenPipeError) or (os.name == "nt" and is_invalid_write)
+
+
+def _parse(argv: Sequence[str]) -> Args:
+    """Exits after printing help, or what is wrong with the line."""
+    if not argv or argv[0] == "help":
+        argv = [*argv[1:], "--help"]
+    parser = build_parser(argv[0])
+    if argv[0] not in COMMANDS and not argv[0].startswith("-"):
+        typed = argv[0].lower()
+        guess = _OTHER_NAMES.get(typed) or "".join(get_close_matches(typed, COMMANDS, 1))
+        advice = f"did you mean `memory {guess}`?" if guess else "`memory --help` lists them"
+        parser.exit(2, f"memory: {argv[0]!r} is not a command; {advice}\n")
+    args, extra = parser.parse_known_args(argv)
+    if extra:
+        # The command's own usage shows what it would have taken.
+        (args.parser if argv[0] in COMMANDS else parser).error(f"unrecognized arguments: {' '.join(extra)}")
+    if "run" not in args:
+        parser.error("name a command")
+    return args
+
+
+def _overview(descriptions: dict[str, str]) -> str:
+    lines = ["Gives Claude the few saved notes that matter, when they matter, or nothing."]
+    for heading, names in _GROUPS.items():
+        lines += ["", f"{heading}:"]
+        lines += [f"  {name:11}{descriptions[name].splitlines()[0]}" for name in names if name in descriptions]
+    return "\n".join(lines)

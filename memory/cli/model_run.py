@@ -24,7 +24,9 @@ def add_model_options(parser: argparse.ArgumentParser, *, several: bool = False)
         default=None if several else "",
         help=f"a name from `models` in your config, or a model id ({which})",
     )
-    parser.add_argument("--timeout", type=_seconds, default=TIMEOUT_SECONDS, help="seconds per call (default: 120)")
+    parser.add_argument(
+        "--timeout", type=_seconds, default=TIMEOUT_SECONDS, metavar="SECONDS", help="for each call (default: 120)"
+    )
     add_cap_option(parser)
 
 

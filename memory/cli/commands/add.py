@@ -29,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     for flags, metavar, meaning in (
         (("--tags", "--tag"), "A,B", "words to find it by"),
         (("--cue", "--cues"), "TEXT", "something that you might type when it applies"),
-        (("--files", "--file"), "A,B", "paths that it is about, from the project's root"),
+        (("--files", "--file"), "A,B", "paths or globs, from the project's root, on which it is given"),
         (("--before",), "COMMAND", "the start of a command that it is given before, such as 'git push'"),
         (("--supersedes",), "ID,ID", "notes that it replaces"),
     ):

@@ -20,7 +20,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Args) -> int:
-    """Score notes against a rubric, and propose to retire those that a panel also finds poor."""
+    """Score the notes, and propose to retire the poor ones.
+
+    A note is poor if a panel also finds it so against the rubric.
+    """
     rubric = load_rubric(args.rubric) if args.rubric else audit.memory_rubric()
     if args.show_rubric:
         tell(f"to edit the rubric, save this as {audit.own_rubric_path()}")

@@ -15,12 +15,15 @@ from memory.system.atomic import exclusively
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("transcripts", nargs="*", metavar="TRANSCRIPT", help="default: this project's newest")
-    parser.add_argument("--last", type=positive, default=1, metavar="N", help="how many (default: %(default)s)")
+    parser.add_argument("--last", type=positive, default=1, metavar="N", help="conversations (default: %(default)s)")
     add_model_options(parser)
 
 
 def run(args: Args) -> int:
-    """Draft notes from a conversation, and keep those that a judge finds true to it. It resumes where it stopped."""
+    """Draft notes from a conversation.
+
+    It keeps those that a judge finds true to it, and resumes where it stopped.
+    """
     library = open_stores()
     paths = choose_transcripts(library.project, args.transcripts, args.last)
     outcomes: list[Outcome] = []

@@ -18,7 +18,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Args) -> int:
-    """Name each faulty note in a repository, and exit 1 if there is one. It is made for CI and pre-commit."""
+    """Name each faulty note in a repository.
+
+    It exits 1 if there is one, for CI and pre-commit.
+    """
     project = Project(os.getcwd())
     if not (args.paths or project.is_repository or os.path.isdir(os.path.join(project.root, PROJECT_STORE))):
         raise UserError("this folder is in no repository; name the notes to check")

@@ -21,7 +21,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Args) -> None:
-    """Show the merged settings and where each came from, or set or unset one in your own file."""
+    """Show the settings, or set or unset one.
+
+    Each is shown with where it came from. A change goes in your own file.
+    """
     if (args.action == "set") != (args.value is not None) or (args.action != "show" and not args.key):
         raise UserError("use `memory config`, or `memory config` with `get KEY`, `set KEY VALUE` or `unset KEY`")
     saved_in = save_setting(args.key, args.value) if args.action == "set" else ""

@@ -17,7 +17,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Args) -> int:
-    """Find near-duplicates, and keep the best of each group. A tie keeps both; a conflict goes to review."""
+    """Find near-duplicates, and propose to keep the best of each group.
+
+    A tie keeps both; a conflict goes to review.
+    """
     rubric = load_rubric(args.rubric) if args.rubric else audit.memory_rubric()
     library = open_stores()
     groups = dedupe.find_groups(library)

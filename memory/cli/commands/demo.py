@@ -10,7 +10,10 @@ from memory.setup.demo import Step, run_demo
 
 
 def run(args: Args) -> None:
-    """Watch the real hook answer three prompts, a failure and a command, in a temporary home."""
+    """Watch the real hook at work on example notes.
+
+    It runs in a temporary home, and touches none of your settings.
+    """
     steps = run_demo()
     emit(args.json, steps, (line for step in steps for line in _demo_lines(step)))
 

@@ -15,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Args) -> None:
-    """Turn off a feature that calls a model. It undoes `enable`."""
+    """Turn off a feature that calls a model."""
     feature = FEATURES[args.feature]
     switch_off(feature)
     lines = [f"Turned off {feature.title} in all your projects. It sends nothing more."]

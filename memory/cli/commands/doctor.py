@@ -17,7 +17,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Args) -> int:
-    """Check everything that recall depends on. Exits 0 when recall works."""
+    """Check that recall works, and give the fix if it does not.
+
+    It exits 0 when recall works.
+    """
     checks = examine(Library(os.getcwd()), call_judge=args.call)
     works = all(check.status != FAIL for check in checks)
     lines = [

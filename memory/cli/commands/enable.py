@@ -24,7 +24,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Args) -> None:
-    """Turn on a feature that calls a model, and say what it sends and costs."""
+    """Turn on a feature that calls a model.
+
+    It says what the feature sends, and what that costs.
+    """
     feature, library = FEATURES[args.feature], open_library()
     switch_on(feature, library.config, library.project, args.transport)
     config = load_config(library.project)

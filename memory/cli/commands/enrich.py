@@ -24,7 +24,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Args) -> int:
-    """Write cues for the notes that lack them or have changed. Stop it at any time; it resumes."""
+    """Write cues, so that notes are found from other words.
+
+    It takes the notes that lack them or have changed. Stop it at any time; it resumes.
+    """
     library = open_stores()
     if args.stdin:
         return _report_cues(args, library, _take_cues(library))

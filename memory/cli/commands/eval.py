@@ -28,13 +28,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("cases", nargs="?", help=cases_help)
     parser.add_argument("--store", metavar="FOLDER", help="score this folder alone, not the project's stores")
     parser.add_argument("--judge", action="store_true", default=None, help="use the judge (default: as configured)")
-    parser.add_argument("--no-judge", action="store_false", default=None, dest="judge", help="do not")
+    parser.add_argument("--no-judge", action="store_false", default=None, dest="judge", help="use search alone")
     parser.add_argument("--misses", action="store_true", help="list the cases that fail")
     add_cap_option(parser)
 
 
 def run(args: Args) -> int:
-    """Score the notes against labelled prompts, with the judge or without."""
+    """Score the notes against labelled prompts."""
     library = open_library()
     cases = _read_cases(args.cases) if args.cases else feedback_cases(library)
     library.heeds_feedback = bool(args.cases)

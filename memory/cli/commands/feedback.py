@@ -29,7 +29,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Args) -> None:
-    """Say that a note was wrong for a prompt, or missed. It changes recall for prompts like that one."""
+    """Say that a note was wrong for a prompt, or missed.
+
+    It changes recall for prompts like that one.
+    """
     library = open_library()
     if args.action in (None, "list"):
         if args.prompt is not None:

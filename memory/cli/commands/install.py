@@ -10,7 +10,10 @@ from memory.setup import registration, server_registration
 
 
 def run(args: Args) -> None:
-    """Register the hooks and the MCP server with Claude Code, for this Python. Not needed with the plugin."""
+    """Set up Claude Code without the plugin.
+
+    It registers the hooks and the MCP server, for this Python.
+    """
     changed = any([registration.install(), server_registration.install()])
     path, servers = settings_path(), servers_path()
     places = f"{path} and {servers}"

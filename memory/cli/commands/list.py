@@ -11,7 +11,7 @@ from memory.notes.stores import SCOPES
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--all", action="store_true", help="include hidden notes, with the reason")
-    parser.add_argument("--scope", choices=SCOPES)
+    parser.add_argument("--scope", choices=SCOPES, help="only the notes of this scope")
 
 
 def run(args: Args) -> None:

@@ -7,5 +7,8 @@ from memory.mcp.stdio import serve
 
 
 def run(args: Args) -> None:
-    """Serve the notes as tools, over MCP on standard input and output. Claude Code starts this itself."""
+    """Serve the notes as MCP tools. Claude Code starts this itself.
+
+    It speaks on standard input and output.
+    """
     serve()

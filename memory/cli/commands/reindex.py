@@ -10,7 +10,10 @@ from memory.search.lookup import skipped_paths
 
 
 def run(args: Args) -> None:
-    """Build the index afresh. It follows the files by itself, so this is rarely needed."""
+    """Build the index afresh.
+
+    It follows the files by itself, so this is rarely needed.
+    """
     library, started = open_library(), time.monotonic()
     library.index.rebuild()
     skipped, seconds = skipped_paths(library.index), round(time.monotonic() - started, 2)

@@ -16,11 +16,14 @@ from memory.text.clipping import one_line
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("transcripts", nargs="*", metavar="TRANSCRIPT", help="default: this project's newest")
-    parser.add_argument("--last", type=positive, default=5, metavar="N", help="how many (default: %(default)s)")
+    parser.add_argument("--last", type=positive, default=5, metavar="N", help="conversations (default: %(default)s)")
 
 
 def run(args: Args) -> None:
-    """Show what would have been recalled at each moment of past conversations. No judge, and nothing changes."""
+    """Show what today's notes would have given in past conversations.
+
+    It calls no model, and changes nothing.
+    """
     library = open_library(in_memory=True)
     prompts: list[dict[str, Any]] = []
     lines = []

@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Args) -> None:
-    """Write one HTML page on recalls, latency, the judge, and notes awaiting review."""
+    """Write an HTML page on what has been recalled in this project."""
     facts = gather_facts(open_library())
     make_private_folder(state_path())
     path = os.path.abspath(args.output or state_path("report.html"))

@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Args) -> None:
-    """List the notes that wait for you, with their evidence; or approve or reject some."""
+    """List the notes that wait for you, or approve or reject some."""
     library = open_library()
     if not args.decision:
         waiting = awaiting_review(library)

@@ -17,7 +17,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Args) -> None:
-    """Rank the live notes for a query, with no gate and no judge."""
+    """Find the notes that match some words.
+
+    Weak matches are listed too. `memory why WORDS` shows which Claude would get.
+    """
     query = weighted_query(head_and_tail(typed_text(args.query), MAX_TURN_CHARS))
     _, found = open_stores().search(query, args.limit)
     data = [{**note_json(entry), "score": round(match.score, 3)} for entry, match in found]

@@ -15,7 +15,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Args) -> None:
-    """Copy a note of your own into .memory/, for the team to review in a pull request."""
+    """Copy a note of your own into .memory/, for the team.
+
+    Commit it, so that they can review it in a pull request.
+    """
     library = open_library()
     original = library.find(args.id)
     entry = share(library, original)

@@ -21,7 +21,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Args) -> None:
-    """List the stores and the unused places that hold notes, or add or remove one for you in this repository."""
+    """Show where notes are read from, or add or remove a place.
+
+    A change holds for you alone, in this repository.
+    """
     if (args.action == "list") != (args.path is None):
         raise UserError("use `memory stores`, `memory stores add PATH` or `memory stores remove PATH`")
     if args.action == "add":

@@ -30,7 +30,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Args) -> None:
-    """Explain what was recalled for the last prompt and since, or would be for a given one."""
+    """Explain what was recalled for the last prompt, and since.
+
+    Give it a prompt to see what that would get now.
+    """
     library = open_library()
     if args.prompt:
         # The `why` skill approves `why --session` with any arguments, so that form calls no model.
