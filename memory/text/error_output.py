@@ -2,10 +2,19 @@
 
 from __future__ import annotations
 
-from memory.text.words import ERROR_MARKS
+from memory.text.tokens import token_line, words_of
+from memory.text.words import ERROR_MARKS, is_everyday
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 LINES_AT_EACH_END = 6
 LINE_CHARS = 300
+# Not counting filler. With fewer, the names in a project match its notes by chance.
+WORDS_IN_A_QUOTATION = 3
+# So that stuffing a note with errors gains nothing.
+MOST_CHARS_QUOTED = 2000
 # Python's frames; those of Java, JavaScript and .NET; and headings that every trace has.
 _TRACE_OPENINGS = ('File "', "at ", "Traceback (most", "During handling of", "The above exception", "Exit code ")
 _POWERSHELL_FRAME = ("At line:", "+ ~", "+ CategoryInfo", "+ FullyQualifiedErrorId")
@@ -24,3 +33,21 @@ def telling_lines(output: str) -> list[str]:
         marked = [line for line in lines if any(mark in line.lower() for mark in ERROR_MARKS)]
         lines = marked or lines[-LINES_AT_EACH_END:]
     return list(dict.fromkeys(lines[:LINES_AT_EACH_END] + lines[-LINES_AT_EACH_END:]))
+
+
+def is_quoted(error: str, texts: list[str]) -> bool:
+    """Whether one of the texts has a few words of the error in a row, not all of them everyday ones."""
+    quoted = "\n".join(token_line(line) + " " for line in "\n".join(texts)[:MOST_CHARS_QUOTED].split("\n"))
+    return any(token_line(" ".join(run)) + " " in quoted and any(map(_is_telling, run)) for run in _runs(error))
+
+
+def _runs(error: str) -> Iterator[tuple[str, ...]]:
+    for line in error.split("\n"):
+        words = list(filter(token_line, line.split()))
+        # A name in quotes differs from one time to the next, so a note may leave it out.
+        for kept in (words, [word for word in words if word[0] not in "\"'`"]):
+            yield from zip(*(kept[start:] for start in range(WORDS_IN_A_QUOTATION)))
+
+
+def _is_telling(word: str) -> bool:
+    return any(token_line(part) and not is_everyday(part) for part in words_of(word, ""))

@@ -75,6 +75,23 @@ def test_an_ordinary_failure_brings_nothing(talk, output):
     assert talk.fail("make ledger", output).stdout == ""
 
 
+@pytest.mark.parametrize(
+    ("description", "output", "comes"),
+    [
+        ("The linker cc is not found in the slim image", "Compiling libc\nerror: linker `cc` not found", True),
+        ("Sync says that a replica slot is stale", 'sync aborted: replica slot "east" is stale, giving up', True),
+        ("A stale replica has no slot", 'sync aborted: replica slot "east" is stale, giving up', False),
+        ("The build script is missing in old tags", "npm halted: build script missing, consult its manual", False),
+    ],
+)
+def test_a_note_that_quotes_the_error_needs_less_confidence(box, description, output, comes):
+    box.fillers(12)
+    box.note("quoting", description)
+    assert Session(box).fail("make all", output).ids == ["quoting"] * comes
+    box.set("retrieval.min_confidence", "3")
+    assert Session(box).fail("make all", output).ids == []
+
+
 def test_a_small_store_needs_more_confidence():
     assert [least_confidence(count) for count in (0, 5, 10, 25, 70, 10_000)] == [1.2, 1.2, 1.09, 0.94, 0.78, 0.75]
 
