@@ -4,27 +4,33 @@ from __future__ import annotations
 
 from typing import Any
 
+from memory.notes.reasons import HINTED, INJECTED
 from memory.text.clipping import one_line
+
+# What Claude got comes first, whatever its rank.
+_PLACES = {str(INJECTED): 0, str(HINTED): 1}
 
 
 def explain(trace: dict[str, Any]) -> list[str]:
     if trace["skipped"]:
         return [f"skipped the prompt: {trace['skipped']}"]
-    strengths: dict[str, float] = {}
-    for term, strength in trace["terms"].items():
-        for word in typed_words([term], trace):
-            strengths.setdefault(word, strength)
-    terms = ", ".join(f"{word} {strength:g}" for word, strength in strengths.items())
-    source = " (with the recent turns)" if trace["used_history"] else ""
-    lines = [f"{trace['moment']}: {trace['prompt']}", f"terms{source}: {terms or 'none that any note has'}"]
-    lines += _candidate_lines(trace)
+    lines = [f"{trace['moment']}: {trace['prompt']}", *_term_lines(trace), *_candidate_lines(trace)]
     lines += ["you said {id} was {verdict} for: {prompt}".format(**said) for said in trace.get("feedback", ())]
-    lines += _judge_lines(trace["judge"])
+    if trace["judge"]:
+        lines.append(_judge_line(trace["judge"]))
     lines.append(f"injected: {', '.join(trace['injected']) or 'nothing'}")
     if trace.get("hinted"):
         lines.append(f"hinted: {', '.join(trace['hinted'])}")
-    lines.append("timings: " + ", ".join(f"{stage} {time:g} ms" for stage, time in trace["milliseconds"].items()))
     return lines
+
+
+def debug_lines(trace: dict[str, Any]) -> list[str]:
+    """The explanation, and what only someone who looks for a fault needs."""
+    lines = explain(trace)
+    if trace["judge"]:
+        shown = enumerate(trace["judge"]["shown"])
+        lines.append("shuffle: " + ", ".join(f"[{number}] {name}" for number, name in shown))
+    return [*lines, "timings: " + ", ".join(f"{stage} {time:g} ms" for stage, time in trace["milliseconds"].items())]
 
 
 def typed_words(terms: list[str], trace: dict[str, Any]) -> list[str]:
@@ -33,10 +39,23 @@ def typed_words(terms: list[str], trace: dict[str, Any]) -> list[str]:
     return list(dict.fromkeys(words[term] for term in terms if term in words))
 
 
+def _term_lines(trace: dict[str, Any]) -> list[str]:
+    if trace["candidates"] and not trace["terms"]:
+        # The notes asked for this moment, and nothing was searched for.
+        return []
+    strengths: dict[str, float] = {}
+    for term, strength in sorted(trace["terms"].items(), key=lambda pair: -pair[1]):
+        for word in typed_words([term], trace):
+            strengths.setdefault(word, strength)
+    terms = ", ".join(f"{word} {strength:g}" for word, strength in strengths.items())
+    source = " (with the recent turns)" if trace["used_history"] else ""
+    return [f"terms{source}: {terms or 'none that any note has'}"]
+
+
 def _candidate_lines(trace: dict[str, Any]) -> list[str]:
     groups: dict[str, list[str]] = {}
     width = max((len(candidate["id"]) for candidate in trace["candidates"]), default=0)
-    for candidate in trace["candidates"]:
+    for candidate in sorted(trace["candidates"], key=lambda each: _PLACES.get(each["outcome"], len(_PLACES))):
         matched = " ".join(typed_words(candidate["terms"], trace))
         line = f"    {candidate['score']:5.2f} {candidate['confidence']:5.2f}  {candidate['id']:{width}}  [{matched}]"
         groups.setdefault(candidate["outcome"], []).append(line)
@@ -49,16 +68,15 @@ def summary(trace: dict[str, Any]) -> str:
 
 
 def result_of(trace: dict[str, Any]) -> str:
+    """What Claude already had is named only where it explains a silence."""
     whole = "held for " if trace["moment"] == "command" else ""
-    parts = ((whole, trace["injected"]), ("hint: ", trace["hinted"]), ("already given: ", trace["already_given"]))
+    parts = [(label, ids) for label, ids in ((whole, trace["injected"]), ("hint: ", trace["hinted"])) if ids]
+    parts = parts or [("already given: ", trace["already_given"])]
     return "; ".join(label + ", ".join(ids) for label, ids in parts if ids) or "(nothing)"
 
 
-def _judge_lines(judge: dict[str, Any] | None) -> list[str]:
-    if not judge:
-        return ["judge: not asked"]
-    shuffle = "shuffle: " + ", ".join(f"[{number}] {name}" for number, name in enumerate(judge["shown"]))
+def _judge_line(judge: dict[str, Any]) -> str:
     if judge["kept"] is None:
-        return [shuffle, f"judge: fallback to BM25, because of this: {judge['failure']}"]
+        return f"judge: fallback to search alone, because of this: {judge['failure']}"
     usage = f"{judge['model']}, {judge['input_tokens']} tokens in, {judge['output_tokens']} out"
-    return [shuffle, f"judge: verdict is to keep {', '.join(judge['kept']) or 'nothing'} ({usage})"]
+    return f"judge: verdict is to keep {', '.join(judge['kept']) or 'nothing'} ({usage})"

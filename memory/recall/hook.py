@@ -39,9 +39,9 @@ def answer(event: Event, library: Library, registration: str) -> dict[str, objec
     triggers = triggers_for(event, config) if config["retrieval.enabled"] else []
     traces = list(filter(None, (_recall_once(trigger, event, library, registration) for trigger in triggers)))
     if config["debug"]:
-        from memory.recall.explanation import explain
+        from memory.recall.explanation import debug_lines
 
-        for line in (line for trace in traces for line in explain(trace.as_json())):
+        for line in (line for trace in traces for line in debug_lines(trace.as_json())):
             warn(line)
     messages = list(filter(None, map(_announcement, traces))) if config["retrieval.announce"] else []
     # Problems wait for a prompt, when the user is looking. No trace there means that another registration tells them.

@@ -124,3 +124,33 @@ def test_quality_on_typed_prompts_does_not_fall(box, data):
     assert hit / needy >= 0.45
     assert silent / idle >= 0.9
     assert wrong_hints / (needy + idle) <= 0.5
+
+
+def test_why_puts_what_was_given_first_and_leaves_the_machinery_to_the_debug_log(box, judged):
+    judged.answer(keep("charts"))
+    box.ask(PROMPT)
+    said = box.cli("why").stdout
+    assert said.index("  injected:") < said.index("  not kept by the judge:")
+    assert [word for word in ("shuffle", "timings") if word in said] == []
+
+
+def test_why_says_when_the_judge_would_have_decided(box, judged):
+    judged.answer(keep("charts"))
+    assert ["search alone" in box.cli("why", PROMPT, *flags).stderr for flags in ([], ["--judge"])] == [True, False]
+    box.set("retrieval.judge.enabled", "false")
+    assert box.cli("why", PROMPT).stderr == ""
+
+
+def test_replay_spends_no_line_on_a_silence_and_names_an_old_note_only_to_explain_one(box):
+    chat = Chat(box)
+    for prompt in ("write a poem about rain", PROMPT, PROMPT):
+        chat.turn("user", prompt).turn("assistant", "Done.")
+    assert box.cli("replay").stdout.splitlines()[1:] == [
+        "  > write a poem about rain",
+        f"  > {PROMPT}",
+        "      exporter",
+        f"  > {PROMPT}",
+        "      already given: exporter",
+        "",
+        "1 of 3 prompts would have got a note, 1 nothing new.",
+    ]

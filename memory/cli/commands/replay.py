@@ -35,20 +35,24 @@ def run(args: Args) -> None:
             if trace["moment"] == "prompt":
                 moments = [] if prompts and prompts[-1]["moments"] is moments else moments
                 prompts.append({"transcript": path, **trace, "moments": moments})
-                lines += [f"  > {one_line(trace['prompt'], 100)}", f"      {result_of(trace)}"]
+                lines.append(f"  > {one_line(trace['prompt'], 100)}")
+                if _kind_of_result(trace):
+                    lines.append(f"      {result_of(trace)}")
             else:
                 moments.append(trace)
                 lines.append(f"      {summary(trace)}")
     emit(args.json, prompts, [*lines, "", _totals(prompts)])
 
 
+def _kind_of_result(trace: dict[str, Any]) -> str:
+    return next((key for key in ("injected", "hinted", "already_given") if trace[key]), "")
+
+
 def _totals(prompts: list[dict[str, Any]]) -> str:
-    results = Counter(
-        next((key for key in ("injected", "hinted", "already_given") if each[key]), "") for each in prompts
-    )
+    results = Counter(map(_kind_of_result, prompts))
+    parts = [f"{results['injected']:,} of {counted(len(prompts), 'prompt')} would have got a note"]
+    for kind, wording in (("hinted", "only hints"), ("already_given", "nothing new")):
+        parts += [f"{results[kind]:,} {wording}"] if results[kind] else []
     others = sum(bool(each["injected"] or each["hinted"]) for prompt in prompts for each in prompt["moments"])
-    return (
-        f"{results['injected']:,} of {counted(len(prompts), 'prompt')} would have got a note,"
-        f" {results['hinted']:,} only hints, and {results['already_given']:,} called for what was already given."
-        f" Notes or hints would also have come at {counted(others, 'other moment')}."
-    )
+    also = f" Notes or hints would have come at {counted(others, 'other moment')}." if others else ""
+    return f"{', '.join(parts)}.{also}"

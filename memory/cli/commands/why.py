@@ -23,7 +23,7 @@ _DEEPEST_RANK_SOUGHT = 1000
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("prompt", nargs="*", help="trace this prompt now (- for standard input)")
+    parser.add_argument("prompt", nargs="*", help="try this prompt now (- for standard input)")
     parser.add_argument("--session", default="", metavar="ID", help="the last prompt of this conversation")
     parser.add_argument("--note", metavar="ID", help="also say what became of this note")
     parser.add_argument("--judge", action="store_true", help="with a prompt: call the judge too")
@@ -40,11 +40,13 @@ def run(args: Args) -> None:
         judge = judge_with(connect(library.config), library.config) if args.judge and not args.session else None
         trace = try_prompt(typed_text(args.prompt), library, Context(), judge).as_json()
         lines = explain(trace)
+        if library.config["retrieval.judge.enabled"] and not judge:
+            tell("this is search alone. In Claude Code the judge decides; --judge asks it here, with an API key")
     else:
         traces = History(library.project).last_turn(args.session)
         if not traces:
             where = "conversation" if args.session else "project"
-            raise UserError(f"no prompt has been traced in this {where} yet; try `memory why PROMPT`")
+            raise UserError(f"no prompt has been traced in this {where} yet; send one, or try `memory why PROMPT`")
         trace = {**traces[0], "moments": traces[1:]}
         lines = [time.strftime("at: %Y-%m-%d %H:%M:%S", time.localtime(trace["at"])), *explain(trace)]
         if trace["moments"]:
@@ -70,6 +72,10 @@ def _fate_of(name: str, trace: dict[str, Any], library: Library) -> dict[str, st
         found = library.search(query, _DEEPEST_RANK_SOUGHT)[1]
         shared = next((match.terms for other, match in found if other.key == entry.key), None)
         words = " ".join(typed_words(shared or [], trace))
-        outcome = f"ranked below the candidates; it has only: {words}" if shared else "it has no search term"
+        outcome = (
+            f"ranked below the candidates; it has only: {words}"
+            if shared
+            else "it shares no search term with the prompt"
+        )
         outcome += ". A cue in the words of this prompt would help"
     return {"id": entry.id, "outcome": outcome}
