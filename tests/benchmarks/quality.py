@@ -1,0 +1,94 @@
+"""Recall with no model on labelled data: what `memory eval` gives for each store, and for each set of stores together.
+
+The data is not ours to ship. docs/development.md has the layout of its folder.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
+from memory.client.events import Event
+from memory.library import Library
+from memory.measure.evaluation import Case, Result, parse_cases, run_case, summarise
+from memory.recall.context import Context
+from memory.recall.pipeline import recall
+from memory.recall.triggers import failure, file
+
+MEASURES = ("cases", "reach", "hit", "silence", "precision", "wrong_hints", "pool", "characters")
+
+
+def rows_of(path):
+    return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+
+
+def library_of(store):
+    """A new project whose own store has these notes."""
+    project = Path(tempfile.mkdtemp(dir=os.environ["CLAUDE_CONFIG_DIR"]))
+    shutil.copytree(store / "memories", project / ".memory", copy_function=shutil.copyfile)
+    (project / ".memory").chmod(0o700)
+    return Library(str(project))
+
+
+def on_prompts(library, rows):
+    return [run_case(case, library, None) for case in parse_cases("\n".join(map(json.dumps, rows)))]
+
+
+def typed(store):
+    prompts = {row["id"]: row for row in rows_of(store / "prompts.jsonl")}
+    return on_prompts(library_of(store), [{**prompts[row["id"]], **row} for row in rows_of(store / "labels.jsonl")])
+
+
+def written(store):
+    return on_prompts(library_of(store), rows_of(store / "cases.jsonl"))
+
+
+def with_cues(store):
+    library, cues = library_of(store), json.loads((store / "cues.json").read_text("utf-8"))
+    library.annotate_all([(entry, {"cues": cues[entry.id]}) for entry in library.live() if entry.id in cues])
+    return on_prompts(library, rows_of(store / "cases.jsonl"))
+
+
+def on_events(store, trigger, *, failed):
+    library, results = library_of(store), []
+    for row in (row for row in rows_of(store / "events.jsonl") if row["failed"] == failed):
+        event = Event({"cwd": library.project.root, "tool_input": row["input"], "error": row["output"]})
+        trace = recall(trigger.need, event, library, Context())
+        case = Case(row["id"], "", "", [], set(row["relevant"]), set(row["acceptable"]))
+        injected, hinted = ([entry.id for entry in given] for given in (trace.injected, trace.hinted))
+        results.append(Result(case, injected, [], "", hinted, len(trace.text)))
+    return results
+
+
+# Each set's labels, and what runs one store of it.
+SETS = {
+    "typed": ("typed/*/labels.jsonl", typed),
+    "written": ("stores/*/cases.jsonl", written),
+    "with cues": ("stores/*/cues.json", with_cues),
+    "failures": ("stores/*/events.jsonl", lambda store: on_events(store, failure, failed=True)),
+    "files": ("stores/*/events.jsonl", lambda store: on_events(store, file, failed=False)),
+}
+
+
+def measure(data, name):
+    """The summary for each store, and under "all" for all of them."""
+    pattern, run = SETS[name]
+    results = {labels.parent.name: run(labels.parent) for labels in sorted(data.glob(pattern))}
+    results["all"] = [result for each in results.values() for result in each]
+    return {store: summarise(each) for store, each in results.items()}
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as os.environ["CLAUDE_CONFIG_DIR"]:
+        for name in SETS:
+            for store, summary in measure(args.data, name).items():
+                print(f"{name:10} {store:12}", ", ".join(f"{each} {summary[each]}" for each in MEASURES))
+            for kind, share in summary["kinds"].items():
+                print(f"{name:10} kind {kind}: {share}")
