@@ -163,7 +163,9 @@ def test_who_supersedes_whom_in_any_web():
         assert {note: set(heads) for note, heads in superseders(links, live.__contains__).items()} == expected
 
 
-@pytest.mark.parametrize("hidden", [SMUGGLED, "\x1b[8m", "\x1b]0;title\x07", "\x9b2J", "\u202e", "\ufe01\ufe02\ufe03"])
+@pytest.mark.parametrize(
+    "hidden", [SMUGGLED, "\x1b[8m", "\x1b]0;title\x07", "\x9b2J", "\u202e", "\ufe01\ufe02\ufe03", "\U000e0101"]
+)
 def test_what_cannot_be_seen_reaches_nobody(box, judged, hidden):
     box.note("exporter", json.dumps(FACT + hidden), f"Café{hidden} 東京 👩‍💻", tags=f"a{hidden}", files=f"gone{hidden}")
     box.note(f"named{hidden}", FACT)

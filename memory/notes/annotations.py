@@ -115,7 +115,7 @@ class Annotations:
 
 def about(note: Note, annotation: Annotation) -> Annotation:
     """The annotation, unless it was made for another note that once had this one's place."""
-    if annotation.get("subject") in (None, subject_of(note)):
+    if annotation.get("subject") is None or annotation["subject"] == subject_of(note):
         return annotation
     # A subject may have been taken with a note's comments in it, and cut short inside one, or inside a word.
     subject = annotation["subject"]

@@ -15,11 +15,13 @@ _HIDDEN = (
     # One variation selector picks a glyph. A run of them spells something.
     r"|[\ufe00-\ufe0f\u200c\u200d]{3,}"
 )
+# Variation selectors count as printable. In UTF-8 each starts with one of these.
+_SELECTOR_STARTS = (b"\xef\xb8", b"\xf3\xa0")
 _BREAKS = str.maketrans("\r\x0b\x0c\x85", "\n\n\n\n")
 
 
 def visible(text: str) -> str:
-    # Variation selectors count as printable.
-    if text.replace("\n", "").replace("\t", "").isprintable() and (text.isascii() or max(text) < "\ufe00"):
+    is_printable = text.replace("\n", "").replace("\t", "").isprintable()
+    if is_printable and (text.isascii() or not any(map(text.encode().__contains__, _SELECTOR_STARTS))):
         return text
     return re.sub(_HIDDEN, "", well_formed(text).replace("\r\n", "\n")).translate(_BREAKS)
