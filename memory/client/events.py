@@ -72,8 +72,9 @@ def hook_output(event: Event, text: str, messages: list[str]) -> dict[str, objec
 
 def _delivery(event: Event, text: str) -> dict[str, object]:
     if event.kind == COMMAND:
-        # Context from this event would arrive with the command's result, too late.
-        return {"permissionDecision": "deny", "permissionDecisionReason": text}
+        # Context from this event would arrive with the command's result, too late. The user's screen shows only the
+        # reason's first line, so the opening sentence moves up to it.
+        return {"permissionDecision": "deny", "permissionDecisionReason": text.replace("\n", " ", 1)}
     if event.kind == DELEGATION:
         return {"updatedInput": {**event.tool_input, "prompt": f"{event.task}\n\n{text}"}}
     return {"additionalContext": text}

@@ -127,6 +127,7 @@ def test_the_retry_passes_however_many_notes_ask_and_before_the_transcript_shows
         box.note(f"rule{number}", f"Rule {number}", before="helm upgrade")
     first, retry = (talk.fire("PreToolUse", **talk.call("Bash", {"command": "helm upgrade"})) for _ in range(2))
     assert (len(first.ids), first.reason.count("<memory-hint"), retry.stdout) == (3, 2, "")
+    assert "It is held once" in first.reason.splitlines()[0]
 
 
 def test_a_hold_is_known_from_the_transcript_in_a_resumed_conversation(box, talk):
