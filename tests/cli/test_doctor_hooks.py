@@ -81,3 +81,9 @@ def test_a_slow_shim_that_has_started_the_doctor_itself(box, plugin):
     for is_mended in (False, True):
         os.environ["PATH"] = f"{real.parent}:{os.environ['PATH']}"
         assert (f"put {real.parent} before it" in box.cli("doctor").stdout) != is_mended
+
+
+def test_uninstall_says_that_the_plugin_stays_and_how_to_remove_it(box, plugin):
+    assert "`claude plugin uninstall memory-recall@memory-recall`" in box.cli("uninstall").stderr
+    box.write(box.home / ".claude/settings.json", {"enabledPlugins": {"memory-recall@memory-recall": False}})
+    assert box.cli("uninstall").stderr == ""

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from memory.cli.arguments import Args
-from memory.cli.output import emit
+from memory.cli.output import emit, tell
 from memory.client.folders import settings_path
-from memory.client.installation import servers_path
+from memory.client.installation import our_plugins, servers_path
 from memory.setup import registration, server_registration
+from memory.system.reading import read_json_object
 
 
 def run(args: Args) -> None:
@@ -14,5 +15,10 @@ def run(args: Args) -> None:
     changed = any([registration.uninstall(), server_registration.uninstall()])
     path, servers = settings_path(), servers_path()
     places = f"{path} and {servers}"
-    line = f"Removed from {places}. Your notes are untouched." if changed else f"Nothing of ours is in {places}."
+    line = (
+        f"Removed from {places}. Your notes are untouched." if changed else "`memory install` has left nothing to undo."
+    )
     emit(args.json, {"path": path, "servers_path": servers, "changed": changed}, [line])
+    for name, is_on in our_plugins(read_json_object(path)).items():
+        if is_on:
+            tell(f"the plugin still recalls notes; to remove it, run `claude plugin uninstall {name}`")
