@@ -6,11 +6,12 @@ import argparse
 import sys
 
 from memory.cli.arguments import Args, positive
-from memory.cli.output import counted, tell
+from memory.cli.output import tell
 from memory.errors import UserError
 from memory.judge.calls import TIMEOUT_SECONDS, connect
 from memory.llm.metering import Meter
 from memory.llm.model import Model, ModelError
+from memory.text.counting import counted
 
 DEFAULT_CAP = 200
 

@@ -40,10 +40,6 @@ def indented(text: str, margin: str = "    ") -> str:
     return "\n".join(margin + line for line in text.split("\n"))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def as_dict(value: Any) -> dict[str, Any]:
     return dataclasses.asdict(value)
 

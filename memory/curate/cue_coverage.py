@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from memory.library import Library
+from memory.text.counting import counted
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,8 @@ class CueCoverage:
         return 100 * self.with_cues // max(1, self.notes)
 
     def __str__(self) -> str:
-        return f"{self.with_cues:,} of {self.notes:,} notes have cues ({self.percent}%)"
+        verb = "has" if self.notes == 1 else "have"
+        return f"{self.with_cues:,} of {counted(self.notes, 'note')} {verb} cues ({self.percent}%)"
 
 
 def cue_coverage(library: Library) -> CueCoverage:

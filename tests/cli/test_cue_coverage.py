@@ -24,3 +24,11 @@ def test_the_share_of_notes_with_cues_and_the_step_that_raises_it(box, shown):
     box.data("enrich", "--stdin", stdin='{"auto": ["one cue"], "bare": ["another"]}')
     assert "3 of 3 notes have cues (100%)" in shown(box)
     assert "from other words" not in shown(box)
+
+
+def test_one_note_is_singular_and_what_is_well_gets_a_tip_and_no_fix(box):
+    box.note("bare", "Has none")
+    box.data("install")
+    said = doctor(box)
+    assert [part for part in ("1 live, in", " 1 note, ", "0 of 1 note has cues", " tip: ") if part not in said] == []
+    assert " fix: " not in said

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 
 from memory.cli.arguments import Args, open_stores
 from memory.cli.model_run import ModelRun, add_curating_options
-from memory.cli.output import counted, emit, tell
+from memory.cli.output import emit, tell
 from memory.curate import audit
 from memory.judge import Judge, load_rubric
+from memory.text.counting import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:

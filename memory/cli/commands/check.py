@@ -6,10 +6,11 @@ import os
 from argparse import ArgumentParser
 
 from memory.cli.arguments import Args
-from memory.cli.output import counted, emit, tell
+from memory.cli.output import emit, tell
 from memory.curate.faults import check
 from memory.errors import UserError
 from memory.project import PROJECT_STORE, Project
+from memory.text.counting import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:

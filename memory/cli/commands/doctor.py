@@ -23,10 +23,11 @@ def run(args: Args) -> int:
     """
     checks = examine(Library(os.getcwd()), call_judge=args.call)
     works = all(check.status != FAIL for check in checks)
-    lines = [
-        f"{check.status:4}  {check.name:9} {check.detail}" + (f"\n{'':16}fix: {check.fix}" if check.fix else "")
-        for check in checks
-    ]
+    lines = []
+    for check in checks:
+        lines.append(f"{check.status:4}  {check.name:9} {check.detail}")
+        if check.fix:
+            lines.append(f"{'':16}{'tip' if check.status == OK else 'fix'}: {check.fix}")
     verdict = "All is well." if all(check.status == OK for check in checks) else "Nothing failed; see the warnings."
     emit(args.json, {"ok": works, "checks": checks}, [*lines, "", verdict if works else "Recall does not work."])
     return 0 if works else 1

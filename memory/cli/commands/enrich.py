@@ -7,12 +7,13 @@ from argparse import ArgumentParser
 
 from memory.cli.arguments import Args, file_text, open_stores, positive
 from memory.cli.model_run import ModelRun, add_model_options
-from memory.cli.output import counted, emit, tell
+from memory.cli.output import emit, tell
 from memory.curate import cues, enriching
 from memory.errors import UserError
 from memory.judge import ModelError
 from memory.library import Library
 from memory.system.reading import parse_json
+from memory.text.counting import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -70,6 +71,6 @@ def _report_cues(args: Args, library: Library, outcomes: dict[str, str], **more:
     for name, failure in failed.items():
         tell(f"{name}: {failure}")
     enriched, remaining = [name for name in outcomes if name not in failed], len(cues.needing_cues(library))
-    line = f"Saved cues for {counted(len(enriched), 'note')}; {remaining:,} still need them."
+    line = f"Saved cues for {counted(len(enriched), 'note')}; {remaining:,} still need{'s' * (remaining == 1)} them."
     emit(args.json, {"enriched": enriched, "failed": failed, "remaining": remaining, **more}, [line])
     return int(bool(failed))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from memory.cli.arguments import Args, file_text, open_library
 from memory.cli.model_run import ModelRun, add_cap_option
-from memory.cli.output import counted, emit, table, tell
+from memory.cli.output import emit, table, tell
 from memory.config import Config
 from memory.errors import UserError
 from memory.llm.connecting import HOOK, connect, uses_client
@@ -16,6 +16,7 @@ from memory.llm.model import ModelError
 from memory.measure.evaluation import Case, parse_cases, run_case, summarise, unknown_labels
 from memory.measure.feedback_cases import feedback_cases
 from memory.recall.judging import judge_with
+from memory.text.counting import counted
 
 if TYPE_CHECKING:
     from memory.recall.pipeline import Judge
@@ -56,7 +57,8 @@ def run(args: Args) -> int:
     emit(args.json, summary, _eval_lines(summary, args.misses))
     failures = [result.judge_failure for result in results if result.judge_failure]
     if failures:
-        tell(f"the judge failed on {counted(len(failures), 'case')}, where BM25 answered. The last: {failures[-1]}")
+        cases = counted(len(failures), "case")
+        tell(f"the judge failed on {cases}, where search answered alone. The last: {failures[-1]}")
     return int(bool(failures) and len(failures) == run.meter.calls)
 
 

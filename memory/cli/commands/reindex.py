@@ -5,8 +5,9 @@ from __future__ import annotations
 import time
 
 from memory.cli.arguments import Args, open_library
-from memory.cli.output import counted, emit, tell
+from memory.cli.output import emit, tell
 from memory.search.lookup import skipped_paths
+from memory.text.counting import counted
 
 
 def run(args: Args) -> None:

@@ -7,11 +7,12 @@ from collections import Counter
 from typing import Any
 
 from memory.cli.arguments import Args, open_library, positive
-from memory.cli.output import counted, emit
+from memory.cli.output import emit
 from memory.client.past_conversations import choose_transcripts
 from memory.measure.replay import replay
 from memory.recall.explanation import result_of, summary
 from memory.text.clipping import one_line
+from memory.text.counting import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:

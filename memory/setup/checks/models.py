@@ -13,6 +13,7 @@ from memory.recall.history import History, PromptRecord
 from memory.setup.checks import OK, WARN, Check
 from memory.setup.features import FEATURES, destination
 from memory.setup.transports import fault_of, fix_for
+from memory.text.counting import counted
 
 RECENT_PROMPTS = 20
 _ANSWERS = ("kept", "none kept")
@@ -31,8 +32,8 @@ def examine(library: Library, call_judge: bool) -> Iterator[Check]:
         yield _recent_answers(config, history, recent)
     else:
         source = config.sources["retrieval.judge.enabled"]
-        advice = "; `memory enable judge` gives better results" if source == "default" else ""
-        yield Check("judge", OK, f"off ({source}), so BM25 and the gate decide{advice}")
+        detail = "off; `memory enable judge` gives better results" if source == "default" else f"off ({source})"
+        yield Check("judge", OK, detail)
     if call_judge:
         yield _trial_call(config)
 
@@ -42,7 +43,7 @@ def _route(library: Library, history: History, asked: list[PromptRecord]) -> Che
     calls, limit = history.calls_today(), config["retrieval.judge.daily_call_limit"]
     if calls >= limit:
         fix = "wait until tomorrow, or raise retrieval.judge.daily_call_limit"
-        return Check("judge", WARN, f"on, but the daily call limit of {limit} is reached, so BM25 answers", fix)
+        return Check("judge", WARN, f"on, but the daily call limit of {limit} is reached, so search answers alone", fix)
     fault = fault_of(_JUDGE, config, library.project)
     if uses_client(config, HOOK):
         route = "through Claude Code and on your plan"
@@ -52,7 +53,7 @@ def _route(library: Library, history: History, asked: list[PromptRecord]) -> Che
         route = f"through {destination(_JUDGE, config)}"
     if fault:
         return Check("judge", WARN, f"on, but no model is in sight: {fault}", fix_for(_JUDGE, config))
-    return Check("judge", OK, f"on, {route}; {calls} of {limit} calls today")
+    return Check("judge", OK, f"on, {route}; {calls:,} of {limit:,} calls today")
 
 
 def _had_a_key(prompt: PromptRecord) -> bool:
@@ -64,9 +65,9 @@ def _recent_answers(config: Config, history: History, recent: list[PromptRecord]
         return Check("judge", OK, "not asked in this project since your settings last changed; send a prompt to try it")
     last, answered = recent[-1], sum(prompt.judge in _ANSWERS for prompt in recent)
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(last.at))
-    detail = f"answered {answered} of the last {len(recent)} prompts that had candidates"
+    detail = f"answered {answered} of the last {counted(len(recent), 'prompt')} that had candidates"
     if last.judge not in _ANSWERS:
-        detail += f"; at {when} BM25 answered, because of: {_cause(last, history)}"
+        detail += f"; at {when} search answered alone, because of: {_cause(last, history)}"
         return Check("judge", WARN, detail, fix_for(_JUDGE, config))
     timeouts = sum(prompt.judge == "timeout" for prompt in recent)
     if timeouts > answered:

@@ -12,6 +12,7 @@ from memory.setup.checks import OK, WARN, Check
 from memory.setup.choosing_stores import as_typed
 from memory.setup.known_places import unused_places
 from memory.system.state import state_path
+from memory.text.counting import counted
 
 
 def examine(library: Library) -> Iterator[Check]:
@@ -20,7 +21,7 @@ def examine(library: Library) -> Iterator[Check]:
     for store in library.stores:
         hidden = [bool(entry.hidden) for entry in entries if entry.store is store]
         if os.path.exists(store.path):
-            counts = f"{hidden.count(False)} live, {hidden.count(True)} hidden"
+            counts = f"{hidden.count(False)} live" + (f", {hidden.count(True)} hidden" if any(hidden) else "")
             yield Check("store", OK, f"{store.scope}: {counts}, in {store.place}")
         elif store.scope == "other" and not store.path.endswith(os.path.join(".claude", "memory")):
             yield Check(
@@ -34,12 +35,13 @@ def examine(library: Library) -> Iterator[Check]:
     for store, kind, files in unused_places(library):
         name = as_typed(store.named_as, library.project)
         fix = f"to read it: `memory stores add {name}`"
-        yield Check("found", OK, f"{name} is not read ({kind}; files: {files})", fix)
+        yield Check("found", OK, f"{name} is not read ({kind}, {counted(files, 'file')})", fix)
     if all(entry.hidden for entry in entries):
         yield Check("store", WARN, "there are no live notes yet", 'save one: `memory add "..."`')
     if index.is_in_memory:
         yield Check("index", WARN, "it cannot be saved, so each prompt builds it", f"make {index.path} writable")
     else:
-        yield Check("index", OK, f"{len(entries)} notes, {os.path.getsize(index.path) / 1e6:.1f} MB, at {index.path}")
+        megabytes = os.path.getsize(index.path) / 1e6
+        yield Check("index", OK, f"{counted(len(entries), 'note')}, {megabytes:.1f} MB, at {index.path}")
     for path in glob(os.path.join(escape(state_path()), "*.damaged-*")):
         yield Check("state", WARN, f"{path} was set aside as damaged", "try sqlite3's .recover on it, or delete it")
