@@ -34,7 +34,7 @@ _ALL = (
         "retrieval.judge.enabled",
         HOOK,
         "each prompt that has candidate notes, the recent turns, and the description and a passage of each candidate",
-        "One call for each such prompt, which waits for it",
+        "Each such prompt waits for one call",
         3000,
         20,
     ),
@@ -66,7 +66,7 @@ FEATURES = {feature.name: feature for feature in _ALL}
 
 def destination(feature: Feature, config: Config) -> str:
     if uses_client(config, feature.caller):
-        return "wherever Claude Code sends its own requests, on its login"
+        return "the same place as Claude Code's own requests, on its login"
     try:
         endpoint = find_endpoint(config)
     except ModelError:

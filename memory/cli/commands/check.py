@@ -29,6 +29,8 @@ def run(args: Args) -> int:
     checked = check(args.paths or [project.root])
     for remark in checked.remarks:
         tell(remark)
+    if not (checked.files or args.paths):
+        tell("this repository holds no notes. To check a store that `memory stores` lists, give its path")
     here = os.path.join(project.folder, "")
     lines = [f"{fault.path.removeprefix(here)}: {fault.problem}" for fault in checked.faults]
     lines.append(f"Checked {counted(checked.files, 'file')}, and found {counted(len(checked.faults), 'fault')}.")

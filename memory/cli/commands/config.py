@@ -28,22 +28,27 @@ def run(args: Args) -> None:
     if (args.action == "set") != (args.value is not None) or (args.action != "show" and not args.key):
         raise UserError("use `memory config`, or `memory config` with `get KEY`, `set KEY VALUE` or `unset KEY`")
     saved_in = save_setting(args.key, args.value) if args.action == "set" else ""
-    if args.action == "unset":
-        tell(f"{args.key} is not set in {unset_setting(args.key)} now")
+    unset_in = unset_setting(args.key) if args.action == "unset" else ""
     config = open_library().config
     keys = [key for key in config.values if not args.key or f"{key}.".startswith(f"{args.key.lower()}.")]
-    if not keys and args.action != "unset":
+    if not keys and unset_in:
+        return emit(args.json, {}, [f"Took {args.key}, which is not a setting, out of {unset_in}."])
+    if not keys:
         raise UserError(fault_in(args.key.lower(), None))
     data = {key: {"value": config[key], "source": config.sources[key]} for key in keys}
     if saved_in:
         _explain_setting(config, keys[0], saved_in)
     shown = {key: json.dumps(config[key], ensure_ascii=False) for key in keys}
-    emit(args.json, data, table(("key", "value", "from"), [(key, shown[key], config.sources[key]) for key in keys]))
+    return emit(
+        args.json, data, table(("key", "value", "from"), [(key, shown[key], config.sources[key]) for key in keys])
+    )
 
 
 def _explain_setting(config: Config, key: str, saved_in: str) -> None:
     if config.sources[key] != saved_in:
         tell(f"saved in {saved_in}, but overruled here by {config.sources[key]}")
+    if key == "retrieval.min_confidence":
+        tell(f"this threshold now decides alone, and prompts get no hints; `memory config unset {key}` undoes that")
     for feature in FEATURES.values():
         if key == feature.transport_key or (key == feature.switch and config[key]):
             tell(f"while {feature.title} is on, it sends {feature.sends}")

@@ -68,8 +68,9 @@ def _take_cues(library: Library) -> dict[str, str]:
 
 def _report_cues(args: Args, library: Library, outcomes: dict[str, str], **more: object) -> int:
     failed = {name: failure for name, failure in outcomes.items() if failure}
-    for name, failure in failed.items():
-        tell(f"{name}: {failure}")
+    for cause in dict.fromkeys(failed.values()):
+        first, *others = (name for name in failed if failed[name] == cause)
+        tell(f"{first} and {counted(len(others), 'other note')}: {cause}" if others else f"{first}: {cause}")
     enriched, remaining = [name for name in outcomes if name not in failed], len(cues.needing_cues(library))
     line = f"Saved cues for {counted(len(enriched), 'note')}; {remaining:,} still need{'s' * (remaining == 1)} them."
     emit(args.json, {"enriched": enriched, "failed": failed, "remaining": remaining, **more}, [line])

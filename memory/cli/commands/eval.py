@@ -57,8 +57,8 @@ def run(args: Args) -> int:
     emit(args.json, summary, _eval_lines(summary, args.misses))
     failures = [result.judge_failure for result in results if result.judge_failure]
     if failures:
-        cases = counted(len(failures), "case")
-        tell(f"the judge failed on {cases}, where search answered alone. The last: {failures[-1]}")
+        how_many = counted(len(failures), "case")
+        tell(f"the judge failed on {how_many}, where search answered alone. The last: {failures[-1]}")
     return int(bool(failures) and len(failures) == run.meter.calls)
 
 

@@ -14,6 +14,8 @@ from memory.library import Library
 from memory.search.feedback_rows import MISSED, WRONG
 from memory.search.index import Entry
 
+_NONE_YET = "No feedback has been given. To give some: memory feedback ID --wrong, or --missed"
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("id", nargs="?", help="a note's id or path")
@@ -56,7 +58,7 @@ def _list(args: Args, library: Library) -> None:
     key = library.find(args.id).key if args.id else ""
     found = [(entry, said) for entry, said in all_feedback(library) if key in ("", entry.key)]
     rows = [(entry.id, said.verdict, said.date, said.prompt) for entry, said in found]
-    lines = table(("id", "verdict", "date", "prompt"), rows) if rows else ["No feedback has been given."]
+    lines = table(("id", "verdict", "date", "prompt"), rows) if rows else [_NONE_YET]
     emit(args.json, [_as_json(entry, said) for entry, said in found], lines)
 
 

@@ -20,5 +20,5 @@ def run(args: Args) -> None:
     if before.hidden:
         restore(library, before)
     entry = library.find(before.key)
-    line = f"Restored {entry.id}, which was {before.hidden}." if before.hidden else f"{entry.id} is live."
+    line = f"Restored {entry.id}, which was {before.hidden}." if before.hidden else f"{entry.id} is not hidden."
     emit(args.json, note_json(entry), [line])

@@ -19,7 +19,11 @@ def run(args: Args) -> None:
     note = entry.note
     note.cues += library.annotation(entry).get("cues", [])
     facts = {**note_json(entry), "missing_files": note.missing_files(entry.store)}
-    lines = [
-        f"{key}: {'; '.join(value) if isinstance(value, list) else value}" for key, value in facts.items() if value
-    ]
+    # A short note is often its own description.
+    repeated = "description" if note.summary == note.body.strip() else ""
+    lines = [f"{key}: {_as_written(value)}" for key, value in facts.items() if value and key != repeated]
     emit(args.json, {**facts, "body": note.body}, [*lines, "", note.body])
+
+
+def _as_written(value: object) -> str:
+    return "; ".join(value) if isinstance(value, list) else "true" if value is True else str(value)

@@ -1,0 +1,37 @@
+"""What a command says where a bare result would mislead, and what it does not repeat."""
+
+
+def test_setting_the_threshold_even_to_its_default_says_that_hints_stop(box):
+    assert "no hints" in box.cli("config", "set", "retrieval.min_confidence", "0.5").stderr
+    assert box.cli("config", "unset", "retrieval.min_confidence").stderr == ""
+
+
+def test_unsetting_a_misspelt_key_prints_no_empty_table(box):
+    box.write(box.state / "config.json", {"retrieval": {"max_hint": 0}})
+    [line] = box.cli("config", "unset", "retrieval.max_hint").stdout.splitlines()
+    assert line.startswith("Took retrieval.max_hint, ")
+
+
+def test_notes_that_fail_for_one_cause_share_a_line(box, judged):
+    for name in "abc":
+        box.note(name, f"The fact called {name}")
+    judged.answer("no cues here")
+    [line] = [line for line in box.cli("enrich").stderr.splitlines() if "unreadable" in line]
+    assert line.startswith("memory: a and 2 other notes: ")
+    assert list(box.cli("enrich", "--json").json["failed"]) == ["a", "b", "c"]
+
+
+def test_check_says_why_it_saw_no_file(box):
+    box.note("own", "The logo is teal", folder=box.auto)
+    assert "holds no notes" in box.cli("check").stderr
+    assert box.cli("check", box.auto).stdout.startswith("Checked 1 file")
+    box.note("shared", "The font is serif")
+    assert box.cli("check").stderr == ""
+
+
+def test_show_prints_a_short_note_once(box):
+    box.data("add", "--name", "logo", "--pinned", "The logo is teal.")
+    said = box.cli("show", "logo").stdout
+    assert (said.count("teal"), "pinned: true" in said) == (1, True)
+    box.note("font", "The font is serif", "Use Georgia.")
+    assert "description: The font is serif" in box.cli("show", "font").stdout
