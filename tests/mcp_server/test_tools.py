@@ -60,13 +60,17 @@ def test_a_files_name_opens_no_tag(box, server):
 def test_remember_takes_everything_in_one_call(box, server):
     secret = "ghp_" + "aB3dE6" * 6
     fields = {"cues": ["metrics vanish"], "files": ["src/{a,b}/**"], "before": ["git push"], "pinned": True}
-    text = f"---\nstatus: retired\n---\nThe exporter is fixed; its token is {secret}"
+    text = f"---\nexpires: 2001-01-01\n---\nThe exporter is fixed; its token is {secret}"
     said = server.call("remember", text=text, name="Fixed", supersedes=["exporter"], **fields)
     assert "Saved fixed, superseding exporter" in said
     assert "looked like a secret" in said
     [note] = box.data("list")
     assert {name: note[name] for name in (*fields, "scope")} == {**fields, "scope": "private"}
     assert secret not in Path(note["path"]).read_text()
+
+
+def test_remember_says_when_the_note_will_not_be_recalled(server):
+    assert "will not be recalled" in server.call("remember", text="This note is obsolete. Ship by hand.")
 
 
 def test_remember_warns_of_a_twin(server):

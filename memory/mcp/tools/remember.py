@@ -25,6 +25,8 @@ def run(library: Library, text: str, scope: str = "private", **fields: Any) -> s
     lines = [f"Saved {entry.id}{replaced}: {entry.path}", *occasions, *dropped_occasions(draft, older)]
     if read_text(entry.path).count(REDACTED) > text.count(REDACTED):
         lines.append(f"Something that looked like a secret was replaced with {REDACTED}.")
+    if entry.hidden:
+        lines.append(f"It will not be recalled, as it is {entry.hidden}. If that is not meant, save it in other words.")
     similar = [other.id for other, _ in near_duplicates(library, entry.note)]
     if similar:
         lines.append(f"It is much like {', '.join(similar)}. If it replaces one, forget that.")
