@@ -10,7 +10,7 @@ _ROW = 26
 
 
 def daily_columns(days: list[tuple[str, int, int]]) -> str:
-    """Recalls with silences on top, a column for each day."""
+    """The prompts that got a note, with the others on top, a column for each day."""
     width, left, top, height = 920, 40, 10, 150
     tallest = max(2, *(recalls + silences for _, recalls, silences in days))
     tallest += tallest % 2
@@ -21,13 +21,13 @@ def daily_columns(days: list[tuple[str, int, int]]) -> str:
         shapes.append(f'<line x1="{left}" x2="{width}" y1="{y}" y2="{y}"/>{_text(left - 8, y + 4, str(value), "end")}')
     for number, (day, recalls, silences) in enumerate(days):
         x, y = left + number * step + 3, float(top + height)
-        for kind, count in (("recall", recalls), ("silence", silences)):
+        for kind, label, count in (("recall", "got a note", recalls), ("silence", "did not", silences)):
             size = height * count / tallest
             y -= size
-            shapes += [_bar(kind, x, y, step - 6, size, f"{day}, {kind}s: {count}")] if count else []
+            shapes += [_bar(kind, x, y, step - 6, size, f"{day}, {label}: {count}")] if count else []
         if (len(days) - 1 - number) % 5 == 0:
             shapes.append(_text(x + step / 2 - 3, top + height + 18, day[5:], "middle"))
-    return _svg(width + 10, top + height + 26, "Recalls and silences by day", shapes)
+    return _svg(width + 10, top + height + 26, "Prompts by day", shapes)
 
 
 def bars(title: str, counts: dict[str, int], label_width: int = 120) -> str:

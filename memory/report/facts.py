@@ -25,7 +25,7 @@ class Facts:
     project: str
     prompts: int
     recalls: int
-    # (day, recalls, silences)
+    # (day, prompts that got a whole note, all other prompts)
     days: list[tuple[str, int, int]]
     median_ms: float | None
     p95_ms: float | None
@@ -50,7 +50,9 @@ def gather_facts(library: Library) -> Facts:
     history, key_of = History(library.project), library.project.in_main_checkout
     prompts, moments = history.prompts(), history.moments()
     live = {library.stored_key(entry): entry.id for entry in library.live()}
-    uses = Counter(key_of(path) for each in moments for path in each.injected_paths + each.hinted_paths)
+    used = {key_of(path) for each in moments for path in each.injected_paths + each.hinted_paths}
+    # Pinned notes come at every start, and would crowd out the notes that the work called for.
+    uses = Counter(key_of(path) for each in moments if each.moment != "pinned" for path in each.injected_paths)
     times = sorted(prompt.milliseconds for prompt in prompts)
     costs = [_dollars(prompt) for prompt in prompts if prompt.model]
     opinions = VerdictCache().second_opinions()
@@ -66,7 +68,7 @@ def gather_facts(library: Library) -> Facts:
         dollars=sum(filter(None, costs)),
         unpriced_calls=costs.count(None),
         most_used=dict([(live[key], count) for key, count in uses.most_common() if key in live][:10]),
-        never_used=[name for key, name in live.items() if key not in uses],
+        never_used=[name for key, name in live.items() if key not in used],
         traces=history.traces(TRACES_SHOWN, of_any_moment=True),
         waiting=awaiting_review(library),
         reviewed=len(opinions),
@@ -90,10 +92,10 @@ def _result(prompt: PromptRecord) -> str:
 
 
 def _by_day(prompts: list[PromptRecord]) -> list[tuple[str, int, int]]:
-    counts = Counter((date.fromtimestamp(prompt.at), _result(prompt)) for prompt in prompts)
+    counts = Counter((date.fromtimestamp(prompt.at), bool(prompt.injected_paths)) for prompt in prompts)
     last = max((day for day, _ in counts), default=date.today())
     days = (last - timedelta(back) for back in reversed(range(DAYS_SHOWN)))
-    return [(day.isoformat(), counts[day, "a note"], counts[day, "silence"]) for day in days]
+    return [(day.isoformat(), counts[day, True], counts[day, False]) for day in days]
 
 
 def _latency(times: list[float]) -> dict[str, int]:

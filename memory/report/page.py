@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from html import escape
 from pathlib import Path
@@ -13,6 +14,7 @@ from memory.recall.explanation import explain, result_of
 from memory.report.charts import bars, daily_columns
 from memory.report.facts import DAYS_SHOWN, Facts
 from memory.text.clipping import one_line
+from memory.text.counting import counted
 
 _MOST_LISTED = 300
 
@@ -30,13 +32,13 @@ def render_page(facts: Facts) -> str:
 <main>
 <header><h1>What was recalled in {name}</h1><p>{escape(facts.project)} · {_moment(time.time())}</p></header>
 {_headlines(facts)}
-{_section("Recalls and silences", _over_time(facts), "wide")}
+{_section("Prompts by day", _over_time(facts), "wide")}
 {_section("What prompts got", bars("Prompts", facts.prompt_results) if facts.prompts else _aside("None yet."))}
 {_section("While Claude worked", _other_moments(facts))}
 {_section("Latency", _latency(facts))}
 {_section("The judge", _judge(facts))}
 {_section("Cues", _cues(facts), "wide")}
-{_section("Used most", bars("Times recalled", facts.most_used, 230) if facts.most_used else _aside("None yet."))}
+{_section("Used most, apart from pins", _most_used(facts.most_used))}
 {_section(f"Never used ({len(facts.never_used):,})", _never_used(facts.never_used))}
 {_section(f"Awaiting review ({len(facts.waiting):,})", _review(facts), "wide")}
 {_section("Recent prompts and moments", "".join(map(_trace, facts.traces)) or _aside("None yet."), "wide")}
@@ -50,8 +52,10 @@ def _headlines(facts: Facts) -> str:
         "prompts": f"{facts.prompts:,}",
         "got a note": f"{facts.recalls / facts.prompts:.0%}" if facts.prompts else "none",
         "median latency": "none" if facts.median_ms is None else f"{facts.median_ms:,.0f} ms",
-        "estimated judge cost": f"${facts.dollars:.{4 if 0 < facts.dollars < 0.1 else 2}f}",
     }
+    # Calls on a plan have no price, and $0.00 would say that they were free.
+    if facts.dollars:
+        figures["estimated judge cost"] = f"${facts.dollars:.{4 if facts.dollars < 0.1 else 2}f}"
     tiles = "".join(f"<div><dt>{name}</dt><dd>{value}</dd></div>" for name, value in figures.items())
     return f'<dl class="wide">{tiles}</dl>'
 
@@ -59,7 +63,7 @@ def _headlines(facts: Facts) -> str:
 def _over_time(facts: Facts) -> str:
     if not facts.prompts:
         return _aside("No prompts yet. This fills in as you use Claude Code in this project.")
-    legend = f'<p><i class="recall"></i> recalls <i class="silence"></i> silences · the last {DAYS_SHOWN} days</p>'
+    legend = f'<p><i class="recall"></i> got a note <i class="silence"></i> did not · the last {DAYS_SHOWN} days</p>'
     return legend + daily_columns(facts.days)
 
 
@@ -79,9 +83,11 @@ def _latency(facts: Facts) -> str:
 def _judge(facts: Facts) -> str:
     if not facts.judge_outcomes:
         return _aside("It has not been asked.")
-    aside = "After any outcome but “kept” or “none kept”, BM25 answered. The cost is the hook's, at list prices."
+    aside = "After any outcome but “kept” or “none kept”, search answered alone."
+    if facts.dollars:
+        aside += " The cost is the hook's, at list prices."
     if facts.unpriced_calls:
-        aside += f" Calls on your plan or to a model of unknown price ({facts.unpriced_calls:,}) are left out."
+        aside += f" No price is known for {counted(facts.unpriced_calls, 'call')} on your plan or to another model."
     return bars("Judge outcomes", facts.judge_outcomes) + _aside(aside)
 
 
@@ -92,6 +98,10 @@ def _cues(facts: Facts) -> str:
     return _aside(f"{facts.cues}." + (f" {step[0].upper()}{step[1:]}." if step else ""))
 
 
+def _most_used(counts: dict[str, int]) -> str:
+    return bars("Times recalled", counts, 230) if counts else _aside("None yet.")
+
+
 def _never_used(names: list[str]) -> str:
     more = [f"and {len(names) - _MOST_LISTED:,} more"] if len(names) > _MOST_LISTED else []
     items = "".join(f"<li>{escape(name)}</li>" for name in names[:_MOST_LISTED] + more)
@@ -99,7 +109,7 @@ def _never_used(names: list[str]) -> str:
 
 
 def _review(facts: Facts) -> str:
-    agreement = "You have not yet reviewed any verdict of the judge's."
+    agreement = "Decide on each with `memory review`." if facts.waiting else "Nothing awaits review."
     if facts.reviewed:
         agreement = (
             f"You agreed with the judge on {facts.agreed} of {facts.reviewed} ({facts.agreed / facts.reviewed:.0%}),"
@@ -114,8 +124,8 @@ def _waiting(note: Waiting) -> str:
 
 
 def _trace(trace: dict[str, Any]) -> str:
-    outcome = f"{trace['moment']}: {result_of(trace)}"
-    return _details(one_line(trace["prompt"], 120), f"{outcome} · {_moment(trace['at'])}", "\n".join(explain(trace)))
+    label = f"{_moment(trace['at'])} · {trace['moment']} · {result_of(trace)}"
+    return _details(one_line(trace["prompt"], 120), label, "\n".join(explain(trace)))
 
 
 def _details(title: str, label: str, detail: str) -> str:
@@ -128,7 +138,7 @@ def _section(title: str, body: str, layout: str = "") -> str:
 
 
 def _aside(text: str) -> str:
-    return f"<p>{escape(text)}</p>"
+    return "<p>" + re.sub("`([^`]+)`", r"<code>\1</code>", escape(text)) + "</p>"
 
 
 def _moment(at: float) -> str:

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,7 @@ def test_the_share_of_notes_with_cues_and_the_step_that_raises_it(box, shown):
     box.note("auto", "Gets them in the annotations", folder=box.auto)
     box.note("bare", "Has none")
     assert "1 of 3 notes have cues (33%)" in shown(box)
-    assert "`memory enable enrich`, which" in shown(box)
+    assert re.search("memory enable enrich(`|</code>), which", shown(box))
     box.set("curation.auto_enrich", "true")
     assert "run /memory-recall:enrich" in shown(box)
     box.data("enrich", "--stdin", stdin='{"auto": ["one cue"], "bare": ["another"]}')

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.support.mock_api import Raw, keep
-from tests.support.sandbox import require_program
+from tests.support.sandbox import Chat, require_program
 
 MARKUP = "<img src=x onerror=\"document.title='owned'\"></pre><script>document.title='owned'</script>"
 
@@ -28,7 +28,20 @@ def test_the_figures(box, page):
     assert facts["dollars"] == pytest.approx(2 * (100 * 0.10 + 10 * 0.50) / 1e6)
     assert (facts["most_used"], facts["never_used"]) == ({"<b>exporter": 2}, ["<i>unused"])
     assert (sum(facts["latency"].values()), [note["id"] for note in facts["waiting"]]) == (4, ["draft"])
+    assert "judge cost" in page.read_text("utf-8")
     assert not re.search(r"https?:|url\(|@import|<link|<script|<img|<b>", page.read_text("utf-8"))
+
+
+def test_every_prompt_is_in_its_days_column_and_pins_do_not_top_the_list(box):
+    box.note("exporter", "The quokka exporter is flaky")
+    box.note("spelling", "Write British English", pinned="true")
+    chat = Chat(box)
+    assert box.hook(chat.event(hook_event_name="SessionStart", source="startup")).ids == ["spelling"]
+    assert [chat.say("quokka exporter").ids for _ in range(2)] == [["exporter"], []]
+    report = box.data("report")
+    facts = report["facts"]
+    assert (facts["days"][-1][1:], facts["most_used"], facts["never_used"]) == ([1, 1], {"exporter": 1}, [])
+    assert "judge cost" not in (box.state / report["path"]).read_text("utf-8")
 
 
 def test_the_report_never_replaces_what_is_not_a_file(box):
