@@ -69,6 +69,15 @@ def test_whole_or_a_hint_or_nothing(each, kind):
     assert outcome(each).kind == kind
 
 
+@pytest.mark.parametrize(
+    ("terms", "coverage", "kind"), [("ab", 0.74, "weak"), ("ab", 0.75, "hinted"), ("abc", 0.74, "hinted")]
+)
+def test_an_entry_of_a_log_needs_three_words_or_most_of_the_prompt_for_a_hint(terms, coverage, kind):
+    each = candidate(0.4, coverage)
+    each.entry.note.anchor, each.match.terms = "entry", list(terms)
+    assert outcome(each).kind == kind
+
+
 def test_the_reason_names_the_threshold():
     assert outcome(candidate(0.1, 1)) == Reason("unsure", "0.3")
 
