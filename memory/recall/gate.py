@@ -74,7 +74,7 @@ def is_sure(candidate: Candidate, least: float = DEFAULTS[_SETTING]) -> bool:
         return False
     is_plain = match.coverage >= PLAIN_COVERAGE
     if not candidate.telling_words:
-        return is_plain and len(match.head_terms) == len(match.terms)
+        return is_plain and len(match.head_terms) == len(match.terms) and not _is_in_passing(candidate)
     return is_plain or candidate.rivals.index(match.score) < MOST_NOTES
 
 
@@ -98,12 +98,17 @@ def _by_evidence(candidate: Candidate, least: float, least_for_a_hint: float) ->
     if candidate.confidence < least_for_a_hint:
         return Reason("unsure", f"{least_for_a_hint:g}")
     is_about_them = len(candidate.match.head_terms) > 1 or candidate.match.coverage >= PLAIN_COVERAGE
-    if not candidate.telling_words and not is_about_them:
+    if not candidate.telling_words and (not is_about_them or _is_in_passing(candidate)):
         return Reason("everyday")
     if is_sure(candidate, least):
         return INJECTED
     is_hint = evidence(candidate) >= EVIDENCE_FOR_A_HINT and not _is_stray_entry(candidate)
     return HINTED if is_hint else Reason("weak")
+
+
+def _is_in_passing(candidate: Candidate) -> bool:
+    """Any description may have one everyday word. Only a name, a tag or a cue makes it the subject."""
+    return candidate.words < 2 and not candidate.match.is_labelled
 
 
 def _is_stray_entry(candidate: Candidate) -> bool:

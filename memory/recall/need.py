@@ -65,8 +65,8 @@ class Candidate:
         self.feedback = ("", "")
         # The scores that it is measured against, the best first and its own included.
         self.rivals = [match.score]
-        # How many of the typed words that it has are not everyday ones.
-        self.telling_words = 0
+        # How many of the typed words it has, without those that only steer; and how many are not everyday ones.
+        self.words = self.telling_words = 0
 
     @property
     def is_best(self) -> bool:

@@ -33,7 +33,7 @@ def query_for(text: str, context: Context, terminal: str = "") -> tuple[Query, b
     """The query, and whether the recent turns are part of it. Pure steering with nothing to steer gives no terms."""
     query = clean_query(text)
     if text.startswith("/") and text[1:].replace("-", "").isalnum():
-        # A skill's name is a subject, whatever its words.
+        query.is_a_name = True
         return query, False
     own_terms = [term for term, word in query.words.items() if not _is_steering(word)]
     turns = context.recent_turns(HISTORY_TURNS) if _points_back(text, query, own_terms) else []

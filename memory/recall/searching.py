@@ -5,7 +5,7 @@ from __future__ import annotations
 from memory.recall import gate
 from memory.recall.need import Candidate
 from memory.search.ranking import EVERYWHERE, FIRST_OWN_ROW, INNER, OUTER
-from memory.text.words import is_everyday
+from memory.text.words import STEERING_WORDS, is_everyday, is_form_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,7 +70,8 @@ def _search_circles(
     candidates = []
     for circle, handicap in circles.items():
         scorer, found = library.search(query, limit, given, circle)
-        telling = {term: query.typed[term] for term in scorer.terms if not is_everyday(query.words[term])}
+        meant = {term for term in scorer.terms if query.is_a_name or not is_form_of(query.words[term], STEERING_WORDS)}
+        telling = {term for term in meant if query.is_a_name or not is_everyday(query.words[term])}
         for forms in ({}, *scorer.forms.values()):
             for term, strength in scorer.terms.items():
                 terms.setdefault(forms.get(term, term), strength)
@@ -80,7 +81,8 @@ def _search_circles(
             if match.coverage < FULL_COVERAGE:
                 candidate.confidence -= handicap
             candidate.rivals = rivals
-            candidate.telling_words = len({telling[term] for term in match.terms if term in telling})
+            candidate.words = len({query.typed[term] for term in meant.intersection(match.terms)})
+            candidate.telling_words = len({query.typed[term] for term in telling.intersection(match.terms)})
             candidates.append(candidate)
     if len(circles) > 1:
         candidates.sort(key=lambda each: -each.confidence)

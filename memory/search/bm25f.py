@@ -39,6 +39,8 @@ class Match:
         self.score, self.terms, self.head_terms = score, terms, head_terms
         # The share of the query that the note has, from 0 to 1.
         self.coverage = coverage
+        # Whether its name, tags or cues have any of them.
+        self.is_labelled = False
 
 
 class Scorer:
@@ -67,7 +69,7 @@ class Scorer:
         self._pairs = [
             (first, second, PAIR_BONUS * weight * (rarities[first] + rarities[second]) / 2)
             for (first, second), weight in query.pairs.items()
-            if first in self.terms and second in self.terms
+            if first in self.terms and second in self.terms and not _are_one_word(query, first, second)
         ]
 
     def match(self, fields: Sequence[str], forms: dict[str, str] | None = None) -> Match:
@@ -77,7 +79,7 @@ class Scorer:
         """
         forms = forms or {}
         *head, body = fields
-        whole_head, name = "".join(head), head[0]
+        whole_head, (name, _, tags, cues) = "".join(head), head
         length = 1 - LENGTH_NORMALISATION + LENGTH_NORMALISATION * body.count(" ") / self._mean_length
         body_weight = min(1 / length, self._max_body_weight)
         named = 0
@@ -103,7 +105,9 @@ class Scorer:
                 if pair in whole_head or pair in body:
                     score += bonus * min(shares[first], shares[second])
         score *= 1 + NAME_BONUS * named / max(1, name.count(" ") - 1)
-        return Match(score, min(1.0, sum(self._by_word(covered)) / self._total), list(shares), head_terms)
+        match = Match(score, min(1.0, sum(self._by_word(covered)) / self._total), list(shares), head_terms)
+        match.is_labelled = any(f" {forms.get(term, term)} " in name + tags + cues for term in head_terms)
+        return match
 
     def _by_word(self, values: dict[str, float]) -> list[float]:
         """From a value for each term, which it uses up, one for each typed word."""
@@ -112,6 +116,12 @@ class Scorer:
             if each := [values.pop(term) for term in terms if term in values]:
                 merged.append(SAME_WORD_SHARE * sum(each) + (1 - SAME_WORD_SHARE) * max(each))
         return [*merged, *values.values()]
+
+
+def _are_one_word(query: Query, first: str, second: str) -> bool:
+    """As `mac` and `os` are in `macOS`. Their being side by side is no further evidence."""
+    typed = query.typed.get(first, "")
+    return typed == query.typed.get(second) and typed.isalnum() and typed.isascii()
 
 
 def _in_head(word: str, head: Sequence[str]) -> tuple[float, float]:

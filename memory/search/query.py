@@ -24,6 +24,8 @@ class Query:
         self.parts: list[Query] = []
         # Of a part: whether the rest far outweighs it, as the recent turns do a follow-up's own words.
         self.is_drowned = False
+        # Whether it names a subject, whatever its words, as a skill's name does.
+        self.is_a_name = False
         self.add(text, 1.0)
 
     def add(self, text: str, weight: float) -> None:

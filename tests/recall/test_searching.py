@@ -109,3 +109,15 @@ def test_english_loads_no_language(box, two_subjects):
     run = box.run([sys.executable, "-X", "importtime", *hook_argv()[1:]], event)
     assert run.ids == ["long"]
     assert not re.search(r"memory\.text\.languages", run.stderr)
+
+
+def test_one_everyday_word_is_a_subject_only_in_a_name_a_cue_or_a_skill(box):
+    box.fillers(12)
+    box.note("checks", "Run the tests with make, which starts the database first")
+    box.note("approvals", "Every review needs two approvals")
+    box.note("commit-style", "Subjects are imperative")
+    box.note("lock", "The lock file must be fresh", cues="[push]")
+    for prompt in ("run it again", "start with the first", "review it"):
+        assert box.ask(prompt).stdout == "", prompt
+    wanted = {"run the tests": "checks", "/review": "approvals", "commit": "commit-style", "push": "lock"}
+    assert {prompt: box.ask(prompt).ids for prompt in wanted} == {prompt: [id] for prompt, id in wanted.items()}

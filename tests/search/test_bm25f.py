@@ -138,3 +138,9 @@ def test_a_note_in_another_language_is_matched_by_its_own_forms():
     forms = {"kiwi": "kiw#de", "plum": "pl#de"}
     match = scorer("kiwi plum").match(fields(description="kiw#de pl#de"), forms)
     assert (match.score, match.terms) == (approx(2 / 3 + 0.25), ["kiwi", "plum"])
+
+
+def test_the_parts_of_one_word_earn_no_bonus_for_being_adjacent():
+    note = fields(description="kiwi plum kiwiplum")
+    assert scorer("kiwiPlum").match(note).score == approx(1.5 / 3)
+    assert scorer("kiwi-plum").match(note).score == approx(1.5 / 3 + 2 * 0.25)

@@ -142,6 +142,11 @@ def test_detection(language):
     assert {text: language_of(text) for text in SENTENCES[language]} == dict.fromkeys(SENTENCES[language], language)
 
 
+def test_one_filler_word_is_enough_for_a_sentence_with_no_english_one():
+    texts = ("Imprimir el recibo semanal lleva minutos", "Print the weekly el receipt slowly", "Locale el broken")
+    assert list(map(language_of, texts)) == ["es", "", ""]
+
+
 @pytest.mark.parametrize("language", PARADIGMS)
 def test_english_terms_in_a_foreign_note_are_found(language):
     note = "Cache deployment getUserById PIO-1384 C++"

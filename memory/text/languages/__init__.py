@@ -26,7 +26,8 @@ _SPELLINGS = {
     "pt": r"[nl]h|ss|ei|ou|[ao]s?$|[ae]m$|ar$|vel$",
 }
 _SPELLING_EVIDENCE = 0.25
-# Evidence is counted in filler words. One alone may be a name or a locale's code.
+# Evidence is counted in filler words. One alone may be a name or a locale's code, unless a whole sentence has no other.
+_WORDS_IN_A_SENTENCE = 5
 _LEAST_EVIDENCE = 1.5
 _LEAST_EVIDENCE_PER_WORD = 0.08
 _WEAK_EVIDENCE = 0.5
@@ -44,7 +45,8 @@ def language_of(text: str) -> str:
         return ""
     evidence = {language: _evidence(words, language) for language in _SIGNS}
     evidence["ru"] = _LEAST_EVIDENCE * sum(map(_is_cyrillic, words))
-    needed = max(_LEAST_EVIDENCE, english + _WEAK_EVIDENCE, _LEAST_EVIDENCE_PER_WORD * len(words))
+    least = _LEAST_EVIDENCE if english or len(words) < _WORDS_IN_A_SENTENCE else 1
+    needed = max(least, english + _WEAK_EVIDENCE, _LEAST_EVIDENCE_PER_WORD * len(words))
     likely = [language for language in evidence if evidence[language] >= needed]
     return max(likely, key=lambda language: evidence[language] + _spelling_evidence(words, language), default="")
 
