@@ -47,6 +47,8 @@ def answer(event: Event, library: Library, registration: str) -> dict[str, objec
     # Problems wait for a prompt, when the user is looking. No trace there means that another registration tells them.
     if event.kind == PROMPT and (traces or not triggers):
         messages += _notices(library, traces)
+    if event.kind == START:
+        messages += _pins_left_out(traces)
     return hook_output(event, "\n".join(trace.text for trace in traces if trace.text), messages)
 
 
@@ -94,6 +96,18 @@ def _notices(library: Library, traces: list[Trace]) -> list[str]:
         + gaps
         + [trace.verdict.notice for trace in traces if trace.verdict and trace.verdict.notice]
     )
+
+
+def _pins_left_out(traces: list[Trace]) -> list[str]:
+    """Whoever pinned a note counts on it, so they are told once that it does not come."""
+    keys = [each.entry.key for trace in traces for each in trace.need.asked[trace.need.most :]]
+    if not keys:
+        return []
+    from memory.system.notices import is_news
+    from memory.text.counting import counted
+
+    notice = f"no room for {counted(len(keys), 'pinned note')}; /memory-recall:setup or `memory doctor` has the fix"
+    return [notice] if is_news("pinned", *keys) else []
 
 
 def _fresh_news(problems: dict[str, int]) -> list[str]:

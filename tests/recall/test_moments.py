@@ -245,6 +245,17 @@ def test_pinned_notes_keep_to_their_budget_with_the_users_own_first(box, talk):
     assert "as hints at most: long" in box.cli("doctor").stdout
 
 
+def test_the_user_is_told_once_of_pinned_notes_that_do_not_fit(box, talk):
+    def told():
+        return Session(box).fire("SessionStart", source="startup").message.partition("no room for ")[2][:14]
+
+    assert told() == ""
+    box.note("long", "Too long", "word " * 1400, pinned="true")
+    assert [told(), told()] == ["1 pinned note;", ""]
+    box.note("longer", "Too long as well", "word " * 1500, pinned="true")
+    assert told() == "2 pinned notes"
+
+
 def test_pinned_notes_do_not_pile_up(talk):
     assert talk.fire("SessionStart", source="startup").ids == ["tone"]
     assert talk.say("write the release announcement plainly").ids == []
