@@ -75,12 +75,12 @@ def hook_judge(config: Config, activity: Activity) -> Judge:
             if uses_client(config, HOOK) and is_news(PLAN_NOTICE):
                 verdict.notice = PLAN_NOTICE
             return verdict
-        warn(f"the judge gave no verdict, so BM25 answers: {cause}")
+        warn(f"the judge gave no verdict, so search answers alone: {cause}")
         if kind in ("no key", "config", "daily limit"):
             if is_news(route, kind, today()):
-                verdict.notice = f"BM25 answers without the judge: {cause}"
+                verdict.notice = f"search answers without the judge: {cause}"
         elif kind not in WITHHELD and allowance.failed(cause) and is_news(route, "paused", today()):
-            verdict.notice = f"the judge keeps failing, so it is paused for a while and BM25 answers: {cause}"
+            verdict.notice = f"the judge keeps failing, so search answers alone for a while: {cause}"
         return verdict
 
     return judge
