@@ -47,7 +47,7 @@ def answer(event: Event, library: Library, registration: str) -> dict[str, objec
     # Problems wait for a prompt, when the user is looking. No trace there means that another registration tells them.
     if event.kind == PROMPT and (traces or not triggers):
         messages += _notices(library, traces)
-    if event.kind == START:
+    if event.kind == START and not event.agent:
         messages += _pins_left_out(traces)
     return hook_output(event, "\n".join(trace.text for trace in traces if trace.text), messages)
 
