@@ -36,7 +36,8 @@ CONFIDENCE_FOR_A_HINT = 0.3
 # A log tells many stories, and some story has any two words. Following such a hint would open a long file.
 WORDS_FOR_AN_ENTRYS_HINT = 3
 SHARE_OF_BEST = 0.7
-# A third note is seldom right, nor one that shares only everyday words, unless its head has nearly all of the prompt.
+# A third note is seldom right, unless its head has nearly all of the prompt. One that shares only everyday words
+# must also have them as a phrase or in its cues.
 MOST_NOTES = 2
 PLAIN_COVERAGE = 0.75
 
@@ -74,7 +75,7 @@ def is_sure(candidate: Candidate, least: float = DEFAULTS[_SETTING]) -> bool:
         return False
     is_plain = match.coverage >= PLAIN_COVERAGE
     if not candidate.telling_words:
-        return is_plain and len(match.head_terms) == len(match.terms) and not _is_in_passing(candidate)
+        return is_plain and len(match.head_terms) == len(match.terms) and match.is_worded_alike
     return is_plain or candidate.rivals.index(match.score) < MOST_NOTES
 
 

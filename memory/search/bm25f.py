@@ -41,6 +41,8 @@ class Match:
         self.coverage = coverage
         # Whether its name, tags or cues have any of them.
         self.is_labelled = False
+        # Whether its cues have all of them, or its head has two side by side as the query does.
+        self.is_worded_alike = False
 
 
 class Scorer:
@@ -98,15 +100,17 @@ class Scorer:
             scores[term] = strength * count / (count + SATURATION)
             covered[term] = strength * max(head_share, BODY_COVERAGE if is_in_body else 0.0)
             shares[term] = 1.0 if is_in_body else head_share
-        score = sum(self._by_word(scores))
+        score, has_phrase = sum(self._by_word(scores)), False
         for first, second, bonus in self._pairs:
             if first in shares and second in shares:
                 pair = f" {forms.get(first, first)} {forms.get(second, second)} "
+                has_phrase |= pair in whole_head
                 if pair in whole_head or pair in body:
                     score += bonus * min(shares[first], shares[second])
         score *= 1 + NAME_BONUS * named / max(1, name.count(" ") - 1)
         match = Match(score, min(1.0, sum(self._by_word(covered)) / self._total), list(shares), head_terms)
         match.is_labelled = any(f" {forms.get(term, term)} " in name + tags + cues for term in head_terms)
+        match.is_worded_alike = has_phrase or all(f" {forms.get(term, term)} " in cues for term in shares)
         return match
 
     def _by_word(self, values: dict[str, float]) -> list[float]:

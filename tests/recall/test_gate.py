@@ -19,7 +19,7 @@ def candidate(confidence, coverage, *, score=1.0, above=(), fifth=1.0, telling_w
     """By default it is level with the fifth best, so its evidence is its confidence plus its coverage."""
     made = Candidate(SimpleNamespace(note=Note("a.md")), Match(score, coverage, ["a", "b"], head), confidence)
     made.rivals, made.telling_words = [*above, *[score] * (4 - len(above)), fifth], telling_words
-    made.words = 2
+    made.words, made.match.is_worded_alike = 2, True
     return made
 
 

@@ -111,7 +111,7 @@ def test_english_loads_no_language(box, two_subjects):
     assert not re.search(r"memory\.text\.languages", run.stderr)
 
 
-def test_one_everyday_word_is_a_subject_only_in_a_name_a_cue_or_a_skill(box):
+def test_everyday_words_bring_a_note_whole_only_as_its_phrase_its_cue_or_a_skills_name(box):
     box.fillers(12)
     box.note("checks", "Run the tests with make, which starts the database first")
     box.note("approvals", "Every review needs two approvals")
@@ -119,5 +119,8 @@ def test_one_everyday_word_is_a_subject_only_in_a_name_a_cue_or_a_skill(box):
     box.note("lock", "The lock file must be fresh", cues="[push]")
     for prompt in ("run it again", "start with the first", "review it"):
         assert box.ask(prompt).stdout == "", prompt
-    wanted = {"run the tests": "checks", "/review": "approvals", "commit": "commit-style", "push": "lock"}
+    for prompt, id in (("commit", "commit-style"), ("start the tests", "checks")):
+        run = box.ask(prompt)
+        assert (run.ids, run.hints) == ([], [id]), prompt
+    wanted = {"run the tests": "checks", "/review": "approvals", "push": "lock"}
     assert {prompt: box.ask(prompt).ids for prompt in wanted} == {prompt: [id] for prompt, id in wanted.items()}
