@@ -84,7 +84,7 @@ class Scorer:
         whole_head, (name, _, tags, cues) = "".join(head), head
         length = 1 - LENGTH_NORMALISATION + LENGTH_NORMALISATION * body.count(" ") / self._mean_length
         body_weight = min(1 / length, self._max_body_weight)
-        named = 0
+        named, cued, is_labelled = 0, 0, False
         scores, covered, shares, head_terms = {}, {}, {}, []
         for term, strength in self.terms.items():
             word = f" {forms.get(term, term)} "
@@ -94,6 +94,8 @@ class Scorer:
                 head_count, head_share = _in_head(word, head)
                 count += head_count
                 named += word in name
+                cued += word in cues
+                is_labelled |= word in name or word in tags or word in cues
                 head_terms.append(term)
             elif not is_in_body:
                 continue
@@ -109,8 +111,7 @@ class Scorer:
                     score += bonus * min(shares[first], shares[second])
         score *= 1 + NAME_BONUS * named / max(1, name.count(" ") - 1)
         match = Match(score, min(1.0, sum(self._by_word(covered)) / self._total), list(shares), head_terms)
-        match.is_labelled = any(f" {forms.get(term, term)} " in name + tags + cues for term in head_terms)
-        match.is_worded_alike = has_phrase or all(f" {forms.get(term, term)} " in cues for term in shares)
+        match.is_labelled, match.is_worded_alike = is_labelled, has_phrase or cued == len(shares)
         return match
 
     def _by_word(self, values: dict[str, float]) -> list[float]:

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 SMALLEST_SHORTLIST, MOST_SPARE = 20, 15
 # FTS5 scores every note that has any term, so in a large store only the rarer terms pick the shortlist. Their
 # matches may add up to half the number of notes, within these bounds. A note needs one of the rarest, whose matches
-# add up to a third of that.
-POSTINGS_BUDGET = (1000, 10_000)
+# may add up to a third of that.
+FEWEST_POSTINGS, MOST_POSTINGS = 500, 10_000
 REQUIRED_SHARE = 1 / 3
 
 # A note's row number tells its circle, since FTS5 searches a range of rows cheaply. The inner circle is the project's
@@ -68,8 +68,8 @@ def rank(
 
 def _expression(frequencies: dict[str, int], note_count: int) -> str:
     """The phrases come strongest first."""
-    budget = min(max(note_count // 2, POSTINGS_BUDGET[0]), POSTINGS_BUDGET[1])
-    scored, required = _within(budget, frequencies), _within(budget * REQUIRED_SHARE, frequencies)
+    budget = min(note_count / 2, MOST_POSTINGS)
+    scored, required = (_within(max(each, FEWEST_POSTINGS), frequencies) for each in (budget, budget * REQUIRED_SHARE))
     return scored if scored == required else f"({required}) AND ({scored})"
 
 

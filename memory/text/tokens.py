@@ -96,6 +96,9 @@ def typed_words(chunk: str, language: str) -> list[tuple[str, list[str]]]:
     bare = chunk.replace("'", "").replace("\u2019", "").strip(_PUNCTUATION)
     foreign: list[str] = []
     if not bare.isascii():
+        # A dash or an arrow on its own is not worth loading Unicode's tables for.
+        if not any(map(str.isalnum, bare)):
+            return []
         from memory.text.scripts import split_scripts
 
         bare, foreign = split_scripts(bare)

@@ -113,8 +113,8 @@ def test_unused_indexes_are_cleared(box):
 
 def test_a_note_needs_a_rare_term_and_the_commoner_ones_order_those_that_have_it():
     frequencies = {"rarest": 100, "rare": 200, "common": 600, "everywhere": 900}
-    assert _expression(frequencies, 1000) == "(rarest OR rare) AND (rarest OR rare OR common)"
-    assert _expression({"rarest": 100, "rare": 200}, 1000) == "rarest OR rare"
+    assert _expression(frequencies, 2000) == "(rarest OR rare) AND (rarest OR rare OR common)"
+    assert _expression(frequencies, 10) == "rarest OR rare"
     assert _expression({"everywhere": 90_000}, 100_000) == "everywhere"
     assert _expression(frequencies, 20_000) == " OR ".join(frequencies)
 
