@@ -38,7 +38,7 @@ def settings_path() -> str:
 def settings_files(project: Project) -> dict[str, str]:
     """Each path with its author, the one that wins first."""
     launch = project.launch
-    files = dict.fromkeys(_managed_files(), USER)
+    files = dict.fromkeys(managed_files(), USER)
     for folder in (launch.main_root, launch.root) if launch.is_repository else (launch.folder,):
         files[os.path.join(folder, ".claude", "settings.local.json")] = LOCAL
     files[os.path.join(launch.folder, ".claude", "settings.json")] = SHARED
@@ -100,7 +100,7 @@ def _memory_settings(path: str, author: str, project: Project) -> dict[str, Any]
     return settings if isinstance(settings, dict) else {}
 
 
-def _managed_files() -> list[str]:
+def managed_files() -> list[str]:
     folder = _MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")
     additions = os.path.join(folder, "managed-settings.d")
     names = os.listdir(additions) if os.access(additions, os.R_OK) and os.path.isdir(additions) else []

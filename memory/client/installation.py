@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import re
 import subprocess
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+from memory.client.folders import managed_files
 from memory.client.past_conversations import transcripts_of
 from memory.client.records import parse_record
 from memory.client.transcript import lines_from_end
@@ -35,6 +37,20 @@ def our_plugins(settings: dict[str, Any]) -> dict[str, object]:
     plugins = settings.get("enabledPlugins")
     named = plugins.items() if isinstance(plugins, dict) else ()
     return {name: is_on for name, is_on in named if name.startswith("memory-recall@")}
+
+
+def managed_settings() -> dict[str, Any]:
+    """What the company has set. A file that cannot be read counts as empty."""
+    merged: dict[str, Any] = {}
+    for path in reversed(managed_files()):
+        with suppress(UserError):
+            merged.update(read_json_object(path))
+    return merged
+
+
+def allows_only_managed_hooks() -> bool:
+    """Then only a plugin that the managed settings enable has hooks, and no module runs."""
+    return managed_settings().get("allowManagedHooksOnly") is True
 
 
 def dotted(version: tuple[int, ...]) -> str:

@@ -6,7 +6,13 @@ import os
 from contextlib import suppress
 
 from memory.client.folders import read_settings, settings_files
-from memory.client.installation import FIRST_VERSION_WITH_MODULES, dotted, our_plugins, version_last_used
+from memory.client.installation import (
+    FIRST_VERSION_WITH_MODULES,
+    allows_only_managed_hooks,
+    dotted,
+    our_plugins,
+    version_last_used,
+)
 from memory.config import Config
 from memory.config.keys import DEFAULTS
 from memory.errors import UserError
@@ -58,6 +64,8 @@ def _api_fault(config: Config) -> str:
 def _client_fault(project: Project) -> str:
     if not _may_run_as_plugin(project):
         return "Claude Code lends its model only to the plugin, which is not installed or not enabled"
+    if allows_only_managed_hooks():
+        return "Claude Code lends its model to no plugin while the managed settings have allowManagedHooksOnly"
     version = version_last_used(project)
     if version and version < FIRST_VERSION_WITH_MODULES:
         found, needed = dotted(version), dotted(FIRST_VERSION_WITH_MODULES)

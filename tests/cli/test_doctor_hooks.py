@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from memory.client import folders
 from tests.support.session import Session
 
 
@@ -37,6 +38,17 @@ def test_a_plugin_that_the_repository_enables_and_this_user_has_not_installed(bo
     install = {"installPath": str(box.write(box.root / "cache/hooks.json", {}).parent)}
     box.write(box.home / ".claude/plugins/installed_plugins.json", {"plugins": {name: [install]}})
     assert box.cli("doctor").code == 0
+
+
+def test_managed_settings_that_allow_only_their_own_hooks(box, plugin, monkeypatch):
+    monkeypatch.setitem(folders._MANAGED_FOLDERS, sys.platform, str(box.root / "etc"))
+    box.write(box.root / "etc/managed-settings.json", {"allowManagedHooksOnly": True})
+    run = box.cli("doctor")
+    assert (run.code, "allowManagedHooksOnly" in run.stdout) == (1, True)
+    box.write(box.root / "etc/managed-settings.d/a.json", {"enabledPlugins": {"memory-recall@memory-recall": True}})
+    assert box.cli("doctor").code == 0
+    run = box.cli("enable", "judge")
+    assert (run.code, "allowManagedHooksOnly" in run.stderr) == (1, True)
 
 
 def test_a_recent_run_proves_nothing_outside_a_conversation(box):

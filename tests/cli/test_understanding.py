@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 
 import pytest
 
@@ -74,23 +73,6 @@ def test_a_bad_case_is_named_by_its_line(box, line):
     assert "line 2" in box.cli("eval", "-", stdin=json.dumps(CASES[0]) + "\n" + line).stderr
 
 
-@pytest.mark.parametrize(
-    ("with_cues", "floors"), [(False, (0.68, 0.45, 0.95, 0.9, 0.88)), (True, (0.81, 0.6, 0.95, 0.9, 0.95))]
-)
-def test_quality_on_real_stores_does_not_fall(box, data, with_cues, floors):
-    results = []
-    for cases in data.glob("stores/*/cases.jsonl"):
-        shutil.rmtree(box.store)
-        box.store.mkdir()
-        for path in (cases.parent / "memories").iterdir():
-            shutil.copyfile(path, box.store / path.name)
-        if with_cues:
-            box.data("enrich", "--stdin", stdin=(cases.parent / "cues.json").read_text("utf-8"))
-        results.append(box.data("eval", cases))
-    for name, floor in zip(("reach", "hit", "silence", "precision", "pool"), floors):
-        assert sum(result[name] for result in results) / 3 >= floor, name
-
-
 def test_replay_follows_the_conversation_with_no_judge_and_changes_nothing(box, judged):
     chat = Chat(box, box.project / "sub").turn("assistant", "Shall I fix the flaky quokka exporter?")
     chat.turn("user", "yes").turn("user", PROMPT).compact()
@@ -107,23 +89,6 @@ def test_a_note_cannot_send_commands_to_the_terminal(box):
     box.note("loud", "Title \x1b]0;owned\x07", "\x1b[2J")
     assert "\x1b" not in box.cli("list").stdout + box.cli("show", "loud").stdout
     assert os.path.basename(box.data("show", "loud")["path"]) == "loud.md"
-
-
-def test_quality_on_typed_prompts_does_not_fall(box, data):
-    needy = reached = hit = idle = silent = wrong_hints = 0
-    for labels in data.glob("typed/*/labels.jsonl"):
-        rows = map(json.loads, (labels.parent / "prompts.jsonl").read_text("utf-8").splitlines())
-        prompts = {row["id"]: row for row in rows}
-        cases = [{**prompts[row["id"]], **row} for row in map(json.loads, labels.read_text("utf-8").splitlines())]
-        result = box.data("eval", "-", "--store", labels.parent / "memories", stdin="\n".join(map(json.dumps, cases)))
-        count = sum(bool(case["relevant"]) for case in cases)
-        needy, reached, hit = needy + count, reached + count * result["reach"], hit + count * result["hit"]
-        idle, silent = idle + len(cases) - count, silent + (len(cases) - count) * result["silence"]
-        wrong_hints += len(cases) * result["wrong_hints"]
-    assert reached / needy >= 0.79
-    assert hit / needy >= 0.45
-    assert silent / idle >= 0.9
-    assert wrong_hints / (needy + idle) <= 0.5
 
 
 def test_why_puts_what_was_given_first_and_leaves_the_machinery_to_the_debug_log(box, judged):

@@ -37,6 +37,7 @@ def examine(library: Library) -> Iterator[Check]:
             switched_off_in = path if settings["disableAllHooks"] else ""
     if switched_off_in:
         yield Check("hook", FAIL, "Claude Code's hooks are off", f"remove disableAllHooks from {switched_off_in}")
+    yield from _managed_refusal()
     enabled = [name for name, is_on in plugins.items() if is_on]
     routes += [_plugin_route(name, merged) for name in enabled[:5]]
     working = [route for route in routes if route.status != FAIL]
@@ -46,6 +47,14 @@ def examine(library: Library) -> Iterator[Check]:
     if not routes:
         yield _unregistered(History(library.project).last_run_as_a_plugin())
     yield from _client_version(library)
+
+
+def _managed_refusal() -> Iterator[Check]:
+    managed = installation.managed_settings()
+    is_managed = any(installation.our_plugins(managed).values()) or registered_hooks(managed, "UserPromptSubmit")
+    if installation.allows_only_managed_hooks() and not is_managed:
+        detail = "no hook runs, since the managed settings have allowManagedHooksOnly"
+        yield Check("hook", FAIL, detail, "ask their owner to enable the plugin there")
 
 
 def _settings_routes(settings: Settings, path: str, *, may_run: bool) -> Iterator[Check]:
