@@ -240,7 +240,7 @@ class Index:
     def _apply(self, db: sqlite3.Connection, changes: freshness.Changes) -> None:
         from memory.search.indexing import Indexer
 
-        Indexer(db, self._project, self.stores, time.monotonic() + (self._budget or float("inf"))).apply(changes)
+        Indexer(db, self._project, self.stores, self._budget or float("inf")).apply(changes)
 
 
 def require_fts5() -> None:

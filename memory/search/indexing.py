@@ -29,6 +29,9 @@ MAX_ENTRIES_WITH_A_REPOSITORYS = 30_000
 # Every prompt checks every folder.
 MAX_FOLDERS_IN_A_STORE = 5000
 MAX_FOLDERS_OF_A_REPOSITORY = 10_000
+# The budget is of processor time, so that a busy machine costs a small store no notes. By the clock it may take this
+# many times as long.
+MOST_SLOWDOWN = 3
 _PROBLEMS_KEPT = 5
 _OTHER_ENTRIES = "SELECT count(*) FROM notes WHERE file != ? AND anchor != ''"
 SKIPPED = (
@@ -38,8 +41,9 @@ SKIPPED = (
 
 
 class Indexer:
-    def __init__(self, db: sqlite3.Connection, project: Project, stores: list[Store], deadline: float) -> None:
-        self._db, self._project, self._stores, self._deadline = db, project, stores, deadline
+    def __init__(self, db: sqlite3.Connection, project: Project, stores: list[Store], budget: float) -> None:
+        self._db, self._project, self._stores = db, project, stores
+        self._work_ends, self._waiting_ends = time.process_time() + budget, time.monotonic() + MOST_SLOWDOWN * budget
         # Taken before the annotations are read, so that a write in between is noticed next time.
         self._annotations_signature = freshness.settled_signature(freshness.annotations_path())
         # By file, then by anchor.
@@ -57,7 +61,7 @@ class Indexer:
         for number in sorted(range(len(self._stores)), key=lambda number: self._stores[number].from_repository):
             unlisted = [*self._new_folders(number, [self._stores[number].path])]
             unlisted += [folder for store, folder in changes.folders if store == number]
-            while unlisted and time.monotonic() < self._deadline:
+            while unlisted and not self._is_out_of_time():
                 unlisted += self._list(number, unlisted.pop())
             self._read_unread(number)
         next_expiry = note_rows.settle(db, self._project, self._stores)
@@ -69,6 +73,9 @@ class Indexer:
             (self._annotations_signature, len(self._annotated), next_expiry, json.dumps(self._problems())),
         )
         freshness.take_snapshots(db)
+
+    def _is_out_of_time(self) -> bool:
+        return time.process_time() > self._work_ends or time.monotonic() > self._waiting_ends
 
     def _list(self, store: int, folder: str) -> list[str]:
         """Record what came and went in this folder, and return its new sub-folders."""
@@ -139,7 +146,7 @@ class Indexer:
         )
         for file, path, _ in unread.fetchall():
             self._read(file, path, self._stores[store])
-            if time.monotonic() > self._deadline:
+            if self._is_out_of_time():
                 break
 
     def _read(self, file: int, path: str, store: Store) -> None:

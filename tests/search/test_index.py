@@ -61,12 +61,13 @@ def test_in_a_large_store_an_edit_shows_within_the_stated_bound(box):
     assert len([as_the_hook(box, "quokka") for _ in range(3)][-1]) == 3
 
 
-def test_a_first_index_goes_on_across_prompts_newest_first(box, monkeypatch):
+@pytest.mark.parametrize(("clock", "tick"), [("process_time", 1), ("monotonic", indexing.MOST_SLOWDOWN)])
+def test_a_first_index_goes_on_across_prompts_newest_first(box, monkeypatch, clock, tick):
     for number in range(6):
         os.utime(box.note(f"n{number}", "quokka"), (number, number))
     settle()
-    ticks = iter(range(10**6))
-    monkeypatch.setattr(time, "monotonic", lambda: next(ticks))
+    ticks = iter(range(0, 10**6, tick))
+    monkeypatch.setattr(time, clock, lambda: next(ticks))
     first = Library(str(box.project), budget=7.5).index
     partial = [entry.id for entry, _ in first.search(Query("quokka"), 50)[1]]
     assert "n5" in partial
