@@ -7,7 +7,6 @@ The hook and the floor take turns, so that a busy machine slows both. Needs a PO
 import argparse
 import itertools
 import json
-import os
 import random
 import statistics
 import subprocess
@@ -18,6 +17,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 FLOOR = [sys.executable, "-I", "-S", "-c", "import json, sqlite3"]
+# A child's peak memory starts from its parent's size, so a small parent measures it, and prints it last.
+WATCH = "import os, sys; print('', os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)[2].ru_maxrss)"
 TOOL_RESULT = {"type": "user", "message": {"content": [{"type": "tool_result", "content": "x" * 50_000}]}}
 
 
@@ -34,18 +35,11 @@ class Writer:
 
 
 def run(argv, project, home, stdin=b"", root=ROOT):
-    """Seconds, peak memory in MB, and stdout."""
+    """Seconds, and stdout."""
     env = {"HOME": str(home), "PYTHONPATH": str(root)}
     started = time.perf_counter()
-    with subprocess.Popen(argv, cwd=project, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        process.stdin.write(stdin)
-        process.stdin.close()
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - started
-    if status:
-        sys.exit(f"{argv[-1]} failed")
-    return seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), output
+    output = subprocess.run(argv, cwd=project, env=env, input=stdin, stdout=subprocess.PIPE, check=True).stdout
+    return time.perf_counter() - started, output
 
 
 class Plugin:
@@ -56,15 +50,19 @@ class Plugin:
         self.hooks = json.loads((root / "hooks.json").read_text())["hooks"]
         self.reindex_seconds = run([sys.executable, "-m", "memory", "reindex"], project, self.home, root=root)[0]
 
-    def fire(self, name, **fields):
+    def fire(self, name, under=(), **fields):
         """A result of `run` for each hook that the event starts."""
         place = {"session_id": "s", "cwd": str(self.project), "transcript_path": str(self.project / "talk.jsonl")}
         event, results = json.dumps({**place, "hook_event_name": name, **fields}).encode(), []
         for group in self.hooks[name]:
             if "matcher" not in group or fields["tool_name"] in group["matcher"].split("|"):
                 args = (arg.replace("${CLAUDE_PLUGIN_ROOT}", str(self.root)) for arg in group["hooks"][0]["args"])
-                results.append(run([sys.executable, *args], self.project, self.home, event, self.root))
+                results.append(run([*under, sys.executable, *args], self.project, self.home, event, self.root))
         return results
+
+    def peak_megabytes(self, prompt):
+        [(_, output)] = self.fire("UserPromptSubmit", [sys.executable, "-I", "-S", "-c", WATCH], prompt=prompt)
+        return int(output.split()[-1]) / (1e6 if sys.platform == "darwin" else 1e3)
 
     def floor(self):
         return run(FLOOR, self.project, self.home)[0]
@@ -87,25 +85,28 @@ def measure_prompts(project, writer, size, args):
         with (project / "talk.jsonl").open("a") as file:
             file.writelines(itertools.repeat(json.dumps(TOOL_RESULT) + "\n", records))
 
+    def next_prompt(number):
+        """One in four is about a note, and takes the longer path that injects it."""
+        wanted = (project / f".memory/note-{writer.random.randrange(size - 1)}.md").read_text().split()[2:8]
+        return writer.text(8) if number % 4 else " ".join(wanted)
+
     add_tool_output(args.transcript_mb * 20)
     hooks, floors, others = [], [], []
     for number in range(args.prompts):
         add_tool_output(4)
-        # One prompt in four is about a note, and takes the longer path that injects it.
-        wanted = (project / f".memory/note-{writer.random.randrange(size - 1)}.md").read_text().split()[2:8]
-        prompt = writer.text(8) if number % 4 else " ".join(wanted)
+        prompt = next_prompt(number)
         hooks += plugin.fire("UserPromptSubmit", prompt=prompt)
         floors.append(plugin.floor())
         others += other.fire("UserPromptSubmit", prompt=prompt) if other else []
-    if not any(b"<memory " in output for _, _, output in hooks):
+    if not any(b"<memory " in output for _, output in hooks):
         sys.exit("the hook recalled nothing, so its times mean nothing")
-    times = [seconds for seconds, _, _ in hooks]
+    times = [seconds for seconds, _ in hooks]
     figures = {
         "over floor": statistics.median(hook / floor for hook, floor in zip(times, floors)),
         "median ms": statistics.median(times) * 1000,
         "p95 ms": statistics.quantiles(times, n=20)[-1] * 1000,
         "floor ms": statistics.median(floors) * 1000,
-        "peak MB": max(peak for _, peak, _ in hooks),
+        "peak MB": max(plugin.peak_megabytes(next_prompt(number)) for number in range(20)),
         "reindex s": plugin.reindex_seconds,
     }
     if other:
@@ -116,7 +117,7 @@ def measure_prompts(project, writer, size, args):
 def measure_rounds(project, writer, size, args):
     """For tool rounds that no note is about: all their hooks together, over the floor."""
     plugin = Plugin(ROOT, project)
-    [(_, _, output)] = plugin.fire("PostToolUse", tool_name="Read", tool_input={"file_path": "db/a.sql"})
+    [(_, output)] = plugin.fire("PostToolUse", tool_name="Read", tool_input={"file_path": "db/a.sql"})
     if b"<memory " not in output:
         sys.exit("a file did not bring its note, so the times mean nothing")
     command = {"tool_name": "Bash", "tool_input": {"command": "ls -l src"}}
@@ -128,7 +129,7 @@ def measure_rounds(project, writer, size, args):
 
     def over_floor(ending, call):
         results = plugin.fire("PreToolUse", **call) + plugin.fire(ending, **call)
-        return sum(seconds for seconds, _, _ in results) / plugin.floor()
+        return sum(seconds for seconds, _ in results) / plugin.floor()
 
     return {name: statistics.median(over_floor(*each) for _ in range(args.prompts)) for name, each in rounds.items()}
 
