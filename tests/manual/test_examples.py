@@ -20,7 +20,7 @@ EXAMPLE = re.compile(r"^\$ (.*<<'EOF'\n(?:.*\n)*?EOF\n|(?:.*\\\n)*.*\n)((?:(?!\$
 # What differs between two runs: dates, times, sizes, checksums of paths and dates, ids, and programs' versions.
 VARYING = re.compile(
     r"\d{4}-\d\d-\d\d( \d\d:\d\d(:\d\d)?)?|[\d.]+ (ms|s|MB)\b"
-    r"|\b[0-9a-f]{8}\b[-0-9a-f]*|-[0-9a-f]{6}\b|\b3\.\d+\.\d+\S*"
+    r"|\b[0-9a-f]{8}\b[-0-9a-f]*|-[0-9a-f]{6}\b|\b3\.\d+\.\d+\S*|got \d+ characters"
 )
 
 
