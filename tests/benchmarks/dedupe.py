@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from speed import ROOT, Writer, run
+from speed import ROOT, WATCHER, Writer, run, split_off_peak
 
 SENTENCES_IN_A_NOTE = 10
 # Few enough that in a large store no sentence is rare, which is the hard case.
@@ -45,8 +45,9 @@ def measure(root, project, planted):
     home, memory = Path(tempfile.mkdtemp(dir=project.parent)), [sys.executable, "-m", "memory"]
     run([*memory, "reindex"], project, home, root=root)
     started = processor_seconds()
-    _, megabytes, output = run([*memory, "dedupe", "--no-model", "--json"], project, home, root=root)
+    _, watched = run([*WATCHER, *memory, "dedupe", "--no-model", "--json"], project, home, root=root)
     seconds = processor_seconds() - started
+    output, megabytes = split_off_peak(watched)
     groups = [set(group["ids"]) for group in json.loads(output)["groups"]]
     found = sum(any(pair <= group for group in groups) for pair in planted)
     return f"{seconds:.2f} s, {megabytes:.0f} MB, {found} of {len(planted)} copies found in {len(groups)} groups"

@@ -19,6 +19,7 @@ ROOT = Path(__file__).resolve().parents[2]
 FLOOR = [sys.executable, "-I", "-S", "-c", "import json, sqlite3"]
 # A child's peak memory starts from its parent's size, so a small parent measures it, and prints it last.
 WATCH = "import os, sys; print('', os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)[2].ru_maxrss)"
+WATCHER = [sys.executable, "-I", "-S", "-c", WATCH]
 TOOL_RESULT = {"type": "user", "message": {"content": [{"type": "tool_result", "content": "x" * 50_000}]}}
 
 
@@ -42,6 +43,12 @@ def run(argv, project, home, stdin=b"", root=ROOT):
     return time.perf_counter() - started, output
 
 
+def split_off_peak(watched_output):
+    """What a process under WATCHER printed, and its peak memory in megabytes."""
+    output, _, peak = watched_output.rpartition(b" ")
+    return output, int(peak) / (1e6 if sys.platform == "darwin" else 1e3)
+
+
 class Plugin:
     """One copy of the plugin, with a home of its own, in a project whose notes are written."""
 
@@ -61,8 +68,8 @@ class Plugin:
         return results
 
     def peak_megabytes(self, prompt):
-        [(_, output)] = self.fire("UserPromptSubmit", [sys.executable, "-I", "-S", "-c", WATCH], prompt=prompt)
-        return int(output.split()[-1]) / (1e6 if sys.platform == "darwin" else 1e3)
+        [(_, output)] = self.fire("UserPromptSubmit", WATCHER, prompt=prompt)
+        return split_off_peak(output)[1]
 
     def floor(self):
         return run(FLOOR, self.project, self.home)[0]
