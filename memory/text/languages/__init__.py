@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from memory.text.words import FOREIGN_WORDS, STOP_WORDS
 
@@ -31,6 +32,8 @@ _WORDS_IN_A_SENTENCE = 5
 _LEAST_EVIDENCE = 1.5
 _LEAST_EVIDENCE_PER_WORD = 0.08
 _WEAK_EVIDENCE = 0.5
+# A store uses the same words again and again, and weighing each anew would be much of the time that indexing takes.
+_WORDS_REMEMBERED = 30_000
 
 
 def language_of(text: str) -> str:
@@ -43,7 +46,7 @@ def language_of(text: str) -> str:
     words = {chunk.strip(_PUNCTUATION) for chunk in chunks}
     if sum(map(_looks_foreign, words)) <= english:
         return ""
-    evidence = {language: _evidence(words, language) for language in _SIGNS}
+    evidence: dict[str, float] = dict(zip(_SIGNS, map(sum, zip(*map(_evidence_for_each, words)))))
     evidence["ru"] = _LEAST_EVIDENCE * sum(map(_is_cyrillic, words))
     least = _LEAST_EVIDENCE if english or len(words) < _WORDS_IN_A_SENTENCE else 1
     needed = max(least, english + _WEAK_EVIDENCE, _LEAST_EVIDENCE_PER_WORD * len(words))
@@ -67,7 +70,12 @@ def _spelling_evidence(words: set[str], language: str) -> float:
     return _SPELLING_EVIDENCE * sum(len(re.findall(_SPELLINGS[language], word)) for word in words - FOREIGN_WORDS)
 
 
-def _evidence(words: set[str], language: str) -> float:
+@lru_cache(_WORDS_REMEMBERED)
+def _evidence_for_each(word: str) -> tuple[float, ...]:
+    return tuple(_evidence(word, language) for language in _SIGNS)
+
+
+def _evidence(typed: str, language: str) -> float:
     import unicodedata
 
     from memory.text.languages.grammar import grammar_of
@@ -75,15 +83,10 @@ def _evidence(words: set[str], language: str) -> float:
 
     grammar = grammar_of(language)
     letters, endings = _SIGNS[language]
-    total = 0.0
-    for typed in words:
-        word = grammar.detached(unicodedata.normalize("NFC", typed))
-        plain = without_accents(word)
-        if grammar.is_filler(plain):
-            is_weak = word in grammar.also_english or len(word) == 1
-            total += _WEAK_EVIDENCE if is_weak and word not in FOREIGN_WORDS else 1
-        elif word.endswith(endings) or ("'" in typed.replace("\u2019", "'") and len(word) < len(typed)):
-            total += 1
-        if any(letter in word for letter in letters):
-            total += _WEAK_EVIDENCE
-    return total
+    word = grammar.detached(unicodedata.normalize("NFC", typed))
+    of_letters = _WEAK_EVIDENCE if any(letter in word for letter in letters) else 0
+    if grammar.is_filler(without_accents(word)):
+        is_weak = word in grammar.also_english or len(word) == 1
+        return of_letters + (_WEAK_EVIDENCE if is_weak and word not in FOREIGN_WORDS else 1)
+    is_elided = "'" in typed.replace("\u2019", "'") and len(word) < len(typed)
+    return of_letters + (1 if word.endswith(endings) or is_elided else 0)
