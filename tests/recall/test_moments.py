@@ -5,9 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from memory.recall.hook import handle
 from memory.recall.triggers.command import MAX_HOLDS_BY_A_REPOSITORY
 from memory.recall.triggers.failure import least_confidence
 from memory.recall.triggers.file import MAX_GUESSES, MAX_NOTES_OF_A_REPOSITORY
+from memory.search import note_rows
+from memory.text import globs
 from memory.text.error_output import telling_lines
 from tests.support.sandbox import ROOT
 from tests.support.session import Session, hooks_for
@@ -183,6 +186,18 @@ def test_a_file_brings_its_note_from_any_folder_and_only_inside_the_project(box,
     talk.cwd = box.project / "db"
     talk.cwd.mkdir()
     assert talk.touch("a.sql", tool).ids == ["schema"]
+
+
+@pytest.mark.parametrize(("module", "slow", "is_given"), [(note_rows, "settle", True), (globs, "matches", False)])
+def test_only_matching_uses_up_the_time_for_a_files_patterns(box, monkeypatch, module, slow, is_given):
+    box.note("schema", "Schemas are generated", files='["db/*.ddl", "db/*.sql"]')
+    calls, work = [], getattr(module, slow)
+    monkeypatch.setattr(module, slow, lambda *args: calls.append(args) or work(*args))
+    monkeypatch.setattr(time, "process_time", lambda: 0.5 * len(calls))
+    talk = Session(box)
+    event = talk.event("PostToolUse", **talk.call("Read", {"file_path": str(box.project / "db/a.sql")}))
+    assert ("Schemas are generated" in str(handle(event, "plugin"))) == is_given
+    assert calls
 
 
 @pytest.mark.parametrize(

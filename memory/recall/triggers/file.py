@@ -48,10 +48,14 @@ def need(event: Event, library: Library, context: Context) -> Need:
 
 def _covering(library: Library, paths: dict[str, str]) -> list[Entry]:
     """A note's patterns start at the root of its own project."""
-    entries, deadline = [], time.process_time() + _MATCHING_SECONDS
-    for entry in asks.asking(library.index, clues.FILES, " ".join(paths.values())):
-        from memory.text.globs import covers
+    asking = asks.asking(library.index, clues.FILES, " ".join(paths.values()))
+    if not asking:
+        return []
+    from memory.text.globs import covers
 
+    # Only from here, since the index may have taken longer than this to catch up.
+    entries, deadline = [], time.process_time() + _MATCHING_SECONDS
+    for entry in asking:
         own = [paths.get(entry.store.project.root, "")] if entry.store.scope != "global" else paths.values()
         patterns = entry.note.files[: clues.MAX_ASKS_OF_A_NOTE]
         if any(covers(patterns, path, deadline) for path in own if path):
