@@ -46,7 +46,8 @@ def language_of(text: str) -> str:
     words = {chunk.strip(_PUNCTUATION) for chunk in chunks}
     if sum(map(_looks_foreign, words)) <= english:
         return ""
-    evidence: dict[str, float] = dict(zip(_SIGNS, map(sum, zip(*map(_evidence_for_each, words)))))
+    by_word = [_evidence_by_language(word) for word in words]
+    evidence = {language: sum(each[language] for each in by_word) for language in _SIGNS}
     evidence["ru"] = _LEAST_EVIDENCE * sum(map(_is_cyrillic, words))
     least = _LEAST_EVIDENCE if english or len(words) < _WORDS_IN_A_SENTENCE else 1
     needed = max(least, english + _WEAK_EVIDENCE, _LEAST_EVIDENCE_PER_WORD * len(words))
@@ -71,8 +72,8 @@ def _spelling_evidence(words: set[str], language: str) -> float:
 
 
 @lru_cache(_WORDS_REMEMBERED)
-def _evidence_for_each(word: str) -> tuple[float, ...]:
-    return tuple(_evidence(word, language) for language in _SIGNS)
+def _evidence_by_language(word: str) -> dict[str, float]:
+    return {language: _evidence(word, language) for language in _SIGNS}
 
 
 def _evidence(typed: str, language: str) -> float:
