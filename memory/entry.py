@@ -81,6 +81,6 @@ def _parsed(data: bytes) -> "dict[str, Any]":
 
 def _notice(cause: str) -> object:
     warn(cause)
-    from memory.system.notices import is_news
+    from memory.state import first_time
 
-    return {"systemMessage": f"memory-recall is not running: {cause}"} if is_news(cause) else None
+    return {"systemMessage": f"memory-recall is not running: {cause}"} if first_time(cause) else None

@@ -7,21 +7,21 @@ import os
 
 from memory.config import load_config
 from memory.errors import UserError
+from memory.index.index import Entry, Index
+from memory.index.ranking import EVERYWHERE
 from memory.notes.note import key_of, stem_of
 from memory.notes.stores import Store, find_stores
 from memory.project import find_project, is_inside
-from memory.search.index import Entry, Index
-from memory.search.ranking import EVERYWHERE
-from memory.text.clipping import well_formed
+from memory.text.strings import well_formed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection
 
+    from memory.index.bm25f import Match, Scorer
+    from memory.index.query import Query
     from memory.notes.annotations import Annotation, Annotations
     from memory.notes.writing import Fields
-    from memory.search.bm25f import Match, Scorer
-    from memory.search.query import Query
 
 
 class Batch:
@@ -106,7 +106,7 @@ class Library:
 
     def find(self, name: str) -> Entry:
         """By id, key or path, else by a file name that only one note has."""
-        from memory.search.lookup import find_entry
+        from memory.index.lookup import find_entry
 
         return find_entry(self.index, name)
 

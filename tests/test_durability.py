@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from memory.db import Database
 from memory.judge import VerdictCache
 from memory.library import Library
-from memory.system.database import Database
 from tests.support.sandbox import ROOT
 
 FORMATS = Path(__file__).with_name("formats")

@@ -48,4 +48,4 @@ def test_imports_point_up_the_layers():
 
 def test_only_the_library_and_its_index_open_the_annotations():
     openers = {name for name, path in modules() if " Annotations(" in path.read_text("utf-8")}
-    assert openers == {"memory.library", "memory.search.indexing"}
+    assert openers == {"memory.library", "memory.index.indexing"}

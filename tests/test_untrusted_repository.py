@@ -8,7 +8,7 @@ import pytest
 
 from memory.notes.superseding import superseders
 from memory.system.launching import hook_command
-from memory.text.visible import visible
+from memory.text.strings import visible
 from tests.support.noise import noise
 
 FACT, PROMPT = "The quokka exporter is flaky", "why is the quokka exporter flaky"

@@ -13,7 +13,7 @@ from memory.cli.output import tell
 from memory.errors import UserError
 from memory.library import Library
 from memory.system.reading import MAX_FILE_BYTES, decode, read_text
-from memory.text.clipping import well_formed
+from memory.text.strings import well_formed
 
 Args = argparse.Namespace
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from memory.cli.output import indented, table
 from memory.judge import Comparison, Generated, PanelResult, Score, Tournament
-from memory.text.clipping import one_line
+from memory.text.strings import one_line
 
 _SENTIMENT_MARKS = {"positive": "+", "negative": "-", "neutral": "="}
 

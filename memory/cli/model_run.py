@@ -11,7 +11,7 @@ from memory.errors import UserError
 from memory.judge.calls import TIMEOUT_SECONDS, connect
 from memory.llm.metering import Meter
 from memory.llm.model import Model, ModelError
-from memory.text.counting import counted
+from memory.text.strings import counted
 
 DEFAULT_CAP = 200
 

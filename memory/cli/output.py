@@ -9,11 +9,10 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from memory.search.index import Entry
+from memory.index.index import Entry
 from memory.system.reading import read_text
-from memory.text.clipping import one_line
 from memory.text.secrets import REDACTED
-from memory.text.visible import visible
+from memory.text.strings import one_line, visible
 
 
 def emit(as_json: bool, data: object, lines: Iterable[str]) -> None:

@@ -6,7 +6,7 @@ import os
 
 from memory.config.keys import Config
 from memory.project import PROJECT_STORE, Project
-from memory.system.state import state_path
+from memory.state import state_path
 
 __all__ = ["Config", "config_files", "load_config", "user_config_changed_at", "user_config_path"]
 

@@ -31,7 +31,7 @@ def fault_in(key: str, value: object) -> str:
     if key in _SECTIONS:
         return f"{key} must be an object"
     if key not in DEFAULTS:
-        from memory.text.visible import visible
+        from memory.text.strings import visible
 
         guess = intended_key(key)
         return f"{visible(key[:80])} is not a setting" + (guess and f" (did you mean {guess}?)")

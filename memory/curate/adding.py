@@ -6,17 +6,17 @@ import copy
 
 from memory.curate.retiring import replace_with
 from memory.errors import UserError
+from memory.index.freshness import today
+from memory.index.index import Entry
 from memory.library import Library
 from memory.notes.formats.markdown import parse_markdown
 from memory.notes.front_matter import FrontMatter
 from memory.notes.note import Note, stem_of
 from memory.notes.stores import Store
 from memory.notes.writing import WRITTEN_FIELDS, compose, with_fields
-from memory.search.freshness import today
-from memory.search.index import Entry
 from memory.system.reading import read_text
-from memory.text.clipping import one_line
 from memory.text.secrets import redact
+from memory.text.strings import one_line
 
 
 def save_note(library: Library, draft: Note, scope: str, replaced: list[Entry], typed: str = "") -> Entry:

@@ -10,14 +10,14 @@ from memory import judge
 from memory.curate.note_rubric import GOOD_MEMORY
 from memory.curate.retiring import forget
 from memory.errors import UserError
+from memory.index.index import Entry
 from memory.judge import Judge, Model, Rubric, load_rubric, panel, score
 from memory.judge.calls import WORKERS, in_parallel
 from memory.library import Library
 from memory.notes.note import Note
-from memory.search.index import Entry
-from memory.system.state import state_path
-from memory.text.clipping import head_and_tail
+from memory.state import state_path
 from memory.text.secrets import redact
+from memory.text.strings import head_and_tail
 from memory.text.tokens import tokenize
 
 RETIRE_BELOW = 40.0

@@ -14,12 +14,12 @@ from memory.curate.occasions import dropped_occasions
 from memory.curate.retiring import forget
 from memory.curate.vetting import Vetted, vet
 from memory.errors import UserError
+from memory.index.index import Entry
 from memory.judge import Model, ModelError, VerdictCache
 from memory.judge.verdicts import ACCEPT, REJECT
 from memory.library import Library
 from memory.notes.note import Note
 from memory.notes.reasons import PENDING, Reason
-from memory.search.index import Entry
 
 # After this many, an excerpt is skipped, and a draft is left to a person.
 MAX_BAD_REPLIES = 3

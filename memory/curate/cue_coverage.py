@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from memory.library import Library
-from memory.text.counting import counted
+from memory.text.strings import counted
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from memory.errors import UserError
+from memory.index.index import Entry
 from memory.library import Library
 from memory.llm.reply import texts_in
-from memory.search.index import Entry
-from memory.system.checksum import checksum
-from memory.text.clipping import one_line
+from memory.state import checksum
 from memory.text.secrets import redact
-from memory.text.visible import visible
+from memory.text.strings import one_line, visible
 
 MAX_CUES = 50
 _CUE_CHARS = 200

@@ -10,11 +10,11 @@ from memory.curate.merging import merge, why_it_must_stay
 from memory.curate.resemblance import Unpaired
 from memory.curate.retiring import require_as_judged
 from memory.errors import UserError
+from memory.index.index import Entry
 from memory.judge import Model, Request, Rubric, rank
 from memory.library import Library
 from memory.llm.fence import FENCE_RULE, fenced
 from memory.llm.reply import choice_in, find_object, text_in
-from memory.search.index import Entry
 
 # A tournament's calls grow with the square. What is left over is found by the next run.
 MAX_GROUP = 5

@@ -7,13 +7,13 @@ from typing import Any
 from memory.curate.adding import without_secrets
 from memory.curate.cues import marks_of
 from memory.curate.occasions import commands_in
+from memory.index.index import Entry
 from memory.llm.fence import FENCE_RULE, OBJECTION_RULE, fenced
 from memory.llm.model import Model, Request
 from memory.llm.reply import find_object, objects_in, text_in, texts_in, unreadable
 from memory.notes.note import Note
-from memory.search.index import Entry
-from memory.text.clipping import one_line
 from memory.text.secrets import redact
+from memory.text.strings import one_line
 
 MAX_DRAFTS = 5
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from memory.curate.cues import needing_cues, save_cues_of
+from memory.index.index import Entry
 from memory.library import Library
 from memory.llm.fence import FENCE_RULE, fenced
 from memory.llm.model import Model, ModelError, Request
 from memory.llm.reply import find_object, texts_in
 from memory.notes.note import Note
-from memory.search.index import Entry
-from memory.text.clipping import head_and_tail
 from memory.text.secrets import redact
+from memory.text.strings import head_and_tail
 
 BATCH_SIZE = 8
 NOTE_CHARS = 2500

@@ -7,9 +7,9 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from memory.client import records, transcript
-from memory.text.clipping import head_and_tail
+from memory.claude import records, transcript
 from memory.text.secrets import redact
+from memory.text.strings import head_and_tail
 
 EXCERPT_CHARS = 16_000
 TURN_CHARS = 6000

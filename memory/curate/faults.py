@@ -9,6 +9,8 @@ from itertools import zip_longest
 
 from memory.curate.checkout import Checkout
 from memory.errors import UserError
+from memory.index.freshness import today
+from memory.index.indexing import MAX_FILES
 from memory.notes.formats.table import read_notes
 from memory.notes.listing import Listing
 from memory.notes.note import Note
@@ -16,11 +18,9 @@ from memory.notes.reasons import SPLIT
 from memory.notes.stores import Store
 from memory.notes.visibility import Standing, referenced_id, resolve_visibility, standing_of
 from memory.project import Project, is_inside
-from memory.search.freshness import today
-from memory.search.indexing import MAX_FILES
 from memory.system.reading import read_text
 from memory.text.secrets import redact
-from memory.text.visible import visible
+from memory.text.strings import visible
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from memory.client.prompts import users_words
+from memory.claude.prompts import users_words
 from memory.errors import UserError
+from memory.index.feedback_rows import MISSED, WRONG, opening_of
+from memory.index.freshness import today
+from memory.index.index import Entry
 from memory.library import Library
 from memory.recall.feedback import topics_of
-from memory.search.feedback_rows import MISSED, WRONG, opening_of
-from memory.search.freshness import today
-from memory.search.index import Entry
 from memory.system.atomic import exclusively
 from memory.text.secrets import redact
 

@@ -6,11 +6,11 @@ import re
 from functools import cached_property
 
 from memory.curate.resemblance import near_duplicates
+from memory.index.index import Entry
+from memory.index.query import Query
 from memory.library import Library
 from memory.notes.note import Note
 from memory.notes.reasons import PENDING, Reason
-from memory.search.index import Entry
-from memory.search.query import Query
 
 _SHOWN = 10
 

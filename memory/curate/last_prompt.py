@@ -6,10 +6,10 @@ import re
 from typing import Any
 
 from memory.errors import UserError
+from memory.index.feedback_rows import WRONG
+from memory.index.index import Entry
 from memory.library import Library
 from memory.recall.history import History
-from memory.search.feedback_rows import WRONG
-from memory.search.index import Entry
 
 _PROMPTS_CONSIDERED = 20
 _RECALL = r"\b(?:(?:that|this|the|a|my|your) (?:\S+ )?(?:note|hint)|(?:that|this) memory(?! [a-z]{4})|recall(?:ed)?)\b"

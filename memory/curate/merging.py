@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from memory.curate.cues import add_own_cues
 from memory.curate.feedback import feedback_on, give_feedback
 from memory.curate.retiring import forget, replace_with
+from memory.index.feedback_rows import MISSED
+from memory.index.index import Entry
 from memory.library import Library
-from memory.search.feedback_rows import MISSED
-from memory.search.index import Entry
 
 _INHERITED_LISTS = ("files", "before", "tags", "cues")
 

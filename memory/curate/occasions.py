@@ -6,8 +6,8 @@ import os
 import re
 from collections.abc import Collection
 
+from memory.index.index import Entry
 from memory.notes.note import Note
-from memory.search.index import Entry
 from memory.text.secrets import redact
 
 _READ_CHARS = 2000

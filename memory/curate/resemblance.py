@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from memory.curate.wording import Wording, resemblance
+from memory.index.index import Entry
+from memory.index.query import Query
 from memory.library import Library
 from memory.notes.note import Note, key_of
-from memory.search.index import Entry
-from memory.search.query import Query
 
 _NEIGHBOURS = 6
 _WEIGHT_PAST_THE_SUMMARY = 0.7

@@ -7,13 +7,13 @@ import re
 from urllib.parse import unquote
 
 from memory.errors import UserError
+from memory.index.freshness import today
+from memory.index.index import Entry
 from memory.library import Library
 from memory.notes.front_matter import FrontMatter
 from memory.notes.note import first_word, stem_of
 from memory.notes.reasons import HIDDEN_STATUSES, SHADOWED
 from memory.notes.writing import Fields
-from memory.search.freshness import today
-from memory.search.index import Entry
 from memory.system.atomic import ChangedMeanwhile
 from memory.system.reading import read_text
 

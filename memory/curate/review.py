@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from memory.curate.occasions import occasions_of
 from memory.curate.retiring import forget, restore
+from memory.index.index import Entry
+from memory.index.query import Query
 from memory.judge import VerdictCache
 from memory.judge.verdicts import ACCEPT, REJECT
 from memory.library import Library
 from memory.notes.reasons import PENDING
-from memory.search.index import Entry
-from memory.search.query import Query
 from memory.text.passages import best_passages
 
 _EVIDENCE_CHARS = 1000

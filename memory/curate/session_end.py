@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memory.client.events import Event
+from memory.claude.events import Event
 from memory.config import load_config
 from memory.project import find_project
 

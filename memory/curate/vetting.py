@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from memory.curate.drafting import claim_of, draft_notes
 from memory.errors import UserError
+from memory.index.index import Entry
 from memory.judge import Model, ModelError, Reply, Request, VerdictCache, generate_and_validate
 from memory.judge.verdicts import ACCEPT, LOW_CONFIDENCE, REJECT, STATUSES
 from memory.llm.fence import FENCE_RULE, fenced
 from memory.llm.reply import choice_in, find_object, text_in
 from memory.notes.note import Note
-from memory.search.index import Entry
 from memory.text.secrets import redact
 
 # The judge must see all of a note that would be hidden.

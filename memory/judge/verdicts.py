@@ -10,10 +10,10 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime, timezone
 from typing import Any
 
+from memory.db import Database
 from memory.errors import UserError
 from memory.judge.calls import Call
-from memory.system.database import Database
-from memory.system.state import state_path
+from memory.state import state_path
 
 ACCEPT, LOW_CONFIDENCE, REJECT = "accept", "low_confidence", "reject"
 STATUSES = {ACCEPT: "validated", LOW_CONFIDENCE: "pending", REJECT: "rejected"}

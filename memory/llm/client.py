@@ -15,8 +15,8 @@ from typing import NamedTuple
 from memory.llm.endpoint import Endpoint
 from memory.llm.model import Model, ModelError, Reply, Request
 from memory.llm.wire import Post, decode_reply, encode_request, error_message
-from memory.text.clipping import one_line
 from memory.text.secrets import REDACTED, redact
+from memory.text.strings import one_line
 
 MAX_REPLY_BYTES = 1_000_000
 # Claude Code trusts this file too, so users behind a company's proxy have already set it.

@@ -8,7 +8,7 @@ from memory.config.keys import DEFAULTS
 from memory.llm.model import ModelError, Reply, Request
 from memory.llm.reply import text_in
 from memory.llm.wire import token_count
-from memory.text.clipping import well_formed
+from memory.text.strings import well_formed
 
 
 def encode_call(request: Request, model: str, timeout: float) -> dict[str, object]:

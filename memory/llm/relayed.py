@@ -10,7 +10,7 @@ from typing import Any
 from memory.config.keys import Config
 from memory.llm.client_wire import decode_result, encode_call
 from memory.llm.model import ModelError, Reply, Request
-from memory.system.checksum import checksum
+from memory.state import checksum
 
 REPLY_VARIABLE = "MEMORY_RECALL_CLIENT_REPLY"
 _NO_REPLY = "Claude Code passed on no reply; the client transport needs the plugin, in Claude Code 2.1.287 or later"

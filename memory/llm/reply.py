@@ -11,7 +11,7 @@ from typing import Any, cast
 
 from memory.llm.model import ModelError
 from memory.system.reading import is_number
-from memory.text.clipping import well_formed
+from memory.text.strings import well_formed
 
 # Each failed attempt costs time in proportion to the text, so a reply of braces must not get one per brace.
 MAX_ATTEMPTS = 1000

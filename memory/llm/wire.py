@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from memory.llm.endpoint import Endpoint
 from memory.llm.model import ModelError, Reply, Request
-from memory.text.clipping import well_formed
+from memory.text.strings import well_formed
 
 # Models other than Haiku may think first, out of the same budget, and some refuse to be told not to.
 _THINKING_TOKENS = 4096

@@ -6,7 +6,7 @@ from typing import Any
 
 from memory.errors import UserError
 from memory.mcp.catalog import Schema, Tool
-from memory.text.visible import visible
+from memory.text.strings import visible
 
 _TYPES = {str: "string", int: "integer", bool: "boolean", list: "array", dict: "object"}
 

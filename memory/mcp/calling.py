@@ -5,12 +5,12 @@ from __future__ import annotations
 import importlib
 import sqlite3
 
-from memory.client.server_folders import server_folders
+from memory.claude.server_folders import server_folders
 from memory.errors import UserError, warn
 from memory.library import Library
 from memory.mcp.arguments import checked
 from memory.mcp.catalog import TOOLS
-from memory.text.clipping import one_line
+from memory.text.strings import one_line
 
 
 def call(name: str, arguments: object, call_id: str) -> tuple[str, bool]:

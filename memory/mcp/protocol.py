@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from memory import __version__
-from memory.client.server_folders import CALL_ID
+from memory.claude.server_folders import CALL_ID
 from memory.mcp.calling import call
 from memory.mcp.catalog import INSTRUCTIONS, TOOLS, definition
 

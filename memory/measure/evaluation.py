@@ -6,14 +6,14 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from memory.client.records import Turn
+from memory.claude.records import Turn
 from memory.errors import UserError
+from memory.index.index import Entry
 from memory.library import Library
 from memory.measure.trial import try_prompt
 from memory.notes.note import stem_of
 from memory.recall.context import Context
 from memory.recall.pipeline import gather
-from memory.search.index import Entry
 from memory.system.reading import parse_json
 
 if TYPE_CHECKING:

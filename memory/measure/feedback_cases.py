@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from memory.curate.feedback import all_feedback
 from memory.errors import UserError
+from memory.index.feedback_rows import MISSED
 from memory.library import Library
 from memory.measure.evaluation import Case
 from memory.notes.note import stem_of
-from memory.search.feedback_rows import MISSED
 
 
 def feedback_cases(library: Library) -> list[Case]:

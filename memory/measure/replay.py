@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from memory.client.events import DELEGATION, PROMPT
-from memory.client.past_events import events_and_turns
-from memory.client.records import Turn, joined
+from memory.claude.events import DELEGATION, PROMPT
+from memory.claude.past_events import events_and_turns
+from memory.claude.records import Turn, joined
 from memory.library import Library
 from memory.recall.context import Context, marks_of
 from memory.recall.pipeline import recall

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from memory.client.events import Event
+from memory.claude.events import Event
 from memory.library import Library
 from memory.recall.context import Context
 from memory.recall.pipeline import recall

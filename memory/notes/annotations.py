@@ -6,10 +6,9 @@ import json
 import os
 import sqlite3
 
-from memory.system.checksum import checksum
-from memory.system.database import Database
-from memory.system.state import state_path
-from memory.text.markup import without_comments
+from memory.db import Database
+from memory.state import checksum, state_path
+from memory.text.markdown import without_comments
 from memory.text.tokens import tokenize
 
 TYPE_CHECKING = False

@@ -7,7 +7,7 @@ import re
 
 from memory.errors import UserError
 from memory.notes.note import first_word
-from memory.text.visible import visible
+from memory.text.strings import visible
 
 _OWN_KEYS = "name title description type tags cues status supersedes expires files date before pinned".split()
 _KNOWN_KEYS = frozenset((*_OWN_KEYS, "date created", "date modified"))

@@ -8,7 +8,7 @@ import time
 from memory.notes.choosing import holds_dependencies, is_excluded, is_picked
 from memory.notes.formats.table import may_hold_notes
 from memory.notes.stores import Store
-from memory.text.visible import visible
+from memory.text.strings import visible
 
 # For one folder, so that a repository's globs cannot stall a prompt.
 MAX_MATCHING_SECONDS = 2.0

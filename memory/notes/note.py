@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from memory.system.checksum import checksum
+from memory.state import checksum
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class Note:
         # Why Claude should take care with it.
         self.warning = ""
         # The kind of reason for which its own text hides it.
-        self.stands_aside = ""
+        self.hidden_reason = ""
 
     @property
     def digest(self) -> str:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from memory.text.clipping import one_line
-from memory.text.markup import RULE, Line, heading_at, read_lines
+from memory.text.markdown import RULE, Line, heading_at, read_lines
+from memory.text.strings import one_line
 
 _FORM_LABELS = (
     r"(?:last |decision )?(?:date|updated|modified|created)(?: on)?|status|[状狀][态態]|deciders|decision.makers"

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 
-from memory.client.folders import auto_memory
+from memory.claude.folders import auto_memory
 from memory.errors import UserError
 from memory.project import PROJECT_STORE, Project, is_inside
-from memory.system.checksum import checksum
-from memory.system.state import state_path
+from memory.state import checksum, state_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -30,7 +30,7 @@ def standing_of(note: Note, annotation: Annotation) -> dict[str, Any]:
     facts = {
         "forgotten_as": annotation.get("status"),
         "status": note.status if note.status in HIDDEN_STATUSES else "",
-        "stands_aside": note.stands_aside,
+        "hidden_reason": note.hidden_reason,
         "is_log": note.is_log,
         "expires": note.expires,
         "supersedes": [name[:300] for name in note.supersedes[:MAX_SUPERSEDES]],
@@ -100,8 +100,8 @@ def _hide_on_its_own_account(note: Standing, today: str) -> None:
         note.hidden = Reason("status", note.facts["forgotten_as"])
     if "status" in note.facts:
         note.hide("status", note.facts["status"])
-    if "stands_aside" in note.facts:
-        note.hide(note.facts["stands_aside"])
+    if "hidden_reason" in note.facts:
+        note.hide(note.facts["hidden_reason"])
     if note.facts.get("expires", today) < today:
         note.hide("expired", note.facts["expires"])
 

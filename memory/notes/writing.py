@@ -14,11 +14,10 @@ from memory.errors import UserError
 from memory.notes.front_matter import FrontMatter, field_spans
 from memory.notes.note import Note
 from memory.notes.stores import ORIGIN_FILE, Store
+from memory.state import checksum, make_private_folder
 from memory.system.atomic import exclusively, write_atomically
-from memory.system.checksum import checksum
 from memory.system.reading import MAX_FILE_BYTES
-from memory.system.state import make_private_folder
-from memory.text.visible import visible
+from memory.text.strings import visible
 
 Fields = Mapping[str, Union[str, bool, list[str], None]]
 

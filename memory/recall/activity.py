@@ -6,11 +6,10 @@ import json
 import sqlite3
 import time
 
+from memory.db import Database
 from memory.errors import UserError, warn
 from memory.recall.context import marks_of
-from memory.system.checksum import checksum
-from memory.system.database import Database
-from memory.system.state import state_path
+from memory.state import checksum, state_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import sqlite3
 import time
 
+from memory.index.freshness import today
 from memory.llm.model import ModelError
 from memory.recall.activity import Activity
-from memory.search.freshness import today
 
 FAILURES_BEFORE_A_PAUSE = 3
 FIRST_PAUSE_SECONDS = 300

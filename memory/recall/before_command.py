@@ -10,10 +10,9 @@ import marshal
 import os
 import time
 
-from memory.search import freshness
+from memory.index import freshness
+from memory.state import checksum, state_path
 from memory.system.bundle import import_bundled
-from memory.system.checksum import checksum
-from memory.system.state import state_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,7 +38,7 @@ def is_idle(raw_event: bytes) -> bool:
 
 def handle(payload: dict[str, Any], registration: str) -> dict[str, object]:
     import_bundled("memory.recall.hook")
-    from memory.client.events import Event
+    from memory.claude.events import Event
     from memory.recall import hook
 
     event = Event(payload)
@@ -57,8 +56,8 @@ def _write_watch(library: Library, folder: str) -> None:
     import json
 
     from memory.config import config_files
+    from memory.index import asks, clues
     from memory.notes.stores import choices_path
-    from memory.search import asks, clues
 
     def as_in_event(text: str) -> bytes:
         return json.dumps(text, ensure_ascii=False).encode("utf-8", "replace")

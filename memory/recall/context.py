@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import os
 
-from memory.client import events
+from memory.claude import events
 from memory.errors import warn
-from memory.text.clipping import well_formed
+from memory.text.strings import well_formed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from memory.client.events import Event
-    from memory.client.instructions import Instructions
-    from memory.client.records import Turn
+    from memory.claude.events import Event
+    from memory.claude.instructions import Instructions
+    from memory.claude.records import Turn
+    from memory.index.index import Entry
     from memory.project import Project
     from memory.recall.trace import Trace
-    from memory.search.index import Entry
 
 # A whole note's mark is its version. A trigger may add marks with prefixes of its own.
 HINT_MARK, HELD_MARK = "hint:", "held:"
@@ -75,7 +75,7 @@ class Context:
         return self.instructions(entry.store.project).holds(entry.path, entry.note.description, entry.note.body)
 
     def instructions(self, project: Project) -> Instructions:
-        from memory.client.instructions import Instructions
+        from memory.claude.instructions import Instructions
 
         self._instructions = self._instructions or Instructions(project)
         return self._instructions
@@ -86,7 +86,7 @@ class Context:
     def recent_turns(self, count: int) -> list[Turn]:
         if not self._path or not count:
             return self.turns[-count:] if count else []
-        from memory.client.transcript import recent_turns
+        from memory.claude.transcript import recent_turns
 
         try:
             return recent_turns(self._path, count)
@@ -98,7 +98,7 @@ class Context:
         """Add what the transcript has gained. After a compaction, Esc or a rewind, only the live branch counts."""
         if not os.path.isfile(self._path):
             return marks
-        from memory.client import records, transcript
+        from memory.claude import records, transcript
 
         size = os.path.getsize(self._path)
         # It has been rewritten, or has grown by far more than a context holds.

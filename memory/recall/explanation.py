@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from memory.notes.reasons import HINTED, INJECTED
-from memory.text.clipping import one_line
+from memory.text.strings import one_line
 
 # What Claude got comes first, whatever its rank.
 _PLACES = {str(INJECTED): 0, str(HINTED): 1}

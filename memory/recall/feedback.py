@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from memory.index import feedback_rows
+from memory.index.feedback_rows import MISSED, WRONG
 from memory.recall.need import Candidate
-from memory.search import feedback_rows
-from memory.search.feedback_rows import MISSED, WRONG
 from memory.text.stem import stem
 from memory.text.tokens import tokenize
 from memory.text.words import COURTESIES, STEERING_WORDS

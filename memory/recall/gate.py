@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from memory.config import Config
+    from memory.index.bm25f import Match
+    from memory.index.index import Entry
     from memory.recall.need import Candidate, Outcomes, Pool
-    from memory.search.bm25f import Match
-    from memory.search.index import Entry
 
 # So many candidates are looked at, unless a judge is to see them.
 DEPTH = 10

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from memory.client.events import PROMPT, START, Event, hook_output
+from memory.claude.events import PROMPT, START, Event, hook_output
 from memory.errors import warn
 from memory.library import Library
 from memory.recall.activity import Activity
@@ -103,19 +103,19 @@ def _pins_left_out(traces: list[Trace]) -> list[str]:
     keys = [each.entry.key for trace in traces for each in trace.need.asked[trace.need.most :]]
     if not keys:
         return []
-    from memory.system.notices import is_news
-    from memory.text.counting import counted
+    from memory.state import first_time
+    from memory.text.strings import counted
 
     notice = f"no room for {counted(len(keys), 'pinned note')}; /memory-recall:setup or `memory doctor` has the fix"
-    return [notice] if is_news("pinned", *keys) else []
+    return [notice] if first_time("pinned", *keys) else []
 
 
 def _fresh_news(problems: dict[str, int]) -> list[str]:
     """Every problem goes to stderr each time. The user's screen gets it once, and again when its number changes."""
     if not problems:
         return []
-    from memory.system.notices import is_news
+    from memory.state import first_time
 
     for problem in problems:
         warn(problem)
-    return [problem for problem in list(problems)[:10] if is_news(f"{problem}{problems[problem] or ''}")]
+    return [problem for problem in list(problems)[:10] if first_time(f"{problem}{problems[problem] or ''}")]

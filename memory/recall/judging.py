@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from memory.config import Config
 from memory.errors import warn
+from memory.index.freshness import today
 from memory.llm.connecting import HOOK, connect, uses_client
 from memory.llm.endpoint import find_endpoint
 from memory.llm.model import Model, ModelError, Reply, Request
@@ -14,9 +15,7 @@ from memory.recall.allowance import WITHHELD, Allowance
 from memory.recall.context import Context
 from memory.recall.need import Candidate, Need, Pool, Verdict
 from memory.recall.relevance import kept_numbers, relevance_request, shuffled
-from memory.search.freshness import today
-from memory.system.checksum import checksum
-from memory.system.notices import is_news
+from memory.state import checksum, first_time
 
 if TYPE_CHECKING:
     from memory.recall.pipeline import Judge
@@ -72,14 +71,14 @@ def hook_judge(config: Config, activity: Activity) -> Judge:
         kind, cause = verdict.failure_kind, verdict.failure
         if not kind:
             allowance.succeeded()
-            if uses_client(config, HOOK) and is_news(PLAN_NOTICE):
+            if uses_client(config, HOOK) and first_time(PLAN_NOTICE):
                 verdict.notice = PLAN_NOTICE
             return verdict
         warn(f"the judge gave no verdict, so search answers alone: {cause}")
         if kind in ("no key", "config", "daily limit"):
-            if is_news(route, kind, today()):
+            if first_time(route, kind, today()):
                 verdict.notice = f"search answers without the judge: {cause}"
-        elif kind not in WITHHELD and allowance.failed(cause) and is_news(route, "paused", today()):
+        elif kind not in WITHHELD and allowance.failed(cause) and first_time(route, "paused", today()):
             verdict.notice = f"the judge keeps failing, so search answers alone for a while: {cause}"
         return verdict
 

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from memory.search.bm25f import Match
+from memory.index.bm25f import Match
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Sequence
 
     from memory.config import Config
+    from memory.index.index import Entry
+    from memory.index.query import Query
     from memory.notes.reasons import Reason
-    from memory.search.index import Entry
-    from memory.search.query import Query
 
     # For each candidate: INJECTED, HINTED, or why it is neither.
     Outcomes = dict["Candidate", Reason]

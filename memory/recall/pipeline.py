@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from memory.client.events import Event
+    from memory.claude.events import Event
     from memory.config import Config
     from memory.library import Library
     from memory.recall.context import Context
@@ -45,7 +45,7 @@ def recall(trigger: Trigger, event: Event, library: Library, context: Context, j
 
 
 def _ways_to_open_hints(outcomes: Outcomes, event: Event, library: Library) -> dict[str, str]:
-    from memory.client.permissions import way_to_open
+    from memory.claude.permissions import way_to_open
 
     scopes = {each.entry.path: each.entry.store.scope for each in outcomes if outcomes[each] == HINTED}
     return {path: way_to_open(path, scope, library.project, event.permission_mode) for path, scope in scopes.items()}

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from memory.search.query import Query
-from memory.text.clipping import head_and_tail
+from memory.index.query import Query
 from memory.text.locators import without_locators
 from memory.text.secrets import redact
+from memory.text.strings import head_and_tail
 from memory.text.words import COURTESIES, ERROR_MARKS, POINTERS, STEERING_WORDS, is_everyday, is_form_of
 
 TYPE_CHECKING = False

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from memory.client.events import Event
+from memory.claude.events import Event
 from memory.llm.connecting import HOOK, uses_client
 from memory.llm.model import ModelError
 from memory.llm.relayed import hand_over

@@ -6,16 +6,16 @@ import hashlib
 import random
 from typing import Any
 
-from memory.client.records import Turn
+from memory.claude.records import Turn
+from memory.index.index import Entry
 from memory.llm.fence import FENCE_RULE, fenced
 from memory.llm.model import Request
 from memory.llm.reply import find_object, unreadable
-from memory.search.index import Entry
 from memory.system.reading import is_number
-from memory.text.clipping import one_line
 from memory.text.passages import best_passages
 from memory.text.secrets import redact
 from memory.text.sentences import first_and_last_sentences
+from memory.text.strings import one_line
 from memory.text.tokens import tokenize
 
 # Of the instructions and the message together, whatever the settings. The notes get what the rest leaves.

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from memory.client.prompts import NOTES_TAG
+from memory.claude.prompts import NOTES_TAG
 from memory.notes.reasons import HINTED, INJECTED, Reason
-from memory.text.clipping import one_line, utf16_length
+from memory.text.strings import one_line, utf16_length
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from memory.index.index import Entry
     from memory.notes.note import Note
     from memory.recall.need import Outcomes
-    from memory.search.index import Entry
 
 HINT_CHARS = 160
 # For a hint that has to stand by itself, since Claude cannot open its file freely.
@@ -56,7 +56,7 @@ def room_for_notes(max_chars: int, opening: str) -> int:
 
 def size_of(entry: Entry) -> int:
     """The room that a note takes whole."""
-    return utf16_length(_element(_opening_tag(entry), inert(entry.note.text or entry.note.name)))
+    return utf16_length(_element(_opening_tag(entry), escape_tags(entry.note.text or entry.note.name)))
 
 
 def _wrapped(opening: str, elements: str) -> str:
@@ -66,7 +66,7 @@ def _wrapped(opening: str, elements: str) -> str:
 def _whole_notes(entries: list[Entry], terms: dict[str, float], total_room: int) -> list[str]:
     """As many as fit, counted from the first."""
     tags = list(map(_opening_tag, entries))
-    texts = [inert(entry.note.text or entry.note.name) for entry in entries]
+    texts = [escape_tags(entry.note.text or entry.note.name) for entry in entries]
     lengths = list(map(utf16_length, texts))
     for count in range(len(entries), 0, -1):
         room = total_room - sum(utf16_length(_element(tag, "")) for tag in tags[:count])
@@ -104,7 +104,7 @@ def _opening_tag(entry: Entry) -> str:
 
 def _hint(entry: Entry, way: str) -> str:
     limit = LONE_HINT_CHARS if way == "asks" else HINT_CHARS
-    line = inert(one_line(entry.note.summary or entry.note.name, limit))
+    line = escape_tags(one_line(entry.note.summary or entry.note.name, limit))
     # By its path the read tool would give the whole log.
     id = entry.id if entry.note.anchor and way == "tool" else ""
     opening = tag("memory-hint", path=entry.path, line=_line(entry), id=id, version=entry.version, open=way)
@@ -124,13 +124,13 @@ def _shortened(note: Note, terms: dict[str, float], room: int) -> str:
     from memory.text.passages import best_passages
 
     room -= len(_CUT)
-    description = inert(one_line(note.description, room // 3))
+    description = escape_tags(one_line(note.description, room // 3))
     description = description + "\n\n" if description and utf16_length(description) <= room // 2 else ""
-    passages = best_passages(inert(note.body or note.description), terms, room - utf16_length(description))
+    passages = best_passages(escape_tags(note.body or note.description), terms, room - utf16_length(description))
     return description + passages + _CUT
 
 
-def inert(text: str) -> str:
+def escape_tags(text: str) -> str:
     """Text that cannot open or close one of the tags around it. Other markup, as in code, is left as it is."""
     first, *rest = text.split("<")
     return first + "".join(

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+from memory.index.ranking import EVERYWHERE, FIRST_OWN_ROW, INNER, OUTER
 from memory.recall import gate
 from memory.recall.need import Candidate
-from memory.search.ranking import EVERYWHERE, FIRST_OWN_ROW, INNER, OUTER
 from memory.text.words import STEERING_WORDS, is_everyday, is_form_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
+    from memory.index.query import Query
     from memory.library import Library
-    from memory.search.query import Query
 
 # Up to this many global and outside notes are ranked with the project's. More would shift which words are rare.
 FEW_OUTER_NOTES = 20

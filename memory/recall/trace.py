@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from memory.notes.reasons import HAD, HAD_HINT, HINTED, INJECTED
-from memory.text.clipping import one_line
+from memory.text.strings import one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from memory.index.index import Entry
     from memory.recall.need import Candidate, Need, Outcomes, Pool, Verdict
-    from memory.search.index import Entry
 
 _PROMPT_CHARS_KEPT = 300
 _CANDIDATES_KEPT = 50

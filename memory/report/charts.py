@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from html import escape
 
-from memory.text.clipping import one_line
+from memory.text.strings import one_line
 
 _ROW = 26
 

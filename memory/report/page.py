@@ -13,8 +13,7 @@ from memory.curate.review import Waiting
 from memory.recall.explanation import explain, result_of
 from memory.report.charts import bars, daily_columns
 from memory.report.facts import DAYS_SHOWN, Facts
-from memory.text.clipping import one_line
-from memory.text.counting import counted
+from memory.text.strings import counted, one_line
 
 _MOST_LISTED = 300
 

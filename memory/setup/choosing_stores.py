@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 
 from memory.errors import UserError
+from memory.index.indexing import MAX_FILES
 from memory.library import Library
 from memory.notes.listing import Listing
 from memory.notes.store_choices import Choices
 from memory.notes.stores import Store, choices_path, listed_store
 from memory.project import Project, is_inside
-from memory.search.indexing import MAX_FILES
+from memory.state import make_private_folder
 from memory.system.atomic import exclusively, write_atomically
-from memory.system.state import make_private_folder
 
 
 def add_store(library: Library, typed: str) -> Store:

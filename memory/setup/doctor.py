@@ -7,8 +7,8 @@ import sys
 from collections.abc import Callable, Iterator
 
 from memory.errors import UserError
+from memory.index.index import require_fts5
 from memory.library import Library
-from memory.search.index import require_fts5
 from memory.setup.checks import (
     FAIL,
     OK,
@@ -23,7 +23,7 @@ from memory.setup.checks import (
     reach,
     stores,
 )
-from memory.system.state import state_path
+from memory.state import state_path
 
 
 def examine(library: Library, *, call_judge: bool) -> list[Check]:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
+from memory.index.indexing import MAX_FILES, MAX_FOLDERS_IN_A_STORE
 from memory.library import Library
 from memory.notes.listing import Listing
 from memory.notes.stores import Store, listed_store
-from memory.search.indexing import MAX_FILES, MAX_FOLDERS_IN_A_STORE
 
 KNOWN_PLACES = {
     "a log of lessons": (

@@ -7,8 +7,8 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from memory.client.events import COMMAND, KINDS, PROMPT
-from memory.client.folders import settings_path
+from memory.claude.events import COMMAND, KINDS, PROMPT
+from memory.claude.folders import settings_path
 from memory.errors import UserError
 from memory.system.atomic import exclusively, write_atomically
 from memory.system.launching import hook_command

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from memory.client.installation import servers_path
+from memory.claude.installation import servers_path
 from memory.errors import UserError
 from memory.system.atomic import ChangedMeanwhile, exclusively, write_atomically
 from memory.system.launching import PACKAGE_PARENT, PYTHON_OPTIONS

@@ -11,9 +11,9 @@ from memory.errors import UserError
 from memory.project import Project
 from memory.setup.features import FEATURES, Feature
 from memory.setup.transports import pick_transport
+from memory.state import make_private_folder, state_path
 from memory.system.atomic import write_atomically
 from memory.system.reading import read_json_object
-from memory.system.state import make_private_folder, state_path
 
 
 def switch_on(feature: Feature, config: Config, project: Project, transport: str = "") -> None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from memory.client.folders import read_settings, settings_files
-from memory.client.installation import (
+from memory.claude.folders import read_settings, settings_files
+from memory.claude.installation import (
     FIRST_VERSION_WITH_MODULES,
     allows_only_managed_hooks,
     dotted,

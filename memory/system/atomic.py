@@ -11,8 +11,8 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from memory.errors import UserError
-from memory.system.files_in_use import once_free
-from memory.system.state import make_private_folder, state_path
+from memory.state import make_private_folder, state_path
+from memory.system.files_in_use import retry_if_locked
 
 
 class ChangedMeanwhile(UserError):
@@ -44,7 +44,7 @@ def write_atomically(path: str, text: str, *, private: bool = False, edit_of: by
             os.fsync(file.fileno())
         if os.path.exists(path) and not private:
             (shutil.copymode if edit_of is None else shutil.copystat)(path, draft)
-        once_free(path, replace)
+        retry_if_locked(path, replace)
     finally:
         with suppress(FileNotFoundError):
             # Windows does not delete a read-only file.

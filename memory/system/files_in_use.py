@@ -11,7 +11,7 @@ from memory.errors import UserError
 WAIT_SECONDS = 2.0
 
 
-def once_free(path: str, change: Callable[[], None]) -> None:
+def retry_if_locked(path: str, change: Callable[[], None]) -> None:
     """Make a change to `path`, trying again for a while if Windows refuses it."""
     deadline = time.monotonic() + WAIT_SECONDS
     while True:

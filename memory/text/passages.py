@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memory.text.clipping import utf16_length
+from memory.text.strings import utf16_length
 from memory.text.tokens import tokenize
 
 PASSAGE_CHARS = 500

@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
-from memory.client.events import Event
+from memory.claude.events import Event
 from memory.library import Library
 from memory.measure.evaluation import Case, Result, parse_cases, run_case, summarise
 from memory.recall.context import Context

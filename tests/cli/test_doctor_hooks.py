@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from memory.client import folders
+from memory.claude import folders
 from tests.support.session import Session
 
 

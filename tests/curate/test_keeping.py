@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from memory.search.freshness import today
+from memory.index.freshness import today
 
 
 def test_add_with_every_field(box):

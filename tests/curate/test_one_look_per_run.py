@@ -6,9 +6,9 @@ from unittest import mock
 import pytest
 
 from memory.curate.retiring import forget
+from memory.index import freshness
+from memory.index.index import Index
 from memory.library import Library
-from memory.search import freshness
-from memory.search.index import Index
 from tests.support.curator import curator, draft, prefers, scores
 from tests.support.mock_api import section
 from tests.support.sandbox import Chat

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from memory.client.permissions import ASKS, BY_TOOL, FREELY, way_to_open
+from memory.claude.permissions import ASKS, BY_TOOL, FREELY, way_to_open
 from memory.project import find_project
 from tests.support.mock_api import ToolCall
 from tests.support.server import PLUGIN_TOOL

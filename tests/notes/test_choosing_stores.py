@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from memory.index import indexing
 from memory.library import Library
 from memory.notes import listing
 from memory.notes.stores import ORIGIN_FILE, choices_path, private_folder
 from memory.project import Project
-from memory.search import indexing
 from tests.support.sandbox import ROOT
 
 FACT, PROMPT = "The kiln sensor reads low when the probe is cold", "why does the kiln sensor read low"
@@ -92,7 +92,7 @@ def test_a_packages_store_lasts_through_cd_and_costs_no_new_reading(box, monkeyp
     def ids(folder, launch):
         return sorted(entry.id for entry in Library(str(box.project / folder), str(box.project / launch)).live())
 
-    monkeypatch.setattr("memory.search.freshness.settled_signature", indexing.freshness.signature)
+    monkeypatch.setattr("memory.index.freshness.settled_signature", indexing.freshness.signature)
     assert ids("one", "one") == ["first", "top"]
     read, read_notes = [], indexing.read_notes
     monkeypatch.setattr(indexing, "read_notes", lambda path, store: read.append(path) or read_notes(path, store))

@@ -7,7 +7,7 @@ import pytest
 from memory.library import Library
 from memory.notes.annotations import about
 from memory.notes.note import Note
-from memory.text.markup import without_comments
+from memory.text.markdown import without_comments
 from tests.support.sandbox import Chat
 
 FACT, PROMPT = "The kiln sensor reads low when the probe is cold", "why does the kiln sensor read low"

@@ -4,11 +4,11 @@ import time
 
 import pytest
 
+from memory.index import note_rows
 from memory.notes.formats.entries import MAX_ENTRIES
 from memory.notes.formats.table import read_notes
 from memory.notes.stores import Store
 from memory.project import Project
-from memory.search import note_rows
 from tests.support.noise import noise
 from tests.support.sandbox import Chat
 
@@ -93,7 +93,7 @@ def test_a_file_named_as_a_log_is_split_whatever_its_shape(box, shape):
     notes = read(box, "LESSONS.md", log(shape))
     assert marks(notes) == MARKS
     assert all(title in note.body for (title, _), note in zip(FACTS, notes[1:]))
-    assert not any(note.status or note.stands_aside for note in notes)
+    assert not any(note.status or note.hidden_reason for note in notes)
     assert marks(read(box, "LESSONS.md", log(shape, top=""))) == MARKS
 
 
@@ -158,7 +158,7 @@ def test_a_file_of_notes_is_a_log_once_it_has_many(box):
 )
 def test_a_mark_on_one_entry_hides_that_one(box, text):
     notes = read(box, "decisions.md", text)
-    assert [bool(note.status or note.stands_aside) for note in notes] == [False, True, False]
+    assert [bool(note.status or note.hidden_reason) for note in notes] == [False, True, False]
 
 
 def test_rows_and_bullets_keep_the_lines_that_explain_them(box):

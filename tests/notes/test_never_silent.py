@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from memory.search import freshness
+from memory.index import freshness
 
 FACT = "The quokka exporter is flaky without a warm cache"
 CONFLICT = "{} ours\nWarm it.\n{}\nSkip it.\n{} theirs\n".format(*(mark * 7 for mark in "<=>"))

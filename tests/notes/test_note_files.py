@@ -12,7 +12,7 @@ from memory.notes.note import Note
 from memory.notes.stores import Store
 from memory.notes.writing import compose, with_fields
 from memory.project import Project
-from memory.text.visible import visible
+from memory.text.strings import visible
 from tests.support.noise import noise
 
 CLEAN = "---\nname: ports\ndescription: Ports: use 8080 #not 80\ntags: [net, dev box]\ntype: fix\n---\n\nThe body.\n"

@@ -2,7 +2,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from memory.search import freshness
+from memory.index import freshness
 
 
 @pytest.mark.parametrize("status", "pending Rejected retired archived deprecated superseded".split())

@@ -6,11 +6,11 @@ import pytest
 from pytest import approx
 
 from memory.config.keys import Config
+from memory.index.bm25f import Match
 from memory.notes.note import Note
 from memory.notes.reasons import Reason
 from memory.recall import gate
 from memory.recall.need import Candidate, Pool
-from memory.search.bm25f import Match
 
 SETTING = "retrieval.min_confidence"
 

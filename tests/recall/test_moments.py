@@ -5,11 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from memory.index import note_rows
 from memory.recall.hook import handle
 from memory.recall.triggers.command import MAX_HOLDS_BY_A_REPOSITORY
 from memory.recall.triggers.failure import least_confidence
 from memory.recall.triggers.file import MAX_GUESSES, MAX_NOTES_OF_A_REPOSITORY
-from memory.search import note_rows
 from memory.text import globs
 from memory.text.error_output import telling_lines
 from tests.support.sandbox import ROOT

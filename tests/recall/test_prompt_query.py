@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from memory.client.records import Turn
+from memory.claude.records import Turn
 from memory.recall.context import Context
 from memory.recall.prompt_query import query_for, weighted_query
 from memory.text.locators import without_locators

@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 
-from memory.client.permissions import PLUGIN_SERVER
+from memory.claude.permissions import PLUGIN_SERVER
 from tests.support.sandbox import ROOT
 
 PLUGIN_TOOL = f"{PLUGIN_SERVER}__"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from memory.search.query import Query
+from memory.index.query import Query
 from memory.text.languages import language_of
 from memory.text.languages.readings import filler_among, readings
 from memory.text.scripts import without_accents
@@ -169,7 +169,7 @@ def test_a_foreign_reading_never_finds_an_english_note():
 
 def test_english_reads_no_data():
     program = (
-        "import sys; from memory.search.query import Query;"
+        "import sys; from memory.index.query import Query;"
         "Query('fix login bug'); Query('why does the café page die — again?');"
         "sys.exit('memory.text.languages.grammar' in sys.modules)"
     )

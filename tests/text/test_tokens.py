@@ -3,9 +3,9 @@ import unicodedata
 
 import pytest
 
-from memory.text.clipping import head_and_tail, utf16_length
 from memory.text.passages import best_passages
 from memory.text.stem import stem
+from memory.text.strings import head_and_tail, utf16_length
 from memory.text.tokens import tokenize
 from tests.support.noise import noise
 

@@ -15,7 +15,7 @@ from memory.notes.formats.markdown import parse_markdown, split_patterns
 from memory.notes.front_matter import FrontMatter
 from memory.notes.note import Note
 from memory.notes.stores import WRITABLE_SCOPES
-from memory.text.visible import visible
+from memory.text.strings import visible
 
 
 def add_arguments(parser: ArgumentParser) -> None:

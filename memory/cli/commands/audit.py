@@ -10,7 +10,7 @@ from memory.cli.model_run import ModelRun, add_curating_options
 from memory.cli.output import emit, tell
 from memory.curate import audit
 from memory.judge import Judge, load_rubric
-from memory.text.counting import counted
+from memory.text.strings import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from argparse import ArgumentParser
 
+from memory.claude.past_conversations import choose_transcripts
 from memory.cli.arguments import Args, open_stores, positive
 from memory.cli.model_run import ModelRun, add_model_options
 from memory.cli.output import emit, tell
-from memory.client.past_conversations import choose_transcripts
 from memory.curate.capture import Capturer, Outcome
 from memory.judge import ModelError
 from memory.system.atomic import exclusively

@@ -10,7 +10,7 @@ from memory.cli.output import emit, tell
 from memory.curate.faults import check
 from memory.errors import UserError
 from memory.project import PROJECT_STORE, Project
-from memory.text.counting import counted
+from memory.text.strings import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:

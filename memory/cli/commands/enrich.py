@@ -13,7 +13,7 @@ from memory.errors import UserError
 from memory.judge import ModelError
 from memory.library import Library
 from memory.system.reading import parse_json
-from memory.text.counting import counted
+from memory.text.strings import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:

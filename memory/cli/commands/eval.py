@@ -16,7 +16,7 @@ from memory.llm.model import ModelError
 from memory.measure.evaluation import Case, parse_cases, run_case, summarise, unknown_labels
 from memory.measure.feedback_cases import feedback_cases
 from memory.recall.judging import judge_with
-from memory.text.counting import counted
+from memory.text.strings import counted
 
 if TYPE_CHECKING:
     from memory.recall.pipeline import Judge

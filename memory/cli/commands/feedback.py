@@ -10,9 +10,9 @@ from memory.cli.output import emit, table
 from memory.curate.feedback import EFFECTS, Feedback, all_feedback, give_feedback, undo_feedback
 from memory.curate.last_prompt import last_prompt
 from memory.errors import UserError
+from memory.index.feedback_rows import MISSED, WRONG
+from memory.index.index import Entry
 from memory.library import Library
-from memory.search.feedback_rows import MISSED, WRONG
-from memory.search.index import Entry
 
 _NONE_YET = "No feedback has been given. To give some: memory feedback ID --wrong, or --missed"
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from memory.claude.folders import settings_path
+from memory.claude.installation import servers_path
 from memory.cli.arguments import Args
 from memory.cli.output import emit
-from memory.client.folders import settings_path
-from memory.client.installation import servers_path
 from memory.setup import registration, server_registration
 
 

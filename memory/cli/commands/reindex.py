@@ -6,8 +6,8 @@ import time
 
 from memory.cli.arguments import Args, open_library
 from memory.cli.output import emit, tell
-from memory.search.lookup import skipped_paths
-from memory.text.counting import counted
+from memory.index.lookup import skipped_paths
+from memory.text.strings import counted
 
 
 def run(args: Args) -> None:

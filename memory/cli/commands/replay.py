@@ -6,13 +6,12 @@ from argparse import ArgumentParser
 from collections import Counter
 from typing import Any
 
+from memory.claude.past_conversations import choose_transcripts
 from memory.cli.arguments import Args, open_library, positive
 from memory.cli.output import emit
-from memory.client.past_conversations import choose_transcripts
 from memory.measure.replay import replay
 from memory.recall.explanation import result_of, summary
-from memory.text.clipping import one_line
-from memory.text.counting import counted
+from memory.text.strings import counted, one_line
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -9,8 +9,8 @@ from memory.cli.arguments import Args, open_library
 from memory.cli.output import emit
 from memory.report.facts import gather_facts
 from memory.report.page import render_page
+from memory.state import make_private_folder, state_path
 from memory.system.atomic import write_atomically
-from memory.system.state import make_private_folder, state_path
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from argparse import ArgumentParser
 
+from memory.claude.prompts import MAX_TURN_CHARS
 from memory.cli.arguments import Args, open_stores, positive, typed_text
 from memory.cli.output import emit, note_json, table
-from memory.client.prompts import MAX_TURN_CHARS
 from memory.recall.prompt_query import weighted_query
-from memory.text.clipping import head_and_tail
+from memory.text.strings import head_and_tail
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -13,7 +13,7 @@ from memory.library import Library
 from memory.notes.stores import Store
 from memory.setup.choosing_stores import add_store, as_typed, remove_store
 from memory.setup.known_places import unused_places
-from memory.text.counting import counted
+from memory.text.strings import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from memory.cli.arguments import Args, open_library, typed_text
 from memory.cli.output import emit, tell
 from memory.errors import UserError
+from memory.index.query import Query
 from memory.library import Library
 from memory.llm.connecting import connect
 from memory.measure.trial import try_prompt
@@ -17,7 +18,6 @@ from memory.recall.context import Context
 from memory.recall.explanation import explain, summary, typed_words
 from memory.recall.history import History
 from memory.recall.judging import judge_with
-from memory.search.query import Query
 
 _DEEPEST_RANK_SOUGHT = 1000
 

@@ -6,7 +6,7 @@ import os
 import time
 from typing import Any
 
-from memory.client.events import Event
+from memory.claude.events import Event
 from memory.curate.background.automatic import enlist, work
 from memory.errors import UserError, warn
 

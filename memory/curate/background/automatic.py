@@ -13,7 +13,7 @@ import time
 from collections import Counter
 from typing import Any
 
-from memory.client.events import Event
+from memory.claude.events import Event
 from memory.config import Config, load_config, user_config_changed_at
 from memory.curate.background.backlog import Backlog
 from memory.curate.background.catching_up import catch_up
@@ -23,9 +23,9 @@ from memory.errors import UserError
 from memory.library import Library
 from memory.llm.connecting import BACKGROUND, uses_client
 from memory.project import find_project
+from memory.state import state_path
 from memory.system.atomic import exclusively, write_atomically
 from memory.system.reading import read_json_object
-from memory.system.state import state_path
 
 QUEUE_SECONDS = 600
 WORK_SECONDS = 600

@@ -11,10 +11,10 @@ import sqlite3
 import time
 from typing import NamedTuple
 
+from memory.db import Database
+from memory.index.freshness import today
 from memory.llm.model import ModelError
-from memory.search.freshness import today
-from memory.system.database import Database
-from memory.system.state import state_path
+from memory.state import state_path
 
 _MIGRATIONS = (
     """

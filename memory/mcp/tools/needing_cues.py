@@ -4,7 +4,7 @@ from memory.curate.cues import needing_cues
 from memory.curate.enriching import GUIDANCE, text_for_cues
 from memory.library import Library
 from memory.mcp.quoting import CAUTION, bytes_as_characters, quoted
-from memory.text.clipping import head_and_tail
+from memory.text.strings import head_and_tail
 
 # A full batch then stays well within what the client passes on whole.
 _NOTE_BYTES = 1200

@@ -4,8 +4,7 @@ from memory.curate.cues import needing_cues, save_cues
 from memory.errors import UserError
 from memory.library import Library
 from memory.mcp.quoting import as_text
-from memory.text.clipping import one_line
-from memory.text.counting import counted
+from memory.text.strings import counted, one_line
 
 _FAILURES_SHOWN = 25
 

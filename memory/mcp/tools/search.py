@@ -3,7 +3,7 @@ from __future__ import annotations
 from memory.library import Library
 from memory.mcp.quoting import CAUTION, quoted
 from memory.recall.prompt_query import weighted_query
-from memory.text.clipping import one_line
+from memory.text.strings import one_line
 
 _LINE_CHARS = 200
 

@@ -13,10 +13,10 @@ from memory.notes.formats.outline import BULLET, has_text
 from memory.notes.formats.splitting import Piece, bare_title
 from memory.notes.formats.standing_aside import is_titled_as_gone, reason_to_stand_aside
 from memory.notes.note import Note, stem_of
-from memory.system.checksum import checksum
-from memory.text.clipping import one_line
-from memory.text.markup import RULE, Line, joined
+from memory.state import checksum
+from memory.text.markdown import RULE, Line, joined
 from memory.text.secrets import redact
+from memory.text.strings import one_line
 
 MAX_ENTRIES = 10_000
 _LONGEST_ANCHOR = 48
@@ -104,7 +104,7 @@ def _entry(whole: Note, piece: Piece) -> Note:
     if note.status in _ONLY_FOR_DECISIONS and not is_decision:
         note.status = ""
     is_marked_gone = re.fullmatch(_GONE_ITEM, bare_title(first.lstrip("# "))) or any(map(_holds_the_gone, piece.above))
-    note.stands_aside = "banner" if is_marked_gone else reason_to_stand_aside(note)
+    note.hidden_reason = "banner" if is_marked_gone else reason_to_stand_aside(note)
     if piece.above:
         note.body = "\n".join([*piece.above, text])
     return note

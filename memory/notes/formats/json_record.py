@@ -9,7 +9,7 @@ from memory.notes.dates import date_in
 from memory.notes.note import Note, first_word
 from memory.notes.stores import Store
 from memory.system.reading import parse_json
-from memory.text.visible import visible
+from memory.text.strings import visible
 
 _FOLDERS = ("decisions", "runbooks", "constraints", "tech-debt", "preferences", "sessions")
 MAX_DEPTH = 32

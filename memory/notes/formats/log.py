@@ -10,7 +10,7 @@ from memory.notes.formats.entries import with_entries
 from memory.notes.formats.outline import BULLET, PARTS, SERIAL, TELLING_PARTS, has_text, outline
 from memory.notes.formats.splitting import Piece, at_headings, at_stamped_lines, bare_title, is_marked
 from memory.notes.note import Note, stem_of
-from memory.text.markup import Line, joined
+from memory.text.markdown import Line, joined
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from memory.notes.front_matter import FrontMatter
 from memory.notes.note import Note, first_word, stem_of
 from memory.notes.reasons import HIDDEN_STATUSES
 from memory.text.globs import MAX_PATTERN_CHARS
-from memory.text.markup import Line, heading_at, joined, read_lines, without_comments
+from memory.text.markdown import Line, heading_at, joined, read_lines, without_comments
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def parse(path: str, text: str, store: Store) -> list[Note]:
     note.body = without_comments(note.body)
     note.name = note.name or _heading(note.body)
     note.date = note.date or stated_date(note.body) or date_in(stem_of(path))
-    note.stands_aside = note.stands_aside or reason_to_stand_aside(note)
+    note.hidden_reason = note.hidden_reason or reason_to_stand_aside(note)
     return [note]
 
 
@@ -64,7 +64,7 @@ def as_whole_log(note: Note, text: str, lines: list[Line], pieces: list[Piece]) 
     opening = Note(note.path, ("\n" + top).partition("\n##")[0].strip())
     opening.name, opening.description = fields.text("name", "title"), note.description
     if has_banner(opening):
-        note.stands_aside = "banner"
+        note.hidden_reason = "banner"
     return note
 
 
@@ -82,7 +82,7 @@ def parse_markdown(path: str, text: str) -> Note:
     note.date = next(filter(None, map(date_in, filter(None, map(fields.text, _NAMES_FOR_DATE)))), "")
     successor = "".join(fields.names("superseded_by") or fields.names("supersededby"))
     if fields.is_set("deprecated", "obsolete", "archived") or names_a_successor(successor):
-        note.stands_aside = "banner"
+        note.hidden_reason = "banner"
     note.expires = parse_expiry(fields.text("expires"))
     note.status = first_word(fields.text("status"))
     if note.status not in HIDDEN_STATUSES:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import re
 
-from memory.client.folders import loaded_lines
+from memory.claude.folders import loaded_lines
 from memory.notes.formats import markdown
 from memory.notes.formats.entries import with_entries
 from memory.notes.formats.outline import BULLET, has_text, outline
 from memory.notes.formats.splitting import Piece, at_headings
-from memory.text.markup import Line
+from memory.text.markdown import Line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from memory.text.markup import Line, heading_at
+from memory.text.markdown import Line, heading_at
 
 # "Step 2" and "Phase 2" number the parts of one text, so only these words count.
 SERIAL = (

@@ -7,7 +7,7 @@ from collections import Counter, namedtuple
 
 from memory.notes.dates import STAMP
 from memory.notes.formats.outline import BULLET, SERIAL, Section, has_text, is_part, items, label_of
-from memory.text.markup import RULE, Line, joined
+from memory.text.markdown import RULE, Line, joined
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import re
 from memory.notes.formats.templates import is_template
 from memory.notes.note import Note
 from memory.notes.opening import is_form_line
-from memory.text.markup import BOLD_LEVEL, heading_at, read_lines
+from memory.text.markdown import BOLD_LEVEL, heading_at, read_lines
 
 # "Deprecated" is as often said of what a note is about, so it takes more to count.
 _PLAINLY_GONE = r"(?:obsolete|super[sc]eded|outdated|archived)"

@@ -10,7 +10,7 @@ from memory.notes.formats import json_record, log, markdown, memory_index
 from memory.notes.formats.git_leftovers import check_for_leftovers
 from memory.project import is_inside
 from memory.system.reading import read_text
-from memory.text.visible import visible
+from memory.text.strings import visible
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ import os
 import re
 
 from memory.notes.note import Note, stem_of
-from memory.text.markup import read_lines
+from memory.text.markdown import read_lines
 
 _KINDS = r"(?:[\dnx]+|m?adr|decision|record|note|solution|lesson|learning|entry|memory|rule|minimal|bare|full)"
 _NAME = rf"[-_. ]?(?:{_KINDS}[-_. ]+)*template(?:[-_. ]+{_KINDS})*"

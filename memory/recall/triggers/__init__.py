@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memory.client import events
+from memory.claude import events
 from memory.system.bundle import import_bundled
 
 TYPE_CHECKING = False

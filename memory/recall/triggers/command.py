@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+from memory.index import asks, clues
 from memory.notes.reasons import HINTED, INJECTED
 from memory.recall.context import HELD_MARK
 from memory.recall.need import Candidate, Need
-from memory.search import asks, clues
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memory.client.events import Event
+    from memory.claude.events import Event
     from memory.config import Config
+    from memory.index.index import Entry
     from memory.library import Library
     from memory.recall.context import Context
     from memory.recall.need import Outcomes, Pool
-    from memory.search.index import Entry
 
 # A repository may hold this many commands in one context. The user's own notes have no limit.
 MAX_HOLDS_BY_A_REPOSITORY = 10

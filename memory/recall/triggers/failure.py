@@ -5,16 +5,16 @@ from __future__ import annotations
 from functools import partial
 from math import log2
 
+from memory.index.query import Query
 from memory.notes.reasons import INJECTED, Reason
 from memory.recall.need import Need
-from memory.search.query import Query
 from memory.text.error_output import is_quoted, telling_lines
 from memory.text.locators import without_locators
 from memory.text.secrets import redact
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memory.client.events import Event
+    from memory.claude.events import Event
     from memory.config import Config
     from memory.library import Library
     from memory.recall.context import Context

@@ -5,20 +5,20 @@ from __future__ import annotations
 import os
 import time
 
+from memory.index import asks, clues
+from memory.index.mentions import note_naming
 from memory.notes.reasons import HINTED, INJECTED
 from memory.project import is_inside
 from memory.recall.need import Candidate, Need
-from memory.search import asks, clues
-from memory.search.mentions import note_naming
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memory.client.events import Event
+    from memory.claude.events import Event
     from memory.config import Config
+    from memory.index.index import Entry
     from memory.library import Library
     from memory.recall.context import Context
     from memory.recall.need import Outcomes, Pool
-    from memory.search.index import Entry
 
 # In one context. A mention is a guess, and fires on up to half of a repository's files.
 MAX_GUESSES = 3

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from memory.recall.need import Need
-from memory.system.checksum import checksum
+from memory.state import checksum
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memory.client.events import Event
+    from memory.claude.events import Event
+    from memory.index.index import Entry
     from memory.library import Library
     from memory.recall.context import Context
-    from memory.search.index import Entry
 
 _WHOLE_FILE = "opened:"
 

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from memory.index import asks, clues
 from memory.notes.reasons import HINTED, INJECTED
 from memory.recall.need import Candidate, Need
-from memory.search import asks, clues
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memory.client.events import Event
+    from memory.claude.events import Event
+    from memory.index.index import Entry
     from memory.library import Library
     from memory.recall.context import Context
-    from memory.search.index import Entry
 
 # More than could fit. Measuring one looks for each of its files.
 _MOST_MEASURED = 60

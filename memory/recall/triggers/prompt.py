@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memory.client.prompts import terminal_text, users_words
+from memory.claude.prompts import terminal_text, users_words
 from memory.recall import gate
 from memory.recall.need import Need
 from memory.recall.prompt_query import query_for
@@ -10,7 +10,7 @@ from memory.text.secrets import redact
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memory.client.events import Event
+    from memory.claude.events import Event
     from memory.library import Library
     from memory.recall.context import Context
 

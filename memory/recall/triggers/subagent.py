@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memory.client.events import Event
+from memory.claude.events import Event
 from memory.recall.context import marks_in
 from memory.recall.triggers import pinned, prompt
 

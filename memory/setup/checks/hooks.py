@@ -6,8 +6,8 @@ import os
 import time
 from collections.abc import Iterator
 
-from memory.client import installation
-from memory.client.folders import USER, read_settings, settings_files
+from memory.claude import installation
+from memory.claude.folders import USER, read_settings, settings_files
 from memory.errors import UserError
 from memory.library import Library
 from memory.recall.history import History

@@ -13,7 +13,7 @@ from memory.recall.history import History, PromptRecord
 from memory.setup.checks import OK, WARN, Check
 from memory.setup.features import FEATURES, destination
 from memory.setup.transports import fault_of, fix_for
-from memory.text.counting import counted
+from memory.text.strings import counted
 
 RECENT_PROMPTS = 20
 _ANSWERS = ("kept", "none kept")

@@ -10,9 +10,8 @@ from glob import escape, glob
 from memory.library import Library
 from memory.notes.stores import ORIGIN_FILE, private_folder
 from memory.setup.checks import OK, WARN, Check
-from memory.system.checksum import checksum
+from memory.state import checksum, state_path
 from memory.system.reading import read_text
-from memory.system.state import state_path
 
 
 def examine(library: Library) -> Iterator[Check]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from memory.library import Library
 from memory.recall.triggers.pinned import pinned_notes
 from memory.setup.checks import OK, WARN, Check
-from memory.text.clipping import one_line
+from memory.text.strings import one_line
 
 
 def examine(library: Library) -> Iterator[Check]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from memory.client.permissions import ASKS, INSTALLED_SERVER, PLUGIN_SERVER, way_to_open
+from memory.claude.permissions import ASKS, INSTALLED_SERVER, PLUGIN_SERVER, way_to_open
 from memory.curate.cue_coverage import cue_coverage
 from memory.library import Library
 from memory.setup.checks import OK, Check

@@ -6,13 +6,13 @@ import os
 from collections.abc import Iterator
 from glob import escape, glob
 
+from memory.index.lookup import skipped_paths
 from memory.library import Library
-from memory.search.lookup import skipped_paths
 from memory.setup.checks import OK, WARN, Check
 from memory.setup.choosing_stores import as_typed
 from memory.setup.known_places import unused_places
-from memory.system.state import state_path
-from memory.text.counting import counted
+from memory.state import state_path
+from memory.text.strings import counted
 
 
 def examine(library: Library) -> Iterator[Check]:

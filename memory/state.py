@@ -1,0 +1,37 @@
+"""The state folder, and notices that are shown once. Runs on any Python 3, so that an old one can be told so."""
+
+import os
+import zlib
+
+
+def claude_dir() -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join("~", ".claude")))
+
+
+def state_path(*parts: str) -> str:
+    return os.path.join(claude_dir(), "memory-recall", *parts)
+
+
+def make_private_folder(folder: str) -> None:
+    """Create a folder under the state folder, which only its owner may enter."""
+    os.makedirs(state_path(), mode=0o700, exist_ok=True)
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+
+
+def checksum(*parts: str) -> str:
+    """Eight hex digits. A CRC, since importing hashlib would slow every prompt; it guards against no attacker."""
+    return format(zlib.crc32("\0".join(parts).encode("utf-8", "surrogatepass")), "08x")
+
+
+def first_time(*topic: str) -> bool:
+    """True the first time that any process asks about this topic."""
+    marker = state_path("notices", checksum(*topic))
+    if os.path.exists(marker):
+        return False
+    try:
+        make_private_folder(os.path.dirname(marker))
+        os.close(os.open(marker, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+    except OSError:
+        # What cannot be marked as told would be told on every prompt.
+        return False
+    return True

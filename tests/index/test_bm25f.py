@@ -1,0 +1,146 @@
+"""Known answers, worked out by hand. A term that one note has is of rarity 1."""
+
+from math import log
+
+import pytest
+from pytest import approx
+
+from memory.index.bm25f import Scorer, rarity
+from memory.index.query import Query
+
+FIELDS = ("name", "description", "tags", "cues", "body")
+# With its closing space, a body of 99 terms has the mean length, and so a weight of 1.
+MEAN_LENGTH = 100
+
+
+def padded(text, length):
+    return " ".join(text.split() + ["pad"] * (length - len(text.split())))
+
+
+def fields(**texts):
+    return ["".join(f" {term}" for term in texts.get(field, "").split()) + " " for field in FIELDS]
+
+
+def scorer(text, mean_length=MEAN_LENGTH, **frequencies):
+    query = Query(text) if isinstance(text, str) else text
+    return Scorer(query, {**dict.fromkeys(query.weights, 1), **frequencies}, 79, mean_length)
+
+
+def test_rarity():
+    assert [rarity(1, count) for count in (1, 79, 100_000)] == [1, 1, 1]
+    assert rarity(0, 79) == 1
+    assert rarity(12, 79) == approx(log(100 / 12.5) / log(100 / 1.5))
+
+
+@pytest.mark.parametrize(
+    ("texts", "score", "coverage"),
+    [
+        ({"description": "kiwi"}, 2 / 6, 1),
+        ({"tags": "kiwi"}, 2 / 6, 1),
+        ({"cues": "kiwi"}, 4 / 8, 1),
+        ({"name": "kiwi"}, 2 / 6 * 1.5, 1),
+        ({"name": "kiwi pad"}, 2 / 6 * 1.25, 1),
+        ({"body": padded("kiwi", 99)}, 1 / 5, 0.5),
+        ({"body": padded("kiwi pad kiwi", 99)}, 2 / 6, 0.5),
+        ({"body": padded("kiwi", 199)}, 1 / (1 + 4 * 1.9), 0.5),
+        ({"body": padded("kiwi", 9)}, 1 / (1 + 4 * 0.19), 0.5),
+        ({"description": "kiwi", "cues": "kiwi", "body": padded("kiwi", 99)}, 7 / 11, 1),
+        ({"description": "kiwi pad " * 9}, 10 / 14, 1),
+        ({"description": "kiwis pad", "body": "akiwi"}, 0, 0),
+    ],
+)
+def test_one_term(texts, score, coverage):
+    match = scorer("kiwi").match(fields(**texts))
+    assert (match.score, match.coverage) == approx((score, coverage))
+
+
+@pytest.mark.parametrize(
+    ("field", "length", "score"),
+    [("name", 59, 1 / 5 * (1 + 0.5 / 59)), ("description", 199, 1 / 5), ("tags", 99, 1 / 5), ("cues", 99, 2 / 6)],
+)
+def test_a_head_field_of_twice_its_room_counts_for_half(field, length, score):
+    match = scorer("kiwi").match(fields(**{field: padded("kiwi", length)}))
+    assert (match.score, match.coverage) == approx((score, 0.5))
+
+
+def test_in_a_store_of_one_liners_a_body_stays_below_a_description():
+    assert scorer("kiwi", mean_length=5).match(fields(body="kiwi")).score == approx(1.9 / 5.9)
+    assert scorer("kiwi", mean_length=5).match(fields(body=padded("kiwi", 29))).score == approx(1 / 5)
+    assert scorer("kiwi", mean_length=30).match(fields(body="kiwi pad")).score == approx(1 / (1 + 4 * 0.19))
+
+
+def test_two_terms_and_their_order():
+    both, common = scorer("kiwi plum", plum=12), rarity(12, 79)
+    apart = (1 + common) / 3
+    assert both.mass == approx(1 + common**2)
+    assert both.match(fields(description="plum kiwi")).score == approx(apart)
+    assert both.match(fields(description="kiwi plum")).score == approx(apart + 0.25 * (1 + common) / 2)
+    assert both.match(fields(description="plum")).coverage == approx(common / (1 + common))
+    assert both.match(fields(name="plum kiwi")).score == approx(apart * 1.5)
+
+
+def test_which_terms_matched_and_where():
+    match = scorer("fig kiwi plum").match(fields(tags="plum", body="kiwi plum"))
+    assert (match.terms, match.head_terms) == (["kiwi", "plum"], ["plum"])
+
+
+def test_a_pair_in_a_stuffed_field_shares_its_weight():
+    stuffed = padded("kiwi plum", 99)
+    assert scorer("kiwi plum").match(fields(cues=stuffed)).score == approx(2 * 2 / 6 + 0.25 / 2)
+    assert scorer("kiwi plum").match(fields(body=stuffed)).score == approx(2 / 5 + 0.25)
+
+
+def test_every_pair_counts_at_its_texts_weight():
+    query = Query()
+    query.add("fig kiwi plum", 0.5)
+    assert scorer(query).match(fields(description="fig kiwi plum")).score == approx(0.5 * (3 / 3 + 2 * 0.25))
+
+
+def test_a_word_that_no_note_has_is_not_searched_but_counts_against_coverage():
+    partly = scorer("kiwi plum", plum=0)
+    assert (partly.terms, partly.mass) == ({"kiwi": 1}, 2)
+    assert partly.match(fields(description="kiwi")).coverage == 0.5
+    assert scorer("kiwi 数据", 数据=0).mass == approx(1 + 0.3**2)
+    assert scorer("kiwi μήλο", **dict.fromkeys(Query("μήλο").weights, 0)).mass == 2
+
+
+def test_only_the_48_strongest_terms_count():
+    many = scorer(" ".join(f"w{number}" for number in range(60)), w0=12, w59=0)
+    assert (list(many.terms), many.mass) == ([f"w{number}" for number in range(1, 49)], 48)
+
+
+def test_the_weakest_terms_are_the_ones_left_out_of_the_mass():
+    query = Query()
+    query.add("aa ab", 0.5)
+    query.add(" ".join(f"w{number}" for number in range(48)), 1)
+    assert scorer(query, **{f"w{number}": 0 for number in range(24)}).mass == 48
+
+
+def test_terms_that_were_not_typed_are_words_of_their_own():
+    query = Query()
+    query.weights = {"kiwi": 1, "plum": 1}
+    assert scorer(query).mass == 2
+
+
+def test_a_stuffed_field_covers_less_than_a_body_does():
+    assert scorer("kiwi").match(fields(cues=padded("kiwi", 499))).coverage == approx(0.1)
+
+
+def test_the_terms_of_one_typed_word_count_as_little_more_than_one():
+    compound = scorer("kiwiPlum")
+    assert (list(compound.terms), compound.mass) == (["kiwi", "plum", "kiwiplum"], 1.5**2)
+    match = compound.match(fields(description="kiwiplum plum kiwi"))
+    assert (match.score, match.coverage) == approx((1.5 / 3, 1))
+    assert scorer("kiwiPlum or plum").mass == 1.25**2 + 1
+
+
+def test_a_note_in_another_language_is_matched_by_its_own_forms():
+    forms = {"kiwi": "kiw#de", "plum": "pl#de"}
+    match = scorer("kiwi plum").match(fields(description="kiw#de pl#de"), forms)
+    assert (match.score, match.terms) == (approx(2 / 3 + 0.25), ["kiwi", "plum"])
+
+
+def test_the_parts_of_one_word_earn_no_bonus_for_being_adjacent():
+    note = fields(description="kiwi plum kiwiplum")
+    assert scorer("kiwiPlum").match(note).score == approx(1.5 / 3)
+    assert scorer("kiwi-plum").match(note).score == approx(1.5 / 3 + 2 * 0.25)
