@@ -7,9 +7,9 @@ import os
 
 from memory.config import load_config
 from memory.errors import UserError
-from memory.index.index import Entry, Index
+from memory.index.index import Index, note_from_row
 from memory.index.ranking import EVERYWHERE
-from memory.notes.note import key_of, stem_of
+from memory.notes.note import Note, key_of, stem_of
 from memory.notes.stores import Store, find_stores
 from memory.project import find_project, is_inside
 from memory.text.strings import well_formed
@@ -66,7 +66,7 @@ class Library:
 
     def search(
         self, query: Query, limit: int, not_counting: Collection[str] = (), circle: range = EVERYWHERE
-    ) -> tuple[Scorer, list[tuple[Entry, Match]]]:
+    ) -> tuple[Scorer, list[tuple[Note, Match]]]:
         return self.index.search(query, limit, not_counting, circle)
 
     def circle_sizes(self) -> dict[int, int]:
@@ -80,21 +80,21 @@ class Library:
             return False
         return bool(self.index.rows(f"{any_feedback} WHERE term IN ({','.join('?' * len(terms))}) LIMIT 1", *terms))
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[Note]:
         """Every readable note, hidden or not. A log counts as its entries."""
-        return [entry for entry in self.index.entries() if not entry.note.is_log]
+        return [entry for entry in self.index.entries() if not entry.is_log]
 
-    def copies_of(self, entry: Entry) -> list[Entry]:
+    def copies_of(self, entry: Note) -> list[Note]:
         """The notes that are hidden only because this one, or an entry of this log, says the same."""
-        ids = {each.id for each in self.in_file(entry.path)} if entry.note.is_log else {entry.id}
+        ids = {each.id for each in self.in_file(entry.path)} if entry.is_log else {entry.id}
         hidden = self.index.rows("SELECT note, hidden FROM notes WHERE hidden LIKE ?", '["copy",%')
         rows = [str(row) for row, reason in hidden if json.loads(reason)[1] in ids]
         return self.index.entries(f"note IN ({','.join(rows)})") if rows else []
 
-    def live(self) -> list[Entry]:
+    def live(self) -> list[Note]:
         return self.index.entries("hidden = ''")
 
-    def in_file(self, path: str) -> list[Entry]:
+    def in_file(self, path: str) -> list[Note]:
         """The notes that a file holds, as it is now."""
         path = os.path.realpath(path)
         is_in_a_store = any(is_inside(path, store.path) for store in self.stores)
@@ -104,55 +104,56 @@ class Library:
             else []
         )
 
-    def find(self, name: str) -> Entry:
+    def find(self, name: str) -> Note:
         """By id, key or path, else by a file name that only one note has."""
         from memory.index.lookup import find_entry
 
         return find_entry(self.index, name)
 
-    def find_one(self, name: str) -> Entry:
+    def find_one(self, name: str) -> Note:
         """As `find`, but never a whole log: its path comes with each of its entries, so may be meant for just one."""
         entry = self.find(name)
-        if entry.note.is_log:
+        if entry.is_log:
             raise UserError(f"{entry.id} is a log; search for the entry that you mean, and give its id, {entry.id}#...")
         return entry
 
-    def stored_key(self, entry: Entry) -> str:
+    def stored_key(self, entry: Note) -> str:
         """The same for a note in every worktree."""
-        return key_of(self.project.in_main_checkout(entry.path), entry.note.anchor)
+        return key_of(self.project.in_main_checkout(entry.path), entry.anchor)
 
-    def annotation(self, entry: Entry) -> Annotation:
-        return self._annotations.of(self.stored_key(entry), entry.note)
+    def annotation(self, entry: Note) -> Annotation:
+        return self._annotations.of(self.stored_key(entry), entry)
 
-    def annotate(self, entry: Entry, **fields: object) -> None:
+    def annotate(self, entry: Note, **fields: object) -> None:
         """Set these fields; None removes one."""
         self.annotate_all([(entry, fields)])
 
-    def annotate_all(self, changes: list[tuple[Entry, Annotation]]) -> None:
+    def annotate_all(self, changes: list[tuple[Note, Annotation]]) -> None:
         """In one transaction."""
         if changes:
-            self._annotations.update([(self.stored_key(entry), entry.note, fields) for entry, fields in changes])
+            self._annotations.update([(self.stored_key(entry), entry, fields) for entry, fields in changes])
             self._changed()
 
-    def may_edit(self, entry: Entry) -> bool:
+    def may_edit(self, entry: Note) -> bool:
         """Where we may not, a change is kept in the annotations."""
-        return entry.store.writable and not entry.note.anchor and not entry.note.is_log
+        return entry.store.writable and not entry.anchor and not entry.is_log
 
-    def edit(self, entry: Entry, fields: Fields) -> None:
+    def edit(self, entry: Note, fields: Fields) -> None:
         """Set these fields of its front matter; None removes one. What the user has written since `entry` wins."""
         from memory.notes.writing import edit_fields
 
         edit_fields(entry.path, fields, lambda: self.require_unchanged(entry))
         self._changed()
 
-    def require_unchanged(self, entry: Entry) -> None:
+    def require_unchanged(self, entry: Note) -> None:
         from memory.notes.formats.table import read_notes
         from memory.system.atomic import ChangedMeanwhile
 
         # A note with no date of its own has its file's. An edit of another entry changes that, and its line.
-        as_found = {"date": entry.note.date, "line": entry.note.line}
+        as_found: dict[str, object] = {"date": entry.date, "line": entry.line}
+        as_found |= {"store": entry.store, "id": entry.id, "hidden": entry.hidden, "version": entry.version}
         notes = ({**vars(note), **as_found} for note in read_notes(entry.path, entry.store))
-        if vars(entry.note) not in notes:
+        if vars(entry) not in notes:
             raise ChangedMeanwhile
 
     def writable_store(self, scope: str) -> Store:
@@ -161,7 +162,7 @@ class Library:
                 return store
         raise UserError(f"the {scope} store cannot be written, since it links to another place; see `memory doctor`")
 
-    def create(self, store: Store, title: str, text: str) -> Entry:
+    def create(self, store: Store, title: str, text: str) -> Note:
         """Within a batch the entry is not from the index, so its `hidden` and `version` are not known."""
         from memory.notes.formats.table import read_notes
         from memory.notes.writing import create_note
@@ -173,7 +174,7 @@ class Library:
         self._changed()
         if not self.batch.is_open:
             return self.find(path)
-        return Entry(store, stem_of(path), path, "", "", "", json.dumps(vars(read_notes(path, store)[0])))
+        return note_from_row(store, stem_of(path), path, "", "", "", json.dumps(vars(read_notes(path, store)[0])))
 
     def capture_cursors(self) -> dict[str, int]:
         """For each transcript that capture has seen, how many of its bytes are done."""

@@ -5,7 +5,10 @@ import graphlib
 
 from tests.support.sandbox import ROOT
 
-LAYERS = "errors system text project client config notes search library llm judge recall curate measure report setup"
+LAYERS = (
+    "errors state system files db text project activity claude config notes index library llm judge recall curate"
+    " measure report setup"
+)
 WAYS_IN = ["entry", "mcp", "cli", "__main__"]
 
 

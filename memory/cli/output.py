@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from memory.index.index import Entry
+from memory.notes.note import Note
 from memory.system.reading import read_text
 from memory.text.secrets import REDACTED
 from memory.text.strings import one_line, visible
@@ -43,14 +43,14 @@ def as_dict(value: Any) -> dict[str, Any]:
     return dataclasses.asdict(value)
 
 
-def note_json(entry: Entry) -> dict[str, object]:
+def note_json(entry: Note) -> dict[str, object]:
     hidden = str(entry.hidden) if entry.hidden else None
     place = {"id": entry.id, "path": entry.path, "scope": entry.store.scope, "hidden": hidden}
     fields = ("name", "type", "date", "tags", "cues", "files", "before", "pinned", "expires", "supersedes")
-    return {**place, "description": entry.note.summary, **{name: getattr(entry.note, name) for name in fields}}
+    return {**place, "description": entry.summary, **{name: getattr(entry, name) for name in fields}}
 
 
-def tell_of_redaction(given: str, saved: Entry) -> None:
+def tell_of_redaction(given: str, saved: Note) -> None:
     if read_text(saved.path).count(REDACTED) > given.count(REDACTED):
         tell(f"something that looked like a secret was replaced with {REDACTED}")
 

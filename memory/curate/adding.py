@@ -7,7 +7,6 @@ import copy
 from memory.curate.retiring import replace_with
 from memory.errors import UserError
 from memory.index.freshness import today
-from memory.index.index import Entry
 from memory.library import Library
 from memory.notes.formats.markdown import parse_markdown
 from memory.notes.front_matter import FrontMatter
@@ -19,7 +18,7 @@ from memory.text.secrets import redact
 from memory.text.strings import one_line
 
 
-def save_note(library: Library, draft: Note, scope: str, replaced: list[Entry], typed: str = "") -> Entry:
+def save_note(library: Library, draft: Note, scope: str, replaced: list[Note], typed: str = "") -> Note:
     """Save the draft without its secrets. `typed` is the text that it was parsed from, whose front matter is kept."""
     if not draft.body.strip():
         raise UserError("the note is empty")
@@ -34,13 +33,13 @@ def save_note(library: Library, draft: Note, scope: str, replaced: list[Entry], 
     return entry
 
 
-def share(library: Library, entry: Entry) -> Entry:
+def share(library: Library, entry: Note) -> Note:
     """Copy a note into the project's store. The original stays, and is hidden wherever the copy is checked out."""
     if entry.store.from_repository:
         raise UserError(f"{entry.id} is already in the repository, at {entry.path}")
     if entry.hidden:
         raise UserError(f"{entry.id} is {entry.hidden}; restore it first")
-    note = entry.note
+    note = entry
     is_markdown_file = entry.path.lower().endswith(".md") and not note.anchor
     text = read_text(entry.path) if is_markdown_file else compose(note)
     cues = note.cues + library.annotation(entry).get("cues", [])

@@ -10,7 +10,6 @@ from memory import judge
 from memory.curate.note_rubric import GOOD_MEMORY
 from memory.curate.retiring import forget
 from memory.errors import UserError
-from memory.index.index import Entry
 from memory.judge import Judge, Model, Rubric, load_rubric, panel, score
 from memory.judge.calls import WORKERS, in_parallel
 from memory.library import Library
@@ -63,7 +62,7 @@ def judged_text(note: Note) -> str:
 
 def audit(
     library: Library,
-    entries: Sequence[Entry],
+    entries: Sequence[Note],
     rubric: Rubric,
     model: Model | None,
     judges: Sequence[Judge],
@@ -72,7 +71,7 @@ def audit(
     findings = [Finding(entry.id, entry.path, _flaws(entry)) for entry in entries]
     if model is None:
         return findings
-    texts = [judged_text(entry.note) for entry in entries]
+    texts = [judged_text(entry) for entry in entries]
     scores = in_parallel(lambda text: score(text, NOTE_PURPOSE, model, rubric=rubric), texts, WORKERS)
     for entry, text, finding, result in zip(entries, texts, findings, scores):
         if isinstance(result, UserError):
@@ -84,13 +83,13 @@ def audit(
             finding.errors += [f"{ballot.judge}: {ballot.error}" for ballot in vote.ballots if ballot.error]
             finding.panel_score = vote.overall_score
             finding.retire = vote.overall_score is not None and vote.overall_score < RETIRE_BELOW
-        if finding.retire and entry.note.supersedes:
+        if finding.retire and entry.supersedes:
             finding.retire = False
             finding.flaws.append("it scores low, but retiring it would bring back the notes that it supersedes")
     return findings
 
 
-def retire(library: Library, entries: Sequence[Entry], findings: Sequence[Finding]) -> None:
+def retire(library: Library, entries: Sequence[Note], findings: Sequence[Finding]) -> None:
     """Carry out what `audit` proposed. A note that the user has edited or approved since then stays."""
     with library.batch:
         for entry, finding in zip(entries, findings):
@@ -103,12 +102,12 @@ def retire(library: Library, entries: Sequence[Entry], findings: Sequence[Findin
                     finding.errors.append(str(error))
 
 
-def _is_approved(library: Library, entry: Entry) -> bool:
+def _is_approved(library: Library, entry: Note) -> bool:
     return bool(library.annotation(entry).get("approved") == entry.version)
 
 
-def _flaws(entry: Entry) -> list[str]:
-    note, missing = entry.note, entry.note.missing_files(entry.store)
+def _flaws(entry: Note) -> list[str]:
+    note, missing = entry, entry.missing_files(entry.store)
     flaws = {
         "it seems to hold a secret": redact(note.text) != note.text,
         f"it names files that no longer exist: {', '.join(missing)}": bool(missing),

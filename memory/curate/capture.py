@@ -14,7 +14,6 @@ from memory.curate.occasions import dropped_occasions
 from memory.curate.retiring import forget
 from memory.curate.vetting import Vetted, vet
 from memory.errors import UserError
-from memory.index.index import Entry
 from memory.judge import Model, ModelError, VerdictCache
 from memory.judge.verdicts import ACCEPT, REJECT
 from memory.library import Library
@@ -47,7 +46,7 @@ class Capturer:
         cursors = self._library.capture_cursors()
         return {path: unread_excerpts(path, cursors.get(path, 0)) for path in map(os.path.realpath, transcripts)}
 
-    def unjudged(self) -> list[Entry]:
+    def unjudged(self) -> list[Note]:
         """Drafts that wait only because a call gave no answer."""
         return [entry for entry in self._known.pending() if self._library.annotation(entry).get("unjudged")]
 
@@ -86,17 +85,17 @@ class Capturer:
 
     def _judge_again(self) -> Iterator[Outcome]:
         for entry in self.unjudged():
-            source, known = self._library.annotation(entry)["source"], self._known.named(entry.note.supersedes)
-            vetted = vet(entry.note, source, known, self._model, self._verdicts)
+            source, known = self._library.annotation(entry)["source"], self._known.named(entry.supersedes)
+            vetted = vet(entry, source, known, self._model, self._verdicts)
             if vetted.is_outage:
                 return
             try:
                 self._library.require_unchanged(entry)
                 yield self._settle(vetted, source, known, entry)
             except (UserError, OSError) as error:
-                yield Outcome("skipped", entry.note.summary, str(error), entry.id, entry.path)
+                yield Outcome("skipped", entry.summary, str(error), entry.id, entry.path)
 
-    def _settle(self, vetted: Vetted, source: str, known: list[Entry], waiting: Entry | None = None) -> Outcome:
+    def _settle(self, vetted: Vetted, source: str, known: list[Note], waiting: Note | None = None) -> Outcome:
         """`waiting` is the pending note that holds the draft, if an earlier run saved one."""
         draft, library = vetted.draft, self._library
         bad_replies = library.annotation(waiting).get("bad_replies", 0) if waiting else 0
@@ -115,9 +114,9 @@ class Capturer:
         library.annotate(entry, claim=claim_of(draft, source), source=source, **progress)
         return Outcome("pending" if doubt else "saved", draft.summary, doubt or vetted.reason, entry.id, entry.path)
 
-    def _save(self, draft: Note, status: str, replaced: list[Entry], waiting: Entry | None) -> Entry:
+    def _save(self, draft: Note, status: str, replaced: list[Note], waiting: Note | None) -> Note:
         draft.status = status
-        if waiting and claim_of(draft) == claim_of(waiting.note):
+        if waiting and claim_of(draft) == claim_of(waiting):
             entry = waiting
             self._library.edit(entry, {"status": status, "supersedes": [old.id for old in replaced]})
         else:
@@ -128,17 +127,17 @@ class Capturer:
             self._known.record(old, Reason("superseded", entry.id))
         return entry
 
-    def _reject(self, waiting: Entry | None) -> None:
+    def _reject(self, waiting: Note | None) -> None:
         if waiting:
             forget(self._library, waiting, "rejected")
             self._library.annotate(waiting, unjudged=None)
             self._known.record(waiting, Reason("status", "rejected"))
 
-    def _as_duplicate(self, draft: Note, waiting: Entry | None = None) -> Outcome | None:
+    def _as_duplicate(self, draft: Note, waiting: Note | None = None) -> Outcome | None:
         twin = self._known.twin_of(draft, but=waiting)
         return Outcome("duplicate", draft.summary, f"{twin.id} already says so", twin.id, twin.path) if twin else None
 
-    def _doubt(self, vetted: Vetted, replaced: list[Entry]) -> str:
+    def _doubt(self, vetted: Vetted, replaced: list[Note]) -> str:
         """Why a person should look first, or "". Words alone cannot tell a repetition from a reversal."""
         if vetted.verdict != ACCEPT:
             return vetted.reason or "The judge was unsure."

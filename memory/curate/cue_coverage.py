@@ -27,7 +27,7 @@ class CueCoverage:
 
 def cue_coverage(library: Library) -> CueCoverage:
     live = library.live()
-    with_cues = sum(bool(entry.note.cues or library.annotation(entry).get("cues")) for entry in live)
+    with_cues = sum(bool(entry.cues or library.annotation(entry).get("cues")) for entry in live)
     step = "to have notes found from other words, run /memory-recall:enrich in Claude Code"
     if not library.config["curation.auto_enrich"]:
         step = "to have notes found from other words, run `memory enable enrich`, which writes cues in the background"

@@ -9,9 +9,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from memory.errors import UserError
-from memory.index.index import Entry
 from memory.library import Library
 from memory.llm.reply import texts_in
+from memory.notes.note import Note
 from memory.state import checksum
 from memory.text.secrets import redact
 from memory.text.strings import one_line, visible
@@ -20,11 +20,11 @@ MAX_CUES = 50
 _CUE_CHARS = 200
 
 
-def needing_cues(library: Library) -> list[Entry]:
+def needing_cues(library: Library) -> list[Note]:
     """Live notes with no cues, or with cues that a model wrote for an earlier text. An author's own are left alone."""
 
-    def is_needy(entry: Entry) -> bool:
-        note = entry.note
+    def is_needy(entry: Note) -> bool:
+        note = entry
         if note.cues and note.cues_for in ("", note.digest):
             return False
         return library.annotation(entry).get("cues_for") != note.digest
@@ -45,9 +45,9 @@ def save_cues(library: Library, given: Mapping[str, object]) -> dict[str, str]:
     return {name: failures.get(name) or outcomes[entries[name].key] for name in given}
 
 
-def save_cues_of(library: Library, given: Sequence[tuple[Entry, object]], *, unattended: bool) -> dict[str, str]:
+def save_cues_of(library: Library, given: Sequence[tuple[Note, object]], *, unattended: bool) -> dict[str, str]:
     """For each note's key, "" or what went wrong. Work that is `unattended` leaves a repository's files alone."""
-    by_key: dict[str, tuple[Entry, list[str]]] = {}
+    by_key: dict[str, tuple[Note, list[str]]] = {}
     for entry, cues in given:
         by_key.setdefault(entry.key, (entry, []))[1].extend(_cleaned(cues))
     outcomes, annotations = dict.fromkeys(by_key, ""), []
@@ -63,10 +63,10 @@ def save_cues_of(library: Library, given: Sequence[tuple[Entry, object]], *, una
     return outcomes
 
 
-def add_own_cues(library: Library, entry: Entry, cues: Sequence[str]) -> None:
+def add_own_cues(library: Library, entry: Note, cues: Sequence[str]) -> None:
     """Cues for this user alone, which no model's ever replace."""
     annotation = library.annotation(entry)
-    new = [cue for cue in _cleaned(list(cues)) if cue not in entry.note.cues]
+    new = [cue for cue in _cleaned(list(cues)) if cue not in entry.cues]
     if new:
         own = _joined(annotation.get("own_cues", []), new)
         library.annotate(entry, cues=_joined(annotation.get("cues", []), new), own_cues=own)
@@ -77,11 +77,11 @@ def marks_of(cues: Sequence[str]) -> str:
     return " ".join(map(checksum, cues))
 
 
-def _save_in_file_or_annotation(library: Library, entry: Entry, lines: list[str], unattended: bool) -> dict[str, Any]:
+def _save_in_file_or_annotation(library: Library, entry: Note, lines: list[str], unattended: bool) -> dict[str, Any]:
     """Edits the file where that is the place, and returns the fields to annotate."""
     if not lines:
         raise UserError("its cues must be a list of strings")
-    note, annotation = entry.note, library.annotation(entry)
+    note, annotation = entry, library.annotation(entry)
     beside = annotation.get("cues", [])
     kept_beside = beside if annotation.get("cues_for") == note.digest else annotation.get("own_cues", [])
     has_authors_cues = note.cues and not note.cues_for

@@ -10,11 +10,11 @@ from memory.curate.merging import merge, why_it_must_stay
 from memory.curate.resemblance import Unpaired
 from memory.curate.retiring import require_as_judged
 from memory.errors import UserError
-from memory.index.index import Entry
 from memory.judge import Model, Request, Rubric, rank
 from memory.library import Library
 from memory.llm.fence import FENCE_RULE, fenced
 from memory.llm.reply import choice_in, find_object, text_in
+from memory.notes.note import Note
 
 # A tournament's calls grow with the square. What is left over is found by the next run.
 MAX_GROUP = 5
@@ -35,19 +35,19 @@ Answer with one JSON object of this shape:
 
 @dataclass
 class Group:
-    members: list[Entry]
+    members: list[Note]
     # The lowest resemblance between the first member and another.
     similarity: float
     # One of _RELATIONS, or "" when no model has said.
     relation: str = ""
     reason: str = ""
     error: str = ""
-    winners: list[Entry] = field(default_factory=list)
-    losers: list[Entry] = field(default_factory=list)
+    winners: list[Note] = field(default_factory=list)
+    losers: list[Note] = field(default_factory=list)
     # By id, why a note that lost must stay all the same.
     kept: dict[str, str] = field(default_factory=dict)
 
-    def heir_of(self, loser: Entry) -> Entry:
+    def heir_of(self, loser: Note) -> Note:
         return next((winner for winner in self.winners if winner.store is loser.store), self.winners[0])
 
     @property
@@ -68,7 +68,7 @@ def find_groups(library: Library) -> list[Group]:
 
 def judge_group(library: Library, group: Group, model: Model, rubric: Rubric) -> None:
     """Fill in the group's relation and, if its notes are the same, its winners and losers. Changes no note."""
-    texts = [judged_text(entry.note) for entry in group.members]
+    texts = [judged_text(entry) for entry in group.members]
     try:
         group.relation, group.reason = _relation(texts, model)
     except UserError as error:
@@ -115,7 +115,7 @@ def apply_group(library: Library, group: Group) -> None:
                 library.annotate(entry, conflict=conflict)
 
 
-def _rivals(entries: Sequence[Entry]) -> list[Entry]:
+def _rivals(entries: Sequence[Note]) -> list[Note]:
     return [entries[1], *[entries[0]] * (len(entries) - 1)]
 
 

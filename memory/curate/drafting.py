@@ -7,7 +7,6 @@ from typing import Any
 from memory.curate.adding import without_secrets
 from memory.curate.cues import marks_of
 from memory.curate.occasions import commands_in
-from memory.index.index import Entry
 from memory.llm.fence import FENCE_RULE, OBJECTION_RULE, fenced
 from memory.llm.model import Model, Request
 from memory.llm.reply import find_object, objects_in, text_in, texts_in, unreadable
@@ -58,9 +57,9 @@ mended, with all its fields, or with an empty list if the conversation does not 
 {_SHAPE}"""
 
 
-def draft_notes(excerpt: str, known: list[Entry], model: Model, rejected: str = "", objection: str = "") -> list[Note]:
+def draft_notes(excerpt: str, known: list[Note], model: Model, rejected: str = "", objection: str = "") -> list[Note]:
     """One call. A draft may supersede only the notes in `known`, which the model is shown."""
-    saved = "\n".join(f"{entry.id}: {one_line(redact(entry.note.text), 400)}" for entry in known)
+    saved = "\n".join(f"{entry.id}: {one_line(redact(entry.text), 400)}" for entry in known)
     message = fenced(saved_notes=saved, conversation=excerpt, rejected_draft=rejected, objection=objection)
     system = _REDRAFT_SYSTEM if objection else _SYSTEM
     listed = find_object(model(Request(system, message, 3000)).text, "notes", list)["notes"]

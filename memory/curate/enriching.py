@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from memory.curate.cues import needing_cues, save_cues_of
-from memory.index.index import Entry
 from memory.library import Library
 from memory.llm.fence import FENCE_RULE, fenced
 from memory.llm.model import Model, ModelError, Request
@@ -38,7 +37,7 @@ def text_for_cues(note: Note) -> str:
     return head_and_tail(redact(f"{note.name}\n{note.text}".strip()), NOTE_CHARS)
 
 
-def enrich(library: Library, notes: Sequence[Entry], model: Model) -> Iterator[tuple[Entry, str]]:
+def enrich(library: Library, notes: Sequence[Note], model: Model) -> Iterator[tuple[Note, str]]:
     """Yield each note with "" or what went wrong. Each batch is saved as it comes, so a new run goes on from there.
 
     A bad reply costs only its batch. Any other ModelError ends the run, since the next call would meet it too.
@@ -47,11 +46,11 @@ def enrich(library: Library, notes: Sequence[Entry], model: Model) -> Iterator[t
         yield from _enrich_batch(library, batch, model, unattended=False)
 
 
-def enrich_unattended(library: Library, model: Model, most_calls: int) -> Iterator[tuple[Entry, str]]:
+def enrich_unattended(library: Library, model: Model, most_calls: int) -> Iterator[tuple[Note, str]]:
     """Each text is paid for twice at most: in a batch, and then alone, in case another note spoilt that batch."""
 
-    def failures(entry: Entry) -> int:
-        return int(library.annotation(entry).get("cue_failures", {}).get(entry.note.digest, 0))
+    def failures(entry: Note) -> int:
+        return int(library.annotation(entry).get("cue_failures", {}).get(entry.digest, 0))
 
     needy = [(entry, failures(entry)) for entry in needing_cues(library)]
     batches = _batches([entry for entry, count in needy if count == 0])
@@ -59,16 +58,16 @@ def enrich_unattended(library: Library, model: Model, most_calls: int) -> Iterat
     for batch in batches[:most_calls]:
         outcomes = _enrich_batch(library, batch, model, unattended=True)
         failed = [entry for entry, failure in outcomes if failure]
-        library.annotate_all([(entry, {"cue_failures": {entry.note.digest: failures(entry) + 1}}) for entry in failed])
+        library.annotate_all([(entry, {"cue_failures": {entry.digest: failures(entry) + 1}}) for entry in failed])
         yield from outcomes
 
 
-def _batches(notes: Sequence[Entry]) -> list[Sequence[Entry]]:
+def _batches(notes: Sequence[Note]) -> list[Sequence[Note]]:
     return [notes[start : start + BATCH_SIZE] for start in range(0, len(notes), BATCH_SIZE)]
 
 
-def _enrich_batch(library: Library, batch: Sequence[Entry], model: Model, unattended: bool) -> list[tuple[Entry, str]]:
-    sections = {f"note_{n}": f"id: {entry.id}\n{text_for_cues(entry.note)}" for n, entry in enumerate(batch)}
+def _enrich_batch(library: Library, batch: Sequence[Note], model: Model, unattended: bool) -> list[tuple[Note, str]]:
+    sections = {f"note_{n}": f"id: {entry.id}\n{text_for_cues(entry)}" for n, entry in enumerate(batch)}
     try:
         reply = model(Request(_SYSTEM, fenced(**sections), 200 + 300 * len(batch)))
         written = find_object(reply.text, "cues", dict)["cues"]

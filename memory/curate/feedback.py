@@ -8,8 +8,8 @@ from memory.claude.prompts import users_words
 from memory.errors import UserError
 from memory.index.feedback_rows import MISSED, WRONG, opening_of
 from memory.index.freshness import today
-from memory.index.index import Entry
 from memory.library import Library
+from memory.notes.note import Note
 from memory.recall.feedback import topics_of
 from memory.system.atomic import exclusively
 from memory.text.secrets import redact
@@ -25,17 +25,17 @@ class Feedback(NamedTuple):
     date: str
 
 
-def feedback_on(library: Library, entry: Entry) -> list[Feedback]:
+def feedback_on(library: Library, entry: Note) -> list[Feedback]:
     """Oldest first."""
     return [Feedback(*map(said.get, Feedback._fields)) for said in library.annotation(entry).get("feedback", [])]
 
 
-def all_feedback(library: Library) -> list[tuple[Entry, Feedback]]:
+def all_feedback(library: Library) -> list[tuple[Note, Feedback]]:
     entries = library.index.entries("note IN (SELECT note FROM feedback)")
     return [(entry, said) for entry in entries for said in feedback_on(library, entry)]
 
 
-def give_feedback(library: Library, entry: Entry, verdict: str, prompt: str) -> Feedback:
+def give_feedback(library: Library, entry: Note, verdict: str, prompt: str) -> Feedback:
     """It takes the place of any earlier feedback on a prompt with the same terms."""
     if verdict == MISSED and entry.hidden:
         raise UserError(f"{entry.id} is hidden ({entry.hidden}), so it is never recalled; restore it first")
@@ -49,7 +49,7 @@ def give_feedback(library: Library, entry: Entry, verdict: str, prompt: str) -> 
     return new
 
 
-def undo_feedback(library: Library, entry: Entry, prompt: str = "") -> Feedback:
+def undo_feedback(library: Library, entry: Note, prompt: str = "") -> Feedback:
     """Remove the note's feedback on this prompt, else its newest."""
     with exclusively("feedback"):
         given = feedback_on(library, entry)
@@ -65,5 +65,5 @@ def _as_kept(prompt: str) -> str:
     return opening_of(redact(users_words(prompt)))
 
 
-def _save(library: Library, entry: Entry, feedback: list[Feedback]) -> None:
+def _save(library: Library, entry: Note, feedback: list[Feedback]) -> None:
     library.annotate(entry, feedback=[said._asdict() for said in feedback] or None)

@@ -7,8 +7,8 @@ from typing import Any
 
 from memory.errors import UserError
 from memory.index.feedback_rows import WRONG
-from memory.index.index import Entry
 from memory.library import Library
+from memory.notes.note import Note
 from memory.recall.history import History
 
 _PROMPTS_CONSIDERED = 20
@@ -16,7 +16,7 @@ _RECALL = r"\b(?:(?:that|this|the|a|my|your) (?:\S+ )?(?:note|hint)|(?:that|this
 _FAULT = r"\b(?:wrong|irrelevant|unrelated|not relevant|nothing to do with|missed|should(?:n't| not)? have|why did)"
 
 
-def last_prompt(library: Library, entry: Entry, verdict: str, *, through_claude: bool) -> str:
+def last_prompt(library: Library, entry: Note, verdict: str, *, through_claude: bool) -> str:
     """When the feedback comes through Claude, the newest prompt is most likely the one that gave it."""
     traces = History(library.project.launch).last_prompts(_PROMPTS_CONSIDERED)
     earlier = traces[1:] if through_claude else traces
@@ -32,14 +32,14 @@ def last_prompt(library: Library, entry: Entry, verdict: str, *, through_claude:
     return _with_its_subject(traces[traces.index(meant[0]) :])
 
 
-def _is_complaint(prompt: str, entry: Entry) -> bool:
+def _is_complaint(prompt: str, entry: Note) -> bool:
     """In English only, since it is a second guard."""
     text = prompt.lower()
     names_it = "-" in entry.id and entry.id.lower() in text
     return bool((names_it or re.search(_RECALL, text)) and re.search(_FAULT, text))
 
 
-def _gave(trace: dict[str, Any], entry: Entry) -> bool:
+def _gave(trace: dict[str, Any], entry: Note) -> bool:
     given = trace["injected"] + trace.get("hinted", [])
     return any(each["id"] in given and each.get("key", each["path"]) == entry.key for each in trace["candidates"])
 

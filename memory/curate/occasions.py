@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Collection
 
-from memory.index.index import Entry
 from memory.notes.note import Note
 from memory.text.secrets import redact
 
@@ -56,10 +55,10 @@ def occasions_of(note: Note) -> list[str]:
     return [*occasions, "at every start"] if note.pinned else occasions
 
 
-def dropped_occasions(new: Note, replaced: list[Entry]) -> list[str]:
+def dropped_occasions(new: Note, replaced: list[Note]) -> list[str]:
     """A sentence for each note that asked to be given at a moment when its successor does not."""
     kept = occasions_of(new)
-    dropped = {old.id: [each for each in occasions_of(old.note) if each not in kept] for old in replaced}
+    dropped = {old.id: [each for each in occasions_of(old) if each not in kept] for old in replaced}
     return [f"Unlike {id}, it is not given {' or '.join(moments)}." for id, moments in dropped.items() if moments]
 
 

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from memory.curate.wording import Wording, resemblance
-from memory.index.index import Entry
 from memory.index.query import Query
 from memory.library import Library
 from memory.notes.note import Note, key_of
@@ -18,29 +17,29 @@ _WEIGHT_PAST_THE_SUMMARY = 0.7
 _MOST_HOLDERS_COUNTED = 400
 
 
-def near_duplicates(library: Library, note: Note, unindexed: Sequence[Entry] = ()) -> list[tuple[Entry, float]]:
+def near_duplicates(library: Library, note: Note, unindexed: Sequence[Note] = ()) -> list[tuple[Note, float]]:
     """Other live notes that say much the same as this one, the closest first."""
     query = Query(note.summary)
     query.add(note.text, _WEIGHT_PAST_THE_SUMMARY)
     _, found = library.search(query, _NEIGHBOURS)
     entries = [*(entry for entry, _ in found), *unindexed]
-    others = ((entry, Wording(entry.note)) for entry in entries if entry.key != key_of(note.path, note.anchor))
+    others = ((entry, Wording(entry)) for entry in entries if entry.key != key_of(note.path, note.anchor))
     return _closest_first(Wording(note), others)
 
 
 class Unpaired:
     """A whole store's notes by their terms, for finding all its near-duplicates without a search for each note."""
 
-    def __init__(self, entries: Sequence[Entry]) -> None:
-        self._wordings = {entry: Wording(entry.note) for entry in entries}
-        self._holders: dict[str, list[Entry]] = defaultdict(list)
+    def __init__(self, entries: Sequence[Note]) -> None:
+        self._wordings = {entry: Wording(entry) for entry in entries}
+        self._holders: dict[str, list[Note]] = defaultdict(list)
         for entry, wording in self._wordings.items():
             for term in wording.text:
                 self._holders[term].append(entry)
         self._counts = {term: len(holders) for term, holders in self._holders.items()}
-        self._taken: set[Entry] = set()
+        self._taken: set[Note] = set()
 
-    def take_near_duplicates(self, entry: Entry, limit: int) -> list[tuple[Entry, float]]:
+    def take_near_duplicates(self, entry: Note, limit: int) -> list[tuple[Note, float]]:
         """The closest first. Neither they nor `entry` are then offered again."""
         if entry in self._taken:
             return []
@@ -50,9 +49,9 @@ class Unpaired:
             self._taken.update([entry, *(other for other, _ in alike)])
         return alike
 
-    def _neighbours(self, entry: Entry) -> list[Entry]:
+    def _neighbours(self, entry: Note) -> list[Note]:
         """Those that have the most of its rarest terms."""
-        holders: list[Entry] = []
+        holders: list[Note] = []
         for term in sorted(self._wordings[entry].text, key=self._counts.__getitem__):
             if len(holders) >= _MOST_HOLDERS_COUNTED:
                 break
@@ -62,6 +61,6 @@ class Unpaired:
         return list(islice((other for other in ranked if other is not entry and other not in self._taken), _NEIGHBOURS))
 
 
-def _closest_first(wording: Wording, others: Iterable[tuple[Entry, Wording]]) -> list[tuple[Entry, float]]:
+def _closest_first(wording: Wording, others: Iterable[tuple[Note, Wording]]) -> list[tuple[Note, float]]:
     scored = [(entry, resemblance(wording, other)) for entry, other in others]
     return sorted((pair for pair in scored if pair[1]), key=lambda pair: -pair[1])

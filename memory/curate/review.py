@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from memory.curate.occasions import occasions_of
 from memory.curate.retiring import forget, restore
-from memory.index.index import Entry
 from memory.index.query import Query
 from memory.judge import VerdictCache
 from memory.judge.verdicts import ACCEPT, REJECT
 from memory.library import Library
+from memory.notes.note import Note
 from memory.notes.reasons import PENDING
 from memory.text.passages import best_passages
 
@@ -37,12 +37,12 @@ def awaiting_review(library: Library) -> list[Waiting]:
     live = {entry.version: entry for entry in entries if not entry.hidden}
     waiting = []
     for entry in entries:
-        note, annotation = entry.note, library.annotation(entry)
+        note, annotation = entry, library.annotation(entry)
         # A conflict is over once either note is hidden or reworded.
         conflict = annotation.get("conflict", {})
         rival = live.get(conflict.get("with", "")) if live.get(conflict.get("version", "")) is entry else None
         if rival:
-            kind, reason, source = "conflict", f"It contradicts {rival.id}: {conflict['reason']}", rival.note.text
+            kind, reason, source = "conflict", f"It contradicts {rival.id}: {conflict['reason']}", rival.text
         elif entry.hidden == PENDING:
             kind, reason = "pending", annotation.get("doubt", "Its status is pending.")
             source = annotation.get("source", "")
@@ -56,7 +56,7 @@ def awaiting_review(library: Library) -> list[Waiting]:
     return waiting
 
 
-def decide(library: Library, entry: Entry, *, approve: bool, by: str) -> None:
+def decide(library: Library, entry: Note, *, approve: bool, by: str) -> None:
     """A person's word on a note. It is recorded against the judge's, and no judge undoes it."""
     annotation = library.annotation(entry)
     if "claim" in annotation:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from memory.curate.drafting import claim_of, draft_notes
 from memory.errors import UserError
-from memory.index.index import Entry
 from memory.judge import Model, ModelError, Reply, Request, VerdictCache, generate_and_validate
 from memory.judge.verdicts import ACCEPT, LOW_CONFIDENCE, REJECT, STATUSES
 from memory.llm.fence import FENCE_RULE, fenced
@@ -42,7 +41,7 @@ class Vetted:
     is_outage: bool = False
 
 
-def vet(draft: Note, source: str, known: list[Entry], model: Model, cache: VerdictCache) -> Vetted:
+def vet(draft: Note, source: str, known: list[Note], model: Model, cache: VerdictCache) -> Vetted:
     """`known` holds the notes that the draft may supersede."""
     errors: list[ModelError] = []
 
@@ -60,7 +59,7 @@ def vet(draft: Note, source: str, known: list[Entry], model: Model, cache: Verdi
     return vetted
 
 
-def _check_truth(draft: Note, source: str, known: list[Entry], model: Model, cache: VerdictCache) -> Vetted:
+def _check_truth(draft: Note, source: str, known: list[Note], model: Model, cache: VerdictCache) -> Vetted:
     is_withdrawn, last_objection = False, ""
 
     def generate(objection: str) -> str:
@@ -83,11 +82,11 @@ def _check_truth(draft: Note, source: str, known: list[Entry], model: Model, cac
     return Vetted(draft, LOW_CONFIDENCE, reason, is_unjudged=True)
 
 
-def _check_replacements(vetted: Vetted, source: str, known: list[Entry], model: Model) -> None:
+def _check_replacements(vetted: Vetted, source: str, known: list[Note], model: Model) -> None:
     draft = vetted.draft
     for old in [entry for entry in known if entry.id in draft.supersedes]:
         try:
-            verdict, reason = _does_it_replace(draft, old.note, source, model)
+            verdict, reason = _does_it_replace(draft, old, source, model)
         except ModelError as error:
             verdict, reason, vetted.is_unjudged = LOW_CONFIDENCE, f"The judge gave no verdict: {error}", True
         if verdict == REJECT:

@@ -6,7 +6,8 @@ from memory.text.strings import well_formed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memory.index.index import Entry, Index
+    from memory.index.index import Index
+    from memory.notes.note import Note
 
 # The most that are looked at for one event. The user's own come first.
 MAX_ASKING_NOTES = 200
@@ -16,7 +17,7 @@ def clues_of_kind(index: Index, kind: str) -> list[str]:
     return [clue for (clue,) in index.rows("SELECT DISTINCT clue FROM asks WHERE kind = ?", kind)]
 
 
-def asking(index: Index, kind: str, text: str = "") -> list[Entry]:
+def asking(index: Index, kind: str, text: str = "") -> list[Note]:
     """The live notes that have a clue of this kind in the text."""
     own_stores = ",".join(str(number) for number, store in enumerate(index.stores) if not store.from_repository)
     rows = (

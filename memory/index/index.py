@@ -12,7 +12,7 @@ from memory.db import IN_MEMORY, Database, begin, is_damage
 from memory.errors import UserError, warn
 from memory.index import freshness
 from memory.index.ranking import EVERYWHERE, rank
-from memory.notes.note import Note, key_of
+from memory.notes.note import Note
 from memory.notes.reasons import SPLIT, Reason
 from memory.state import checksum, state_path
 
@@ -63,19 +63,13 @@ _ENTRIES = (
 _UNUSED_CACHE_SECONDS = 30 * 86400
 
 
-class Entry:
-    """A note as it was indexed, with its place among the others."""
-
-    def __init__(self, store: Store, id: str, path: str, anchor: str, hidden: str, version: str, document: str) -> None:
-        self.store, self.id, self.path, self.key = store, id, path, key_of(path, anchor)
-        self.hidden = Reason(*json.loads(hidden)) if hidden else None
-        if self.hidden == SPLIT:
-            # To a person a log is live, though only its entries are recalled.
-            self.hidden = None
-        # Tells this note, as it now reads, from every other.
-        self.version = version
-        self.note = Note(path, anchor=anchor)
-        vars(self.note).update(json.loads(document))
+def note_from_row(store: Store, id: str, path: str, anchor: str, hidden: str, version: str, document: str) -> Note:
+    note = Note(path, anchor=anchor)
+    reason = Reason(*json.loads(hidden)) if hidden else None
+    # To a person a log is live, though only its entries are recalled.
+    vars(note).update(json.loads(document), store=store, id=id, hidden=None if reason == SPLIT else reason)
+    note.version = version
+    return note
 
 
 class Index:
@@ -109,7 +103,7 @@ class Index:
 
     def search(
         self, query: Query, limit: int, not_counting: Collection[str] = (), circle: range = EVERYWHERE
-    ) -> tuple[Scorer, list[tuple[Entry, Match]]]:
+    ) -> tuple[Scorer, list[tuple[Note, Match]]]:
         """The best matches. Versions in `not_counting` do not use up the limit."""
 
         def find(db: sqlite3.Connection) -> tuple[list[Any], tuple[Scorer, list[Match]]]:
@@ -124,7 +118,7 @@ class Index:
         entries, (scorer, matches) = self._checked(find)
         return scorer, [(entry, match) for entry, match in zip(entries, matches) if entry]
 
-    def entries(self, condition: str = "1", *values: object) -> list[Entry]:
+    def entries(self, condition: str = "1", *values: object) -> list[Note]:
         """The notes, hidden or not, for which an SQL condition holds."""
         statement = f"{_ENTRIES}{condition} ORDER BY store, notes.id"
         return list(filter(None, self._checked(lambda db: (db.execute(statement, values).fetchall(), None))[0]))
@@ -169,7 +163,7 @@ class Index:
 
     def _checked(
         self, find: Callable[[sqlite3.Connection], tuple[list[Any], Result]]
-    ) -> tuple[list[Entry | None], Result]:
+    ) -> tuple[list[Note | None], Result]:
         """The rows that `find` gives, as entries. A large store is checked in turns, so these are checked now."""
 
         def attempt(db: sqlite3.Connection) -> tuple[list[Any], Result, set[int]]:
@@ -178,13 +172,13 @@ class Index:
             files = {row[0]: row for row in rows} if self._budget else {}
             return rows, result, {file for file, row in files.items() if freshness.has_changed(row[4], row[1])}
 
-        def work(db: sqlite3.Connection) -> tuple[list[Entry | None], Result]:
+        def work(db: sqlite3.Connection) -> tuple[list[Note | None], Result]:
             rows, result, stale = attempt(db)
             if stale:
                 self._update(db, freshness.Changes(files=list(stale)))
                 rows, result, stale = attempt(db)
             # What is still stale could not be indexed again, and its file may now say that it is hidden.
-            return [None if row[0] in stale else Entry(self.stores[row[2]], *row[3:]) for row in rows], result
+            return [None if row[0] in stale else note_from_row(self.stores[row[2]], *row[3:]) for row in rows], result
 
         return self._use(work)
 

@@ -6,13 +6,13 @@ import os
 from difflib import get_close_matches
 
 from memory.errors import UserError
-from memory.index.index import Entry, Index
+from memory.index.index import Index
 from memory.index.indexing import SKIPPED
-from memory.notes.note import split_key, stem_of
+from memory.notes.note import Note, split_key, stem_of
 from memory.text.strings import one_line, well_formed
 
 
-def find_entry(index: Index, name: str) -> Entry:
+def find_entry(index: Index, name: str) -> Note:
     name = well_formed(name.replace("\0", ""))
     file, anchor = split_key(name)
     path, stem = os.path.realpath(file), name.lower().removesuffix(".md")

@@ -6,7 +6,8 @@ from memory.text.tokens import tokenize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memory.index.index import Entry, Index
+    from memory.index.index import Index
+    from memory.notes.note import Note
 
 # When more notes than this name a file, only one that does so in its opening can be about it.
 FEW_NOTES = 3
@@ -21,7 +22,7 @@ _CONVENTIONAL_STEMS = frozenset(
 )
 
 
-def note_naming(index: Index, path: str) -> Entry | None:
+def note_naming(index: Index, path: str) -> Note | None:
     """`path` is from the project's root. A note names it by a tail of that path, or by a stem that is an identifier."""
     name = path.rpartition("/")[2]
     stem = name.lstrip(".").partition(".")[0]
@@ -31,7 +32,7 @@ def note_naming(index: Index, path: str) -> Entry | None:
     best = "SELECT rowid FROM search WHERE search MATCH ? ORDER BY rank LIMIT ?"
     places = []
     for entry in index.entries(f"note IN ({best})", terms, _MOST_READ) if terms else []:
-        text = f"{entry.note.name}\n{entry.note.text}".replace("\\", "/")
+        text = f"{entry.name}\n{entry.text}".replace("\\", "/")
         found = [
             _first_tail(text, path, needs_folder=is_conventional),
             *(_first_word(text, word) for word in words[1:]),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memory.index.index import Entry
+from memory.notes.note import Note
 from memory.recall.rendering import escape_tags, tag
 from memory.text.strings import one_line, visible
 
@@ -14,7 +14,7 @@ def as_text(text: str) -> str:
     return escape_tags(visible(text))
 
 
-def quoted(entry: Entry, text: str, **attributes: str) -> str:
+def quoted(entry: Note, text: str, **attributes: str) -> str:
     shown = {name: one_line(visible(value), 1000) for name, value in {"id": entry.id, **attributes}.items()}
     return f"{tag('memory', **shown)}{as_text(text)}</memory>"
 

@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from memory.claude.records import Turn
 from memory.errors import UserError
-from memory.index.index import Entry
 from memory.library import Library
 from memory.measure.trial import try_prompt
-from memory.notes.note import stem_of
+from memory.notes.note import Note, stem_of
 from memory.recall.context import Context
 from memory.recall.pipeline import gather
 from memory.system.reading import parse_json
@@ -74,7 +73,7 @@ def parse_cases(text: str) -> list[Case]:
 
 
 def run_case(case: Case, library: Library, judge: Judge | None) -> Result:
-    def label(entry: Entry) -> str:
+    def label(entry: Note) -> str:
         return entry.id if entry.id in case.relevant | case.acceptable else stem_of(entry.path)
 
     context = Context(turns=case.history)

@@ -8,12 +8,19 @@ from memory.state import checksum
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from memory.notes.reasons import Reason
     from memory.notes.stores import Store
 
 _MOST_FILES_CHECKED = 50
 
 
 class Note:
+    # The index sets these. `version` tells this note, as it now reads, from every other.
+    store: Store
+    id: str
+    hidden: Reason | None
+    version: str
+
     def __init__(self, path: str, body: str = "", anchor: str = "") -> None:
         self.path, self.body = path, body
         # Names the entry within its file, with no "#", "." or slash in it; "" when the note is the whole file.
@@ -33,7 +40,11 @@ class Note:
         # When it asks to be given: on these paths or globs, before these commands, and at every start.
         self.files: list[str] = []
         self.before: list[str] = []
+        self.avoid: list[str] = []
+        self.errors: list[str] = []
         self.pinned = False
+        # The trigger fields whose values a model wrote.
+        self.model_triggers: list[str] = []
         # The digest of the text that a model wrote the cues for; "" when they are the author's own.
         self.cues_for = ""
         # A checksum of each cue that a model wrote, with spaces between. Any other cue is a person's.
@@ -42,6 +53,10 @@ class Note:
         self.warning = ""
         # The kind of reason for which its own text hides it.
         self.hidden_reason = ""
+
+    @property
+    def key(self) -> str:
+        return key_of(self.path, self.anchor)
 
     @property
     def digest(self) -> str:

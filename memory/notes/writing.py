@@ -22,8 +22,9 @@ from memory.text.strings import visible
 Fields = Mapping[str, Union[str, bool, list[str], None]]
 
 WRITTEN_FIELDS = (
-    "name description type date status expires supersedes tags files before pinned cues cues_for model_cues".split()
-)
+    "name description type date status expires supersedes tags files before avoid errors pinned cues cues_for"
+    " model_cues"
+).split()
 _LONGEST_STEM = 48
 # Claude Code's index, and the names of Windows' devices.
 _NOT_NOTES = ("memory", "con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(10)))

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from memory.claude.events import Event
     from memory.claude.instructions import Instructions
     from memory.claude.records import Turn
-    from memory.index.index import Entry
+    from memory.notes.note import Note
     from memory.project import Project
     from memory.recall.trace import Trace
 
@@ -68,11 +68,11 @@ class Context:
     def count(self, prefix: str) -> int:
         return sum(mark.startswith(prefix) for mark in self.marks)
 
-    def has(self, entry: Entry) -> bool:
+    def has(self, entry: Note) -> bool:
         """It may read Claude Code's own files, so it is only for a note that is about to be given or judged."""
         if entry.version in self.marks:
             return True
-        return self.instructions(entry.store.project).holds(entry.path, entry.note.description, entry.note.body)
+        return self.instructions(entry.store.project).holds(entry.path, entry.description, entry.body)
 
     def instructions(self, project: Project) -> Instructions:
         from memory.claude.instructions import Instructions
@@ -80,7 +80,7 @@ class Context:
         self._instructions = self._instructions or Instructions(project)
         return self._instructions
 
-    def has_hint(self, entry: Entry) -> bool:
+    def has_hint(self, entry: Note) -> bool:
         return HINT_MARK + entry.version in self.marks
 
     def recent_turns(self, count: int) -> list[Turn]:

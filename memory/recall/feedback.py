@@ -33,7 +33,7 @@ def with_feedback(need: Need, candidates: list[Candidate], library: Library) -> 
         # Most share only a word or two with this prompt, and their notes need not be read.
         feedback = [said for said in feedback if _may_be_like(topics_of(said[1]), asked | borrowed)]
         for entry in library.index.entries("note = ?", row) if feedback else ():
-            note = entry.note
+            note = entry
             known = set(tokenize(" ".join([note.name, note.text, *note.tags, *note.cues])))
             for verdict, prompt in feedback:
                 earlier = topics_of(prompt)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     from memory.config import Config
     from memory.index.bm25f import Match
-    from memory.index.index import Entry
+    from memory.notes.note import Note
     from memory.recall.need import Candidate, Outcomes, Pool
 
 # So many candidates are looked at, unless a judge is to see them.
@@ -50,7 +50,7 @@ def confidence(match: Match, rivals: Sequence[float], mass: float) -> float:
     return lead + COVERAGE_BONUS * match.coverage**3
 
 
-def rivals_of(entry: Entry, match: Match, found: list[tuple[Entry, Match]]) -> list[float]:
+def rivals_of(entry: Note, match: Match, found: list[tuple[Note, Match]]) -> list[float]:
     """The scores that a note is measured against, its own included.
 
     No repository's note outranks the user's own: one that would counts as the worst of those found.
@@ -115,7 +115,7 @@ def _is_in_passing(candidate: Candidate) -> bool:
 def _is_stray_entry(candidate: Candidate) -> bool:
     match = candidate.match
     is_thin = len(match.terms) < WORDS_FOR_AN_ENTRYS_HINT and match.coverage < PLAIN_COVERAGE
-    return is_thin and bool(candidate.entry.note.anchor)
+    return is_thin and bool(candidate.entry.anchor)
 
 
 def _is_behind(candidate: Candidate) -> bool:

@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Sequence
 
     from memory.config import Config
-    from memory.index.index import Entry
     from memory.index.query import Query
+    from memory.notes.note import Note
     from memory.notes.reasons import Reason
 
     # For each candidate: INJECTED, HINTED, or why it is neither.
@@ -59,7 +59,7 @@ class Need:
 class Candidate:
     """One that asked to be given has no match. Its `mark` is added to the context if it is given."""
 
-    def __init__(self, entry: Entry, match: Match = NO_MATCH, confidence: float = 0.0, *, mark: str = "") -> None:
+    def __init__(self, entry: Note, match: Match = NO_MATCH, confidence: float = 0.0, *, mark: str = "") -> None:
         self.entry, self.match, self.confidence, self.mark = entry, match, confidence, mark
         # What the user has said of this note for such a prompt: "wrong" or "missed", and their prompt of then.
         self.feedback = ("", "")

@@ -7,10 +7,10 @@ import random
 from typing import Any
 
 from memory.claude.records import Turn
-from memory.index.index import Entry
 from memory.llm.fence import FENCE_RULE, fenced
 from memory.llm.model import Request
 from memory.llm.reply import find_object, unreadable
+from memory.notes.note import Note
 from memory.system.reading import is_number
 from memory.text.passages import best_passages
 from memory.text.secrets import redact
@@ -63,7 +63,7 @@ def shuffled(prompt: str, count: int) -> list[int]:
     return order
 
 
-def relevance_request(prompt: str, turns: list[Turn], entries: list[Entry], terms: dict[str, float]) -> Request:
+def relevance_request(prompt: str, turns: list[Turn], entries: list[Note], terms: dict[str, float]) -> Request:
     """Every text is put on one line behind a label, so that none can pass for a candidate."""
     history, prompt = _history(turns), _labelled("user", prompt, PROMPT_CHARS)
     room = REQUEST_CHARS - _FENCE_CHARS - len(SYSTEM) - len(history) - len(prompt)
@@ -98,9 +98,9 @@ def _labelled(label: str, text: str, limit: int) -> str:
     return f"{label}: {first_and_last_sentences(text, limit - len(label) - 2)}"
 
 
-def _candidate_line(number: int, entry: Entry, terms: dict[str, float], limit: int) -> str:
+def _candidate_line(number: int, entry: Note, terms: dict[str, float], limit: int) -> str:
     """A description may only say when the note applies, so the body always gets a share of the line."""
-    note = entry.note
+    note = entry
     labels = one_line(redact(", ".join(filter(None, [note.type, *note.tags]))), 80)
     start = f"[{number}] {entry.id}: " + (f"({labels}) " if labels else "")
     heading = one_line(redact(note.description or note.name), limit)

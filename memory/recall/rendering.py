@@ -8,7 +8,6 @@ from memory.text.strings import one_line, utf16_length
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memory.index.index import Entry
     from memory.notes.note import Note
     from memory.recall.need import Outcomes
 
@@ -54,19 +53,19 @@ def room_for_notes(max_chars: int, opening: str) -> int:
     return max_chars - len(_wrapped(opening, ""))
 
 
-def size_of(entry: Entry) -> int:
+def size_of(entry: Note) -> int:
     """The room that a note takes whole."""
-    return utf16_length(_element(_opening_tag(entry), escape_tags(entry.note.text or entry.note.name)))
+    return utf16_length(_element(_opening_tag(entry), escape_tags(entry.text or entry.name)))
 
 
 def _wrapped(opening: str, elements: str) -> str:
     return f"<{NOTES_TAG}>\n{opening or _OPENING}\n{elements}</{NOTES_TAG}>"
 
 
-def _whole_notes(entries: list[Entry], terms: dict[str, float], total_room: int) -> list[str]:
+def _whole_notes(entries: list[Note], terms: dict[str, float], total_room: int) -> list[str]:
     """As many as fit, counted from the first."""
     tags = list(map(_opening_tag, entries))
-    texts = [escape_tags(entry.note.text or entry.note.name) for entry in entries]
+    texts = [escape_tags(entry.text or entry.name) for entry in entries]
     lengths = list(map(utf16_length, texts))
     for count in range(len(entries), 0, -1):
         room = total_room - sum(utf16_length(_element(tag, "")) for tag in tags[:count])
@@ -76,7 +75,7 @@ def _whole_notes(entries: list[Entry], terms: dict[str, float], total_room: int)
             for done, position in enumerate(sorted(range(count), key=lengths.__getitem__)):
                 share = room // (count - done)
                 if lengths[position] > share:
-                    texts[position] = _shortened(entries[position].note, terms, share)
+                    texts[position] = _shortened(entries[position], terms, share)
                 room -= utf16_length(texts[position])
             return list(map(_element, tags[:count], texts))
     return []
@@ -86,8 +85,8 @@ def _element(opening_tag: str, text: str) -> str:
     return f"{opening_tag}\n{text}\n</memory>\n"
 
 
-def _opening_tag(entry: Entry) -> str:
-    note = entry.note
+def _opening_tag(entry: Note) -> str:
+    note = entry
     missing = ", ".join(note.missing_files(entry.store))
     warnings = filter(None, [note.warning, missing and f"possibly stale: these files no longer exist: {missing}"])
     warning = one_line("; ".join(warnings), 200)
@@ -102,17 +101,17 @@ def _opening_tag(entry: Entry) -> str:
     )
 
 
-def _hint(entry: Entry, way: str) -> str:
+def _hint(entry: Note, way: str) -> str:
     limit = LONE_HINT_CHARS if way == "asks" else HINT_CHARS
-    line = escape_tags(one_line(entry.note.summary or entry.note.name, limit))
+    line = escape_tags(one_line(entry.summary or entry.name, limit))
     # By its path the read tool would give the whole log.
-    id = entry.id if entry.note.anchor and way == "tool" else ""
+    id = entry.id if entry.anchor and way == "tool" else ""
     opening = tag("memory-hint", path=entry.path, line=_line(entry), id=id, version=entry.version, open=way)
     return f"{opening}{line}</memory-hint>\n"
 
 
-def _line(entry: Entry) -> str:
-    return str(entry.note.line) if entry.note.line else ""
+def _line(entry: Note) -> str:
+    return str(entry.line) if entry.line else ""
 
 
 def _with_preface(hints: list[str]) -> str:

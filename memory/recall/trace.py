@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from memory.index.index import Entry
+    from memory.notes.note import Note
     from memory.recall.need import Candidate, Need, Outcomes, Pool, Verdict
 
 _PROMPT_CHARS_KEPT = 300
@@ -80,5 +80,5 @@ def _verdict_as_json(verdict: Verdict) -> dict[str, object]:
     }
 
 
-def _ids(entries: list[Entry]) -> list[str]:
+def _ids(entries: list[Note]) -> list[str]:
     return [entry.id for entry in entries]

@@ -170,6 +170,6 @@ def test_cues_beside_a_file_that_it_does_not_take_over_stay(box):
     box.note("a", "A fact")
     library = Library(str(box.project))
     entry = library.find("a")
-    library.annotate(entry, cues=["numbat", "wombat"], cues_for=entry.note.digest)
+    library.annotate(entry, cues=["numbat", "wombat"], cues_for=entry.digest)
     box.data("enrich", "--stdin", stdin=json.dumps({"a": ["numbat"]}))
     assert box.data("show", "a")["cues"] == ["numbat", "wombat"]

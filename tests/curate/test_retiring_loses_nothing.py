@@ -27,7 +27,7 @@ def scoring_everything_low():
 
 
 def note_of(box, name):
-    return Library(str(box.project)).find(name).note
+    return Library(str(box.project)).find(name)
 
 
 @pytest.mark.parametrize("store", ["store", "auto"])

@@ -207,7 +207,7 @@ def test_a_claude_md_cannot_stall_a_prompt(box):
 def test_a_rule_with_paths_is_left_to_the_client_when_its_file_is_read(box):
     box.data("stores", "add", box.note("kiln", FACT, folder=box.project / ".claude/rules", paths="kiln/**").parent)
     box.note("ours", "Fire slowly", files="kiln/**")
-    assert Library(str(box.project)).find("kiln").note.files == ["kiln/**"]
+    assert Library(str(box.project)).find("kiln").files == ["kiln/**"]
     chat, read = Chat(box), {"file_path": str(box.write(box.project / "kiln/a.py", ""))}
     event = chat.event(hook_event_name="PostToolUse", tool_name="Read", tool_input=read, tool_use_id="1")
     assert box.hook(event).ids == ["ours"]

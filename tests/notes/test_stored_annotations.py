@@ -88,7 +88,7 @@ def test_the_fields_that_format_2_added_are_heeded(box, judged):
     assert (library.capture_cursors(), library.unfinished_captures()) == ({"/a.jsonl": 136}, {"/a.jsonl": 1})
     older, lapsed = library.find("older"), library.find("lapsed")
     assert library.annotation(older)["approved"] == older.version
-    assert library.annotation(lapsed)["cue_failures"] == {lapsed.note.digest: 2}
+    assert library.annotation(lapsed)["cue_failures"] == {lapsed.digest: 2}
     assert library.annotation(library.find("cued"))["feedback"][0]["prompt"] == "the nightly numbat report is empty"
 
     box.note("cued", "The exporter is flaky on Mondays", folder=box.auto)

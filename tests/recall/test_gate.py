@@ -75,7 +75,7 @@ def test_whole_or_a_hint_or_nothing(each, kind):
 )
 def test_an_entry_of_a_log_needs_three_words_or_most_of_the_prompt_for_a_hint(terms, coverage, kind):
     each = candidate(0.4, coverage)
-    each.entry.note.anchor, each.match.terms = "entry", list(terms)
+    each.entry.anchor, each.match.terms = "entry", list(terms)
     assert outcome(each).kind == kind
 
 

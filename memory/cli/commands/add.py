@@ -43,7 +43,7 @@ def run(args: Args) -> None:
     occasions = fill_in_occasions(draft, library.project.root, _decided(args, text))
     older = [library.find(name) for name in draft.supersedes]
     entry = save_note(library, draft, args.scope, older, text)
-    similar = [other.id for other, _ in near_duplicates(library, entry.note)]
+    similar = [other.id for other, _ in near_duplicates(library, entry)]
     tell_of_redaction(draft.body, entry)
     for occasion in occasions + dropped_occasions(draft, older):
         tell(occasion)

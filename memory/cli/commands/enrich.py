@@ -35,7 +35,7 @@ def run(args: Args) -> int:
     needy = cues.needing_cues(library)
     notes = needy[: args.limit]
     if args.list:
-        data = [{"id": entry.id, "path": entry.path, "text": enriching.text_for_cues(entry.note)} for entry in notes]
+        data = [{"id": entry.id, "path": entry.path, "text": enriching.text_for_cues(entry)} for entry in notes]
         lines = [f"{len(needy):,} of the notes need cues." + (f" {enriching.GUIDANCE}" if needy else "")]
         emit(args.json, data, lines + ["\nid: {id}\n{text}".format(**each) for each in data])
         return 0

@@ -11,8 +11,8 @@ from memory.curate.feedback import EFFECTS, Feedback, all_feedback, give_feedbac
 from memory.curate.last_prompt import last_prompt
 from memory.errors import UserError
 from memory.index.feedback_rows import MISSED, WRONG
-from memory.index.index import Entry
 from memory.library import Library
+from memory.notes.note import Note
 
 _NONE_YET = "No feedback has been given. To give some: memory feedback ID --wrong, or --missed"
 
@@ -62,5 +62,5 @@ def _list(args: Args, library: Library) -> None:
     emit(args.json, [_as_json(entry, said) for entry, said in found], lines)
 
 
-def _as_json(entry: Entry, said: Feedback) -> dict[str, str]:
+def _as_json(entry: Note, said: Feedback) -> dict[str, str]:
     return {"id": entry.id, "path": entry.path, **said._asdict()}

@@ -22,8 +22,8 @@ def run(args: Args) -> None:
         (
             entry.id,
             entry.store.scope,
-            entry.note.date,
-            (f"[{entry.hidden}] " if entry.hidden else "") + entry.note.summary,
+            entry.date,
+            (f"[{entry.hidden}] " if entry.hidden else "") + entry.summary,
         )
         for entry in notes
     ]

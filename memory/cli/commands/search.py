@@ -24,5 +24,5 @@ def run(args: Args) -> None:
     query = weighted_query(head_and_tail(typed_text(args.query), MAX_TURN_CHARS))
     _, found = open_stores().search(query, args.limit)
     data = [{**note_json(entry), "score": round(match.score, 3)} for entry, match in found]
-    rows = [(match.score, entry.id, entry.store.scope, entry.note.summary) for entry, match in found]
+    rows = [(match.score, entry.id, entry.store.scope, entry.summary) for entry, match in found]
     emit(args.json, data, table(("score", "id", "scope", "description"), rows) if rows else ["No note matches."])

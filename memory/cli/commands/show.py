@@ -16,7 +16,7 @@ def run(args: Args) -> None:
     """Print one note, hidden or not."""
     library = open_library()
     entry = library.find(args.id)
-    note = entry.note
+    note = entry
     note.cues += library.annotation(entry).get("cues", [])
     facts = {**note_json(entry), "missing_files": note.missing_files(entry.store)}
     # A short note is often its own description.

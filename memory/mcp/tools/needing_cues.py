@@ -14,7 +14,7 @@ def run(library: Library, limit: int = 25) -> str:
     needy = needing_cues(library)
     if not needy:
         return "Every note has cues."
-    notes = [quoted(entry, _shortened(text_for_cues(entry.note))) for entry in needy[:limit]]
+    notes = [quoted(entry, _shortened(text_for_cues(entry))) for entry in needy[:limit]]
     opening = f"{len(needy):,} of the notes need cues; here are {len(notes)}. {GUIDANCE} Save all in one call."
     return "\n".join([opening, CAUTION, *notes])
 

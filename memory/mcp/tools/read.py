@@ -9,7 +9,7 @@ _PAGE_BYTES = 20_000
 
 def run(library: Library, id: str, offset: int = 0) -> str:
     entry = library.find(id)
-    note, text = entry.note, entry.note.text or entry.note.name
+    note, text = entry, entry.text or entry.name
     if entry.hidden:
         raise UserError(f"{entry.id} is hidden ({entry.hidden}). The user can see it with `memory show`")
     if offset and offset >= len(text):

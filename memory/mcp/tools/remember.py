@@ -27,7 +27,7 @@ def run(library: Library, text: str, scope: str = "private", **fields: Any) -> s
         lines.append(f"Something that looked like a secret was replaced with {REDACTED}.")
     if entry.hidden:
         lines.append(f"It will not be recalled, as it is {entry.hidden}. If that is not meant, save it in other words.")
-    similar = [other.id for other, _ in near_duplicates(library, entry.note)]
+    similar = [other.id for other, _ in near_duplicates(library, entry)]
     if similar:
         lines.append(f"It is much like {', '.join(similar)}. If it replaces one, forget that.")
     return as_text("\n".join(lines))

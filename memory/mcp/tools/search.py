@@ -11,7 +11,6 @@ _LINE_CHARS = 200
 def run(library: Library, query: str, limit: int = 8) -> str:
     _, found = library.search(weighted_query(query), limit)
     lines = [
-        quoted(entry, one_line(entry.note.summary or entry.note.name, _LINE_CHARS), scope=entry.store.scope)
-        for entry, _ in found
+        quoted(entry, one_line(entry.summary or entry.name, _LINE_CHARS), scope=entry.store.scope) for entry, _ in found
     ]
     return "\n".join([CAUTION, *lines]) if lines else "No note matches."

@@ -75,6 +75,7 @@ def parse_markdown(path: str, text: str) -> Note:
     note.description, note.type = fields.text("description"), fields.text("type")
     note.cues, note.cues_for, note.model_cues = fields.items("cues"), fields.text("cues_for"), fields.text("model_cues")
     note.tags, note.supersedes, note.before = map(fields.names, ("tags", "supersedes", "before"))
+    note.avoid, note.errors = fields.items("avoid"), fields.items("errors")
     note.keywords = [item for key in _NAMES_FOR_KEYWORDS for item in fields.items(key)]
     note.files = split_patterns([item for key in _NAMES_FOR_FILES for item in fields.names(key)])
     is_always = first_word(fields.text("inclusion")) == "always" or fields.text("trigger") == "always_on"

@@ -11,8 +11,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memory.claude.events import Event
     from memory.config import Config
-    from memory.index.index import Entry
     from memory.library import Library
+    from memory.notes.note import Note
     from memory.recall.context import Context
     from memory.recall.need import Outcomes, Pool
 
@@ -41,8 +41,8 @@ def need(event: Event, library: Library, context: Context) -> Need:
     for words in commands_in(script):
         commands.setdefault(program_name(words[0]), []).append(words)
 
-    def applies(entry: Entry) -> bool:
-        prefixes = filter(None, map(prefix_words, entry.note.before[: clues.MAX_ASKS_OF_A_NOTE]))
+    def applies(entry: Note) -> bool:
+        prefixes = filter(None, map(prefix_words, entry.before[: clues.MAX_ASKS_OF_A_NOTE]))
         if not any(starts_with(words, each) for each in prefixes for words in commands.get(program_name(each[0]), ())):
             return False
         is_spent = entry.store.from_repository and context.count(_REPOSITORY_HOLD) >= MAX_HOLDS_BY_A_REPOSITORY

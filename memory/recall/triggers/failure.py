@@ -53,7 +53,7 @@ def _rate(error: str, note_count: int, pool: Pool, config: Config) -> Outcomes:
     chosen = 0 if config.sources[setting] == "default" else config[setting]
 
     def bar(candidate: Candidate) -> float:
-        note = candidate.entry.note
+        note = candidate.entry
         head = [note.summary, *note.cues, *note.keywords]
         if candidate.confidence >= CONFIDENCE_IF_QUOTED and is_quoted(error, head):
             return CONFIDENCE_IF_QUOTED

@@ -15,8 +15,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memory.claude.events import Event
     from memory.config import Config
-    from memory.index.index import Entry
     from memory.library import Library
+    from memory.notes.note import Note
     from memory.recall.context import Context
     from memory.recall.need import Outcomes, Pool
 
@@ -41,12 +41,12 @@ def need(event: Event, library: Library, context: Context) -> Need:
         asked = _within_limit([entry for entry in entries if entry not in loaded], context)
         return Need("file", path, asked=asked, rate=_whole, marks={entry.version for entry in loaded})
     named_by = note_naming(library.index, path) if library.config["retrieval.max_hints"] else None
-    if not named_by or named_by.note.files or context.count(_GUESS) >= MAX_GUESSES:
+    if not named_by or named_by.files or context.count(_GUESS) >= MAX_GUESSES:
         return Need("file")
     return Need("file", path, asked=[Candidate(named_by, mark=_GUESS + named_by.version)], rate=_hints)
 
 
-def _covering(library: Library, paths: dict[str, str]) -> list[Entry]:
+def _covering(library: Library, paths: dict[str, str]) -> list[Note]:
     """A note's patterns start at the root of its own project."""
     asking = asks.asking(library.index, clues.FILES, " ".join(paths.values()))
     if not asking:
@@ -57,13 +57,13 @@ def _covering(library: Library, paths: dict[str, str]) -> list[Entry]:
     entries, deadline = [], time.process_time() + _MATCHING_SECONDS
     for entry in asking:
         own = [paths.get(entry.store.project.root, "")] if entry.store.scope != "global" else paths.values()
-        patterns = entry.note.files[: clues.MAX_ASKS_OF_A_NOTE]
+        patterns = entry.files[: clues.MAX_ASKS_OF_A_NOTE]
         if any(covers(patterns, path, deadline) for path in own if path):
             entries.append(entry)
     return entries
 
 
-def _within_limit(entries: list[Entry], context: Context) -> list[Candidate]:
+def _within_limit(entries: list[Note], context: Context) -> list[Candidate]:
     """What Claude has makes way, so that the notes that found no room come with the next file."""
     new = [entry for entry in entries if not context.has(entry)]
     room = max(0, MAX_NOTES_OF_A_REPOSITORY - context.count(_REPOSITORY_NOTE))

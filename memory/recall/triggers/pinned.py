@@ -9,8 +9,8 @@ from memory.recall.need import Candidate, Need
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memory.claude.events import Event
-    from memory.index.index import Entry
     from memory.library import Library
+    from memory.notes.note import Note
     from memory.recall.context import Context
 
 # More than could fit. Measuring one looks for each of its files.
@@ -30,7 +30,7 @@ def need(event: Event, library: Library, context: Context) -> Need:
     return Need("pinned", subject, asked=list(wishes), rate=lambda *_: wishes, most=len(fitting), opening=_OPENING)
 
 
-def pinned_notes(library: Library) -> tuple[list[Entry], list[Entry]]:
+def pinned_notes(library: Library) -> tuple[list[Note], list[Note]]:
     """Those that fit in `max_chars` whole, the user's own first, and those that do not."""
     entries = asks.asking(library.index, clues.PINNED)
     if not entries:

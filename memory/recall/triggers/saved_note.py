@@ -25,6 +25,6 @@ def need(event: Event, library: Library, context: Context) -> Need:
         return Need("file")
     [entry] = entries
     mark = _ASKED + checksum(entry.path)
-    if entry.store.scope != "auto" or entry.note.anchor or entry.note.cues or entry.hidden or mark in context.marks:
+    if entry.store.scope != "auto" or entry.anchor or entry.cues or entry.hidden or mark in context.marks:
         return Need("file")
     return Need("file", entry.id, marks={mark}, request=_REQUEST)
