@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import errno
-import importlib
+import importlib.util
 import io
 import os
 import sqlite3
@@ -13,14 +13,26 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from memory import __version__
-from memory.cli.arguments import Args, add_command
-from memory.cli.output import tell
+from memory.cli.common import Args, add_command, tell
 from memory.errors import UserError
 
-# Each is a file in commands/, under its heading in the help.
+# The commands that each module of this package declares in its `add_commands`.
+_MODULES = {
+    "find": ("search", "list", "show", "stores", "reindex"),
+    "edit": ("add", "edit", "forget", "restore", "share", "enrich", "feedback"),
+    "explain": ("why", "replay"),
+    "curate": ("capture", "audit", "dedupe", "review", "check"),
+    "judge": ("judge",),
+    "enable": ("enable", "disable"),
+    "demo": ("demo",),
+    "setup": ("config", "install", "uninstall", "mcp"),
+    "doctor": ("doctor",),
+    "eval": ("eval",),
+    "report": ("report",),
+}
 _GROUPS = {
     "Find notes": ("search", "list", "show", "stores"),
-    "Keep notes": ("add", "forget", "restore", "share", "review", "check"),
+    "Keep notes": ("add", "edit", "forget", "restore", "share", "review", "check"),
     "Understand recall": ("why", "feedback", "replay", "report", "eval"),
     "With a model": ("enrich", "capture", "audit", "dedupe", "judge"),
     "Set up": ("doctor", "demo", "enable", "disable", "config", "install", "uninstall", "reindex", "mcp"),
@@ -51,7 +63,13 @@ def build_parser(command: str = "") -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"memory-recall {__version__}")
     commands = parser.add_subparsers(prog="memory", metavar="COMMAND", help=argparse.SUPPRESS)
-    for name in [command] if command in COMMANDS else COMMANDS:
+    for module_name, names in _MODULES.items():
+        is_wanted = command in names or command not in COMMANDS
+        if is_wanted and importlib.util.find_spec(f"memory.cli.{module_name}"):  # TRANSITION: find_spec
+            importlib.import_module(f"memory.cli.{module_name}").add_commands(commands)
+    for name in [command] if command in COMMANDS else COMMANDS:  # TRANSITION: the whole loop
+        if name in commands.choices or not os.path.exists(f"{os.path.dirname(__file__)}/commands/{name}.py"):
+            continue
         module = importlib.import_module(f"memory.cli.commands.{name}")
         if hasattr(module, "run"):
             subparser = add_command(commands, name, module.run)
