@@ -7,6 +7,7 @@ import sqlite3
 import time
 
 from memory.errors import UserError, warn
+from memory.files import retry_if_locked
 from memory.state import make_private_folder
 
 TYPE_CHECKING = False
@@ -106,8 +107,6 @@ class Database:
             db.execute(f"PRAGMA user_version = {len(self._migrations)}")
 
     def set_aside(self, cause: Exception) -> None:
-        from memory.system.files_in_use import retry_if_locked
-
         def move_away() -> None:
             for suffix in ("-journal", ""):
                 try:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from memory.errors import UserError
-from memory.system.reading import read_text
+from memory.files import read_text
 
 PROJECT_STORE = ".memory"
 

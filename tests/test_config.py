@@ -5,9 +5,7 @@ import re
 import pytest
 
 from memory import __version__
-from memory.config import load_config
-from memory.config.editing import nest
-from memory.config.keys import DEFAULTS
+from memory.config import DEFAULTS, load_config, nest
 from memory.project import find_project
 from tests.support.sandbox import ROOT
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import os
 
-from memory.claude.folders import auto_memory
+from memory.claude.settings import auto_memory
 from memory.errors import UserError
+from memory.files import read_json_object
 from memory.project import PROJECT_STORE, Project, is_inside
 from memory.state import checksum, state_path
 
@@ -13,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from memory.config.keys import Config
+    from memory.config import Config
 
 SCOPES = ("project", "private", "global", "auto", "other")
 WRITABLE_SCOPES = ("private", "project", "global")
@@ -56,6 +58,23 @@ class Store:
     def may_supersede(self, other: Store) -> bool:
         """A repository's note cannot supersede the user's own."""
         return other.from_repository or not self.from_repository
+
+
+class Choices:
+    """Paths and globs from the project's root, or absolute ones. Unknown keys in the file are kept."""
+
+    def __init__(self, path: str) -> None:
+        self.path, self._document = path, read_json_object(path)
+        self.added, self.removed = self._names("added"), self._names("removed")
+
+    def as_text(self) -> str:
+        return json.dumps({**self._document, "added": self.added, "removed": self.removed}, indent=2) + "\n"
+
+    def _names(self, key: str) -> list[str]:
+        names = self._document.get(key, [])
+        if not isinstance(names, list) or not all(isinstance(name, str) and name.isprintable() for name in names):
+            raise UserError(f'its "{key}" must be a list of paths')
+        return names
 
 
 def find_stores(project: Project, config: Config) -> tuple[list[Store], list[str]]:
@@ -147,8 +166,6 @@ def _as_chosen(stores: list[Store], project: Project, refusals: list[str]) -> li
     """After this user's `memory stores add` and `remove`."""
     if not os.path.exists(choices_path(project)):
         return stores
-    from memory.notes.store_choices import Choices
-
     try:
         choices = Choices(choices_path(project))
     except UserError as error:

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from memory.claude.folders import project_folder
+from memory.claude.settings import project_folder
 
 PROMPT = "which port does the dev server listen on"
 FACT = "The dev server listens on port 8080"
