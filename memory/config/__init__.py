@@ -32,7 +32,7 @@ DEFAULTS: dict[str, Any] = {
     "retrieval.moments.pinned": True,
     "retrieval.moments.subagent": True,
     "retrieval.judge.enabled": False,
-    "retrieval.judge.transport": "api",
+    "retrieval.judge.transport": "auto",
     "retrieval.judge.model": "claude-haiku-5-5",
     "retrieval.judge.base_url": "https://api.anthropic.com",
     "retrieval.judge.timeout_per_call": 3.0,
@@ -44,7 +44,7 @@ DEFAULTS: dict[str, Any] = {
     "curation.auto_capture": False,
     "curation.auto_enrich": False,
     "curation.ask_for_cues": True,
-    "curation.transport": "api",
+    "curation.transport": "auto",
     "curation.daily_client_calls": 100,
     "curation.panel": [],
     "models": {},
@@ -65,7 +65,7 @@ BOUNDS = {
     "curation.daily_client_calls": (0, 1_000_000),
 }
 
-TRANSPORTS = ("api", "client")
+TRANSPORTS = ("auto", "api", "client")
 MODEL_APIS = ("messages", "openai")
 MODEL_SWITCHES = ("retrieval.judge.enabled", "curation.auto_capture", "curation.auto_enrich")
 USER_ONLY = (
@@ -81,7 +81,7 @@ USER_ONLY = (
 )
 _SWITCHES = (("MEMORY_RECALL_DEBUG", "debug", True), ("MEMORY_RECALL_DISABLE", "retrieval.enabled", False))
 _SECTIONS = frozenset(key.rpartition(".")[0] for key in DEFAULTS) - {""}
-_MODEL_FIELDS = ("model", "base_url", "api", "api_key_env", "temperature")
+_MODEL_FIELDS = ("model", "base_url", "api", "api_key_env", "temperature", "max_tokens_field")
 # With one of these in doubt, a call could go somewhere, or cost something, that the user did not mean.
 _GUARDS_CALLS = (
     "retrieval.judge.base_url",
@@ -315,6 +315,7 @@ def _unmet_by_models(models: object) -> str:
             "base_url": _is_url(entry["base_url"]) if "base_url" in entry else entry.get("api") != "openai",
             "api_key_env": _is_text(variable := entry.get("api_key_env", "_")) and variable.isidentifier(),
             "temperature": is_number(temperature := entry.get("temperature", 0)) and 0 <= temperature <= 2,
+            "max_tokens_field": entry.get("max_tokens_field", "max_tokens") in ("max_tokens", "max_completion_tokens"),
         }
         for field, is_valid in checks.items():
             if not is_valid:
