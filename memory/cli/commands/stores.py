@@ -8,11 +8,10 @@ from typing import Any
 
 from memory.cli.arguments import Args, open_library, open_stores
 from memory.cli.output import emit, table
+from memory.curate.stores import add_store, as_typed, remove_store, unused_places
 from memory.errors import UserError
 from memory.library import Library
 from memory.notes.stores import Store
-from memory.setup.choosing_stores import add_store, as_typed, remove_store
-from memory.setup.known_places import unused_places
 from memory.text.strings import counted
 
 

@@ -1,16 +1,6 @@
-"""What `memory doctor` examines: one file for each subject."""
-
-from __future__ import annotations
-
-from dataclasses import dataclass
-
-# Only FAIL means that recall does not work.
-OK, WARN, FAIL = "ok", "warn", "fail"
-
-
-@dataclass(frozen=True)
-class Check:
-    name: str
-    status: str
-    detail: str
-    fix: str = ""
+# forwarding
+# ruff: noqa
+from memory.doctor import OK as OK
+from memory.doctor import WARN as WARN
+from memory.doctor import FAIL as FAIL
+from memory.doctor import Check as Check

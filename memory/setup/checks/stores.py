@@ -6,11 +6,10 @@ import os
 from collections.abc import Iterator
 from glob import escape, glob
 
+from memory.curate.stores import as_typed, unused_places
 from memory.index.lookup import skipped_paths
 from memory.library import Library
 from memory.setup.checks import OK, WARN, Check
-from memory.setup.choosing_stores import as_typed
-from memory.setup.known_places import unused_places
 from memory.state import state_path
 from memory.text.strings import counted
 

@@ -26,7 +26,7 @@ from memory.setup.checks import (
 from memory.state import state_path
 
 
-def examine(library: Library, *, call_judge: bool) -> list[Check]:
+def run_checks(library: Library, *, call_judge: bool = False) -> list[Check]:
     checks = [Check("python", OK, f"{sys.version.split()[0]} at {sys.executable}")]
     make_writable = f"make {state_path()} writable"
     # Each with the status and the fix for when the examination itself fails.
@@ -52,3 +52,20 @@ def examine(library: Library, *, call_judge: bool) -> list[Check]:
 def _fts5(library: Library) -> Iterator[Check]:
     require_fts5()
     yield Check("fts5", OK, f"SQLite {sqlite3.sqlite_version}")
+
+
+def works(checks: list[Check]) -> bool:
+    return all(check.status != FAIL for check in checks)
+
+
+def describe(checks: list[Check]) -> list[str]:
+    """The lines that `memory doctor` prints."""
+    lines = []
+    for check in checks:
+        lines.append(f"{check.status:4}  {check.name:9} {check.detail}")
+        if check.fix:
+            lines.append(f"{'':16}{'tip' if check.status == OK else 'fix'}: {check.fix}")
+    if not works(checks):
+        return [*lines, "", "Recall does not work."]
+    has_warnings = any(check.status == WARN for check in checks)
+    return [*lines, "", "Nothing failed; see the warnings." if has_warnings else "All is well."]
