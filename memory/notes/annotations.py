@@ -86,6 +86,22 @@ class Annotations:
         if os.path.exists(self.path):
             self._database.rows("UPDATE annotations SET document = '{}' WHERE path = ?", key)
 
+    def move(self, old_folder: str, new_folder: str) -> None:
+        """Re-key what is stored about the notes under a folder that has moved."""
+        old, new = os.path.join(old_folder, ""), os.path.join(new_folder, "")
+
+        def moved(key: str) -> str:
+            return new + key[len(old) :] if key.startswith(old) else key
+
+        def rekey(db: sqlite3.Connection) -> None:
+            for key, annotation in _documents(db, "SELECT path, document FROM annotations", ()):
+                links = {field: moved(annotation[field]) for field in ("replaced_by",) if field in annotation}
+                db.execute("DELETE FROM annotations WHERE path = ?", (key,))
+                db.execute("REPLACE INTO annotations VALUES (?, ?)", (moved(key), json.dumps({**annotation, **links})))
+
+        if os.path.exists(self.path):
+            self._database.write(rekey)
+
     def capture_cursors(self) -> dict[str, int]:
         return dict(self._database.rows("SELECT transcript, position FROM capture_cursors"))
 

@@ -8,51 +8,131 @@ from memory.state import checksum
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any, NamedTuple
+
     from memory.notes.reasons import Reason
     from memory.notes.stores import Store
+else:
+    NamedTuple = object
 
 _MOST_FILES_CHECKED = 50
+_NOT_CONTENT = ("path", "anchor", "store", "id", "hidden", "version")
 
 
-class Note:
-    # The index sets these. `version` tells this note, as it now reads, from every other.
-    store: Store
-    id: str
-    hidden: Reason | None
-    version: str
+class _Fields(NamedTuple):
+    path: str = ""
+    body: str = ""
+    # Names an entry within its log, and has no "#", "." or slash. Empty when the note is the whole file.
+    anchor: str = ""
+    # The line on which an entry starts.
+    line: int = 0
+    # A whole log. Only its entries are recalled, and whatever hides it hides them.
+    is_log: bool = False
+    name: str = ""
+    description: str = ""
+    type: str = ""
+    status: str = ""
+    # ISO dates, or empty. A note is live through the day on which it expires.
+    date: str = ""
+    expires: str = ""
+    tags: tuple[str, ...] = ()
+    # From other tools' front matter. Searched like cues, but never written.
+    keywords: tuple[str, ...] = ()
+    supersedes: tuple[str, ...] = ()
+    # A caution to show with the note.
+    warning: str = ""
+    # The kind of Reason for which the note's own text hides it.
+    hidden_reason: str = ""
 
-    def __init__(self, path: str, body: str = "", anchor: str = "") -> None:
-        self.path, self.body = path, body
-        # Names the entry within its file, with no "#", "." or slash in it; "" when the note is the whole file.
-        self.anchor = anchor
-        # Where an entry starts. It is no part of what the entry is, since the others move it.
-        self.line = 0
-        # A whole file that is recalled as its entries. What hides it hides them.
-        self.is_log = False
-        self.name = self.description = self.type = self.status = ""
-        # ISO dates. A note is live through the day on which it expires.
-        self.date = self.expires = ""
-        self.tags: list[str] = []
-        self.cues: list[str] = []
-        # From other tools' front matter. Searched as cues are, but never written.
-        self.keywords: list[str] = []
-        self.supersedes: list[str] = []
-        # When it asks to be given: on these paths or globs, before these commands, and at every start.
-        self.files: list[str] = []
-        self.before: list[str] = []
-        self.avoid: list[str] = []
-        self.errors: list[str] = []
-        self.pinned = False
-        # The trigger fields whose values a model wrote.
-        self.model_triggers: list[str] = []
-        # The digest of the text that a model wrote the cues for; "" when they are the author's own.
-        self.cues_for = ""
-        # A checksum of each cue that a model wrote, with spaces between. Any other cue is a person's.
-        self.model_cues = ""
-        # Why Claude should take care with it.
-        self.warning = ""
-        # The kind of reason for which its own text hides it.
-        self.hidden_reason = ""
+    # The cues in the file, and those in its annotation.
+    cues: tuple[str, ...] = ()
+    annotated_cues: tuple[str, ...] = ()
+    # The digest of the text for which a model wrote the file's cues, and the checksums of those cues.
+    cues_for: str = ""
+    model_cues: str = ""
+
+    files: tuple[str, ...] = ()
+    before: tuple[str, ...] = ()
+    avoid: tuple[str, ...] = ()
+    errors: tuple[str, ...] = ()
+    pinned: bool = False
+    # The trigger fields whose values a model wrote, and those that the user emptied.
+    model_triggers: tuple[str, ...] = ()
+    cleared_triggers: tuple[str, ...] = ()
+    # True if it took over triggers from a repository's note. They stay untrusted.
+    inherits_from_repository: bool = False
+
+    # Set by the index. `version` differs between notes, and changes with a note's text.
+    store: Store = None  # type: ignore[assignment]
+    id: str = ""
+    hidden: Reason | None = None
+    version: str = ""
+
+
+if not TYPE_CHECKING:
+    # TRANSITION: assignable, and its sequences mix with lists, until every caller uses _replace and tuples.
+    _DEFAULTS = {name: getattr(_Fields, name) for name in _Fields.__annotations__}
+
+    class _Items(list):
+        def __add__(self, other):
+            return _Items([*self, *other])
+
+        def __radd__(self, other):
+            return _Items([*other, *self])
+
+        def __eq__(self, other):
+            return isinstance(other, (list, tuple)) and list(self) == list(other)
+
+        def __ne__(self, other):
+            return not self == other
+
+    class _Fields:
+        _fields, _field_defaults = tuple(_DEFAULTS), _DEFAULTS
+        store, id, hidden, version = None, "", None, ""
+
+        def __init__(self, *values, **fields):
+            for name, value in {**dict(list(_DEFAULTS.items())[:-4]), **dict(zip(_DEFAULTS, values)), **fields}.items():
+                setattr(self, name, _Items(value) if _DEFAULTS[name] == () else value)
+
+        def _asdict(self):
+            return {name: getattr(self, name) for name in _DEFAULTS}
+
+        def _replace(self, **fields):
+            return type(self)(**{**vars(self), **fields})
+
+        def __eq__(self, other):
+            return isinstance(other, _Fields) and self._asdict() == other._asdict()
+
+        def __hash__(self):
+            return hash((self.path, self.anchor))
+
+
+class Note(_Fields):
+    __slots__ = ()
+
+    @classmethod
+    def from_fields(cls, fields: dict[str, Any]) -> Note:
+        """Like `Note(**fields)`, but takes lists, as from JSON."""
+        values: dict[str, Any] = {name: tuple(item) if type(item) is list else item for name, item in fields.items()}
+        return cls(**values)
+
+    def content_fields(self) -> dict[str, Any]:
+        """The fields that have a value, for JSON. Leaves out the note's place, and what the index sets."""
+        return {name: value for name, value in self._asdict().items() if value and name not in _NOT_CONTENT}
+
+    @property
+    def all_cues(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*self.cues, *self.annotated_cues)))
+
+    @property
+    def has_untrusted_triggers(self) -> bool:
+        return self.store.from_repository or self.inherits_from_repository
+
+    @property
+    def reference(self) -> str:
+        """What to write in `supersedes`. An entry's includes its checksum, to tell it from a later namesake."""
+        ending = "-" + checksum(self.body) if self.anchor else ""
+        return self.id.removesuffix(ending) + ending
 
     @property
     def key(self) -> str:

@@ -43,12 +43,14 @@ def standing_of(note: Note, annotation: Annotation) -> dict[str, Any]:
 class Standing:
     """`resolve_visibility` fills in `id`, and `hidden`, which stays None for a live note."""
 
-    __slots__ = ("anchor", "facts", "hidden", "id", "path", "store")
+    __slots__ = ("anchor", "facts", "hidden", "id", "path", "replaces", "store")
 
     def __init__(self, path: str, anchor: str, store: Store, facts: dict[str, Any]) -> None:
         self.path, self.anchor, self.store, self.facts = path, anchor, store, facts
         self.id = _as_id(key_of(path.rpartition(os.sep)[2].rpartition(".")[0], anchor))
         self.hidden: Reason | None = None
+        # The notes whose triggers it may inherit.
+        self.replaces: tuple[Standing, ...] = ()
 
     def hide(self, kind: str, detail: str = "") -> None:
         """The first reason stands, unless `restore` has overruled it."""
@@ -80,6 +82,7 @@ def resolve_visibility(notes: list[Standing], today: str, in_main_checkout: Call
     for note in replaced:
         if note.facts["replaced_by"] in present:
             note.hide("replaced", present[note.facts["replaced_by"]].id)
+            present[note.facts["replaced_by"]].replaces += (note,)
     logs = {note.path: note for note in notes if "is_log" in note.facts}
     _hide_with_their_logs(notes, logs)
     for group in clashes:
@@ -142,6 +145,7 @@ def _hide_superseded(notes: list[Standing], namesakes: dict[str, list[Standing]]
     for note, heads in superseders(targets, lambda note: not note.hidden).items():
         for head in heads:
             note.hide("superseded", head.id)
+            head.replaces += (note,)
 
 
 def _named(name: str, source: Standing, namesakes: dict[str, list[Standing]]) -> list[Standing]:
@@ -149,7 +153,11 @@ def _named(name: str, source: Standing, namesakes: dict[str, list[Standing]]) ->
     bare = name.rpartition("/")[2]
     # In a log it was an entry, and one that is gone must not take the others with it.
     files = namesakes.get(bare.partition("#")[0], [])[:_MOST_NAMESAKES]
-    called_so = namesakes.get(bare, [])[:_MOST_NAMESAKES] or [note for note in files if "is_log" not in note.facts]
+    called_so = (
+        namesakes.get(bare, [])[:_MOST_NAMESAKES]
+        or namesakes.get(bare[:-9] if "#" in bare else "", [])
+        or [note for note in files if "is_log" not in note.facts]
+    )
     found = [note for note in called_so if note is not source and source.store.may_supersede(note.store)]
     exact = [note for note in found if note.qualified_id().lower() == name] if "/" in name else []
     if exact or ("/" in name and name.partition("/")[0] in SCOPES):
