@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 from memory.errors import UserError
 
+# Dollars per million tokens in and out, from Anthropic's price list of December 2026.
+_PRICES = {"claude-haiku-5-5": (0.10, 0.50), "claude-haiku-4-5": (1.0, 5.0)}
+
 
 class Request(NamedTuple):
     system: str
@@ -39,3 +42,15 @@ class ModelError(UserError):
     def is_about_the_reply(self) -> bool:
         """The model was reached, so a different request may well succeed."""
         return self.kind in ("unreadable", "refusal", "cut off")
+
+
+def dollars(model: str, tokens_in: int, tokens_out: int) -> float | None:
+    """None for a model whose price is not known."""
+    for known, (price_in, price_out) in _PRICES.items():
+        if model.startswith(known):
+            return (tokens_in * price_in + tokens_out * price_out) / 1e6
+    return None
+
+
+def token_count(value: object) -> int:
+    return value if type(value) is int and 0 <= value < 2**31 else 0

@@ -8,7 +8,7 @@ import time
 from typing import Any
 
 from memory.config.keys import Config
-from memory.llm.client_wire import decode_result, encode_call
+from memory.llm.claude_code import decode_result, encode_call
 from memory.llm.model import ModelError, Reply, Request
 from memory.state import checksum
 

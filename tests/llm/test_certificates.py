@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from memory.llm.client import http_model
+from memory.llm.http import http_model
 from memory.llm.endpoint import Endpoint
 from memory.llm.model import ModelError, Request
 from tests.support.mock_api import MockApi

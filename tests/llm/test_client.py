@@ -11,7 +11,7 @@ import pytest
 
 from memory.config import load_config
 from memory.judge import ModelError, Request, connect
-from memory.llm import client, retry
+from memory.llm import http, limits
 from memory.llm.endpoint import Endpoint, find_endpoint
 from memory.llm.fence import fenced
 from memory.llm.reply import find_object
@@ -27,7 +27,7 @@ GATEWAY, ANTHROPIC = "https://gateway.invalid", "https://api.anthropic.com"
 @pytest.fixture
 def waits(monkeypatch):
     slept = []
-    monkeypatch.setattr(retry.time, "sleep", slept.append)
+    monkeypatch.setattr(limits.time, "sleep", slept.append)
     return slept
 
 
@@ -105,10 +105,10 @@ def test_a_refused_connection_and_an_unsendable_key():
         bound.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{bound.getsockname()[1]}"
         with pytest.raises(ModelError, match="refused"):
-            client.http_model(Endpoint("m", url), 5)(REQUEST)
+            http.http_model(Endpoint("m", url), 5)(REQUEST)
         os.environ["KEY"] = "made-up\nkey"
         with pytest.raises(ModelError, match="cannot be sent") as raised:
-            client.http_model(Endpoint("m", url, key_variable="KEY"), 5)(REQUEST)
+            http.http_model(Endpoint("m", url, key_variable="KEY"), 5)(REQUEST)
     assert "made-up" not in str(raised.value)
 
 
@@ -118,7 +118,7 @@ def test_missing_certificates_are_named(api, monkeypatch):
 
     monkeypatch.setattr(client, "_post", fail)
     with pytest.raises(ModelError, match="Install Certificates"):
-        client.http_model(Endpoint("m", api.url), 5)(REQUEST)
+        http.http_model(Endpoint("m", api.url), 5)(REQUEST)
 
 
 def test_a_small_models_real_replies(data, api):
@@ -136,7 +136,7 @@ def test_a_small_models_real_replies(data, api):
         api.answer(Raw(row["status"], row["raw"].encode()))
         endpoint = Endpoint("m", api.url, "openai" if "chat" in row["path"] else "messages")
         with contextlib.suppress(ModelError):
-            verdicts[number] = kept_numbers(client.http_model(endpoint, 10)(REQUEST).text, 15)
+            verdicts[number] = kept_numbers(http.http_model(endpoint, 10)(REQUEST).text, 15)
     assert len(rows) == 58
     assert verdicts == {number: list(kept) for number, kept in expected.items()}
 

@@ -1,22 +1,39 @@
-"""The shapes of `$.model.complete`, by which a plugin's module asks Claude Code's own model."""
+"""Claude Code's own model, for a process that the plugin's module (hooks/module.js) has started.
+
+Each request is one line on stdout, with the arguments of `$.model.complete`. Its result comes back as one line on stdin.
+"""
 
 from __future__ import annotations
 
+import json
+import sys
 from typing import Any
 
-from memory.config.keys import DEFAULTS
-from memory.llm.model import ModelError, Reply, Request
-from memory.llm.reply import text_in
-from memory.llm.wire import token_count
-from memory.text.strings import well_formed
+from memory.config import DEFAULTS
+from memory.errors import UserError
+from memory.files import parse_json
+from memory.llm.model import Model, ModelError, Reply, Request, token_count
+from memory.llm.prompting import text_in
+
+
+def claude_code_model(name: str, timeout: float) -> Model:
+    def call(request: Request) -> Reply:
+        try:
+            print(json.dumps({"request": encode_call(request, name, timeout)}), flush=True)
+            result = parse_json(sys.stdin.buffer.readline().decode())
+        except (OSError, UserError):
+            raise ModelError("no client", "the session ended before its model had answered") from None
+        return decode_result(result)
+
+    return call
 
 
 def encode_call(request: Request, model: str, timeout: float) -> dict[str, object]:
     return {
         # The alias leaves it to Claude Code to pick the id for the user's provider.
         "model": "haiku" if model == DEFAULTS["retrieval.judge.model"] else model,
-        "system": well_formed(request.system),
-        "prompt": well_formed(request.user),
+        "system": request.system,
+        "prompt": request.user,
         "maxTokens": request.max_tokens,
         # Thinking cannot be switched off here, and this keeps it short.
         "effort": "low",

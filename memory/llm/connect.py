@@ -1,0 +1,55 @@
+"""The one way to get a model: which transport reaches it, and with secrets removed from all that it is sent."""
+
+from __future__ import annotations
+
+import os
+
+from memory.config import DEFAULTS, Config, user_config_path
+from memory.llm.claude_code import claude_code_model
+from memory.llm.model import Model, ModelError, Reply, Request
+from memory.text.secrets import redact
+
+API, CLIENT = "api", "client"
+# Not ANTHROPIC_API_KEY: that is Claude Code's, and hooks inherit it even when the user has declined it there.
+_OWN_KEY_VARIABLES = ("MEMORY_RECALL_API_KEY", "CLAUDE_PLUGIN_OPTION_API_KEY")
+
+
+def choose_transport(config: Config, setting: str, *, has_client: bool) -> str:
+    """What the transport `setting` comes to. `has_client` says whether Claude Code's model can be reached."""
+    if config[setting] != "auto":
+        return str(config[setting])
+    has_key = any(os.environ.get(variable, "").strip() for variable in _OWN_KEY_VARIABLES)
+    return CLIENT if has_client and not has_key and not _has_own_endpoint(config) else API
+
+
+def connect(config: Config, name: str = "", timeout: float = 0, transport: str = API) -> Model:
+    """Makes one attempt per request. By default it is the judge's model, under the judge's deadline.
+
+    The client transport works only in a process that the plugin's module has started.
+    """
+    if config.is_endpoint_in_doubt:
+        raise ModelError("config", f"no model is called until {user_config_path()} is fixed")
+    timeout = timeout or config["retrieval.judge.timeout_per_call"]
+    if transport == CLIENT:
+        model = claude_code_model(config["retrieval.judge.model"], timeout)
+    else:
+        model = _api_model(config, name, timeout)
+
+    def call(request: Request) -> Reply:
+        return model(Request(redact(request.system), redact(request.user), request.max_tokens))
+
+    return call
+
+
+def _api_model(config: Config, name: str, timeout: float) -> Model:
+    # Imported late: the client transport has no use for urllib, and a Python without ssl must still fall back.
+    try:
+        from memory.llm.http import find_endpoint, http_model
+    except ImportError as error:
+        raise ModelError("config", f"this Python cannot make HTTPS calls ({error})") from None
+    return http_model(find_endpoint(config, name), timeout)
+
+
+def _has_own_endpoint(config: Config) -> bool:
+    is_moved = config["retrieval.judge.base_url"].rstrip("/") != DEFAULTS["retrieval.judge.base_url"]
+    return is_moved or config["retrieval.judge.model"] in config["models"]

@@ -1,0 +1,286 @@
+"""A model behind HTTP: where a call goes and with which key, the two wire formats, and a wall-clock deadline."""
+
+from __future__ import annotations
+
+import http.client
+import ipaddress
+import json
+import os
+import socket
+import ssl
+import threading
+import urllib.error
+import urllib.request
+from email.message import Message
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from memory.config import DEFAULTS, Config
+from memory.llm.model import Model, ModelError, Reply, Request, token_count
+from memory.text.secrets import KEY_VARIABLES, REDACTED, redact
+from memory.text.strings import one_line, well_formed
+
+_NO_KEY = "no API key: set MEMORY_RECALL_API_KEY (the plugin's api_key option reaches hooks only, not commands)"
+# Models other than Haiku may think first, out of the same budget, and some refuse to be told not to.
+_THINKING_TOKENS = 4096
+_REFUSALS = ("refusal", "content_filter")
+_CUT_OFFS = ("max_tokens", "length", "model_context_window_exceeded")
+MAX_REPLY_BYTES = 1_000_000
+# Claude Code trusts this file too, so users behind a company's proxy have already set it.
+EXTRA_CERTIFICATES = "NODE_EXTRA_CA_CERTS"
+_MEANINGS = {
+    401: "the key was refused",
+    403: "the key may not do this",
+    404: "no such model or address",
+    429: "a rate or spending limit was reached",
+}
+
+
+class Endpoint(NamedTuple):
+    model: str
+    base_url: str
+    api: str = "messages"
+    # The name of the variable that holds the key, so that no repr or log can show the key itself.
+    key_variable: str = ""
+    temperature: float | None = None
+
+    @property
+    def key(self) -> str:
+        return _variable(self.key_variable)
+
+    @property
+    def host(self) -> str:
+        try:
+            return urlsplit(self.base_url).hostname or ""
+        except ValueError:
+            return ""
+
+    @property
+    def is_loopback(self) -> bool:
+        try:
+            return self.host == "localhost" or ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return False
+
+
+def find_endpoint(config: Config, name: str = "") -> Endpoint:
+    """`name` is one of the user's `models`, else a model id on the judge's endpoint; "" is the judge's own model."""
+    name = name or config["retrieval.judge.model"]
+    entry = config["models"].get(name, {})
+    variable = entry.get("api_key_env", "")
+    if variable and not _variable(variable):
+        raise ModelError("no key", f"no API key for the model {name!r}: set {variable}")
+    base_url = entry.get("base_url", config["retrieval.judge.base_url"])
+    # A model at an address of its own never gets the judge's key.
+    shares_key = not variable and "base_url" not in entry
+    if shares_key:
+        variable = next(filter(_variable, KEY_VARIABLES), "")
+        if variable.startswith("ANTHROPIC_") and base_url.rstrip("/") == DEFAULTS["retrieval.judge.base_url"]:
+            base_url = _variable("ANTHROPIC_BASE_URL") or base_url
+    endpoint = Endpoint(
+        entry.get("model", name), base_url.rstrip("/"), entry.get("api", "messages"), variable, entry.get("temperature")
+    )
+    if shares_key and not variable and not endpoint.is_loopback:
+        raise ModelError("no key", _NO_KEY)
+    return endpoint
+
+
+def _variable(name: str) -> str:
+    return os.environ.get(name, "").strip()
+
+
+class _Response(NamedTuple):
+    status: int
+    headers: Message
+    body: bytes
+
+
+def http_model(endpoint: Endpoint, timeout: float) -> Model:
+    """A model that makes exactly one attempt per request."""
+
+    def call(request: Request) -> Reply:
+        response = _post_by_deadline(endpoint, encode_request(endpoint, request), timeout)
+        if response.status != 200:
+            raise _status_error(endpoint, response)
+        return decode_reply(endpoint, response.body)
+
+    return call
+
+
+def _post_by_deadline(endpoint: Endpoint, post: Post, timeout: float) -> _Response:
+    """A socket's timeout is per operation, so a dripping server would outlast it. A daemon thread can be left."""
+    outcome: list[_Response | Exception] = []
+
+    def attempt() -> None:
+        try:
+            outcome.append(_post(endpoint, post, timeout))
+        except Exception as error:
+            outcome.append(error)
+
+    thread = threading.Thread(target=attempt, daemon=True)
+    thread.start()
+    thread.join(timeout)
+    result = outcome[0] if outcome else socket.timeout()
+    if isinstance(result, Exception):
+        raise _connection_error(endpoint, result, timeout)
+    return result
+
+
+def _post(endpoint: Endpoint, post: Post, timeout: float) -> _Response:
+    # Without urllib's redirect handler, which would pass the key on to another host.
+    opener = urllib.request.OpenerDirector()
+    opener.add_handler(urllib.request.UnknownHandler())
+    opener.add_handler(urllib.request.HTTPHandler())
+    if not endpoint.is_loopback:
+        opener.add_handler(urllib.request.ProxyHandler())
+    if not (endpoint.is_loopback and post.url.startswith("http:")):
+        context = ssl.create_default_context()
+        _add_extra_certificates(context)
+        opener.add_handler(urllib.request.HTTPSHandler(context=context))
+    with opener.open(urllib.request.Request(post.url, post.body, post.headers), timeout=timeout) as response:
+        body = response.read(MAX_REPLY_BYTES + 1)
+        if len(body) > MAX_REPLY_BYTES:
+            raise ModelError("unreadable", f"the reply is larger than the limit of {MAX_REPLY_BYTES:,} bytes")
+        if response.length:
+            raise http.client.IncompleteRead(b"")
+        return _Response(response.status, response.headers, body)
+
+
+def _add_extra_certificates(context: ssl.SSLContext) -> bool:
+    """Whether any could be read. As in Node, a missing or bad file leaves the system's certificates to decide."""
+    try:
+        context.load_verify_locations(os.environ[EXTRA_CERTIFICATES])
+    except (KeyError, OSError):
+        return False
+    return True
+
+
+def _certificate_advice() -> str:
+    path = os.environ.get(EXTRA_CERTIFICATES)
+    if path and not _add_extra_certificates(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)):
+        return f"no certificate can be read from {path}, the PEM file that {EXTRA_CERTIFICATES} names"
+    return (
+        f"behind a proxy, set {EXTRA_CERTIFICATES} to the PEM file of its certificate;"
+        ' with python.org\'s macOS build, run its "Install Certificates.command"'
+    )
+
+
+def _connection_error(endpoint: Endpoint, error: Exception, timeout: float) -> ModelError:
+    cause = getattr(error, "reason", None) if type(error) is urllib.error.URLError else error
+    if isinstance(error, ModelError):
+        return error
+    if isinstance(cause, (socket.timeout, TimeoutError)):
+        return ModelError("timeout", f"timeout: no reply from {endpoint.host} within {timeout:g} s", retry_after=0)
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        advice = _certificate_advice()
+        return ModelError("certificate", f"the certificate of {endpoint.host} cannot be verified; {advice}")
+    if isinstance(cause, (OSError, http.client.IncompleteRead, http.client.BadStatusLine)):
+        detail = getattr(cause, "strerror", None) or type(cause).__name__
+        return ModelError("connection", f"the connection to {endpoint.host} failed ({detail})", retry_after=0)
+    # The text of such an error may quote a header, and so the key.
+    return ModelError("config", f"the address, key or headers cannot be sent ({type(cause).__name__})")
+
+
+def _status_error(endpoint: Endpoint, response: _Response) -> ModelError:
+    status = response.status
+    said = error_message(response.body)
+    said = one_line(redact(said.replace(endpoint.key, REDACTED) if endpoint.key else said), 200)
+    meaning = "a redirect, which is never followed" if 300 <= status < 400 else _MEANINGS.get(status, "")
+    message = ": ".join(filter(None, (f"HTTP {status} from {endpoint.host}", meaning, said)))
+    advice = response.headers.get("x-should-retry", "").lower()
+    may_retry = advice == "true" if advice in ("true", "false") else status in (408, 409, 429) or status >= 500
+    return ModelError(f"HTTP {status}", message, retry_after=_requested_wait(response.headers) if may_retry else None)
+
+
+def _requested_wait(headers: Message) -> float:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        try:
+            return max(0.0, float(headers.get(name, "")) * unit)
+        except ValueError:
+            continue
+    return 0.0
+
+
+class Post(NamedTuple):
+    url: str
+    headers: dict[str, str]
+    body: bytes
+
+
+def encode_request(endpoint: Endpoint, request: Request) -> Post:
+    is_haiku = "haiku" in endpoint.model.lower()
+    max_tokens = request.max_tokens + (0 if is_haiku else _THINKING_TOKENS)
+    system, user = well_formed(request.system), {"role": "user", "content": well_formed(request.user)}
+    body: dict[str, object] = {"model": endpoint.model}
+    if endpoint.api == "openai":
+        path = "/chat/completions"
+        # OpenAI's own newer models take only the first name, and other servers only the second.
+        body["max_completion_tokens" if endpoint.host == "api.openai.com" else "max_tokens"] = max_tokens
+        body["messages"] = [{"role": "system", "content": system}, user]
+    else:
+        path = "/v1/messages"
+        body.update(max_tokens=max_tokens, system=system, messages=[user])
+        if is_haiku:
+            body["thinking"] = {"type": "disabled"}
+    if endpoint.temperature is not None:
+        body["temperature"] = endpoint.temperature
+    return Post(endpoint.base_url + path, _headers(endpoint), json.dumps(body).encode())
+
+
+def decode_reply(endpoint: Endpoint, body: bytes) -> Reply:
+    try:
+        document = json.loads(body)
+        text, stop = _openai_text(document) if endpoint.api == "openai" else _messages_text(document)
+        usage = document.get("usage") or {}
+        reply = Reply(
+            well_formed(text),
+            endpoint.model,
+            token_count(usage.get("input_tokens", usage.get("prompt_tokens"))),
+            token_count(usage.get("output_tokens", usage.get("completion_tokens"))),
+        )
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise ModelError("unreadable", f"{endpoint.host} did not answer in the {endpoint.api} format") from None
+    if stop in _REFUSALS:
+        raise ModelError("refusal", "the model refused to answer", paid=reply)
+    if stop in _CUT_OFFS:
+        raise ModelError("cut off", "the model's reply was cut off at max_tokens", paid=reply)
+    return reply
+
+
+def error_message(body: bytes) -> str:
+    """What the server says about a failure, if it says so in either shape."""
+    try:
+        return well_formed(str(json.loads(body)["error"]["message"]))
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return ""
+
+
+def _headers(endpoint: Endpoint) -> dict[str, str]:
+    headers = {"content-type": "application/json"}
+    if endpoint.api == "messages":
+        headers["anthropic-version"] = "2023-06-01"
+    if endpoint.key and (endpoint.api == "openai" or endpoint.key_variable == "ANTHROPIC_AUTH_TOKEN"):
+        headers["authorization"] = f"Bearer {endpoint.key}"
+    elif endpoint.key:
+        headers["x-api-key"] = endpoint.key
+    # These belong to Claude Code's own route, and may hold its secrets.
+    if endpoint.key_variable.startswith("ANTHROPIC_"):
+        for name, colon, value in (
+            line.partition(":") for line in os.getenv("ANTHROPIC_CUSTOM_HEADERS", "").split("\n")
+        ):
+            if colon and name.strip():
+                headers[name.strip().lower()] = value.strip()
+    return headers
+
+
+def _messages_text(document: Any) -> tuple[str, object]:
+    stop = document.get("stop_reason")
+    blocks = [] if stop in _REFUSALS else document["content"]
+    return "".join(block["text"] for block in blocks if block["type"] == "text"), stop
+
+
+def _openai_text(document: Any) -> tuple[str, object]:
+    choice = document["choices"][0]
+    content = choice["message"].get("content") or ""
+    text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+    return text, "refusal" if choice["message"].get("refusal") else choice.get("finish_reason")
