@@ -7,6 +7,7 @@ import os
 import sqlite3
 
 from memory.db import Database
+from memory.notes.note import split_key
 from memory.state import checksum, state_path
 from memory.text.markdown import without_comments
 from memory.text.tokens import tokenize
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from memory.notes.note import Note
+    from memory.notes.stores import Store
+    from memory.project import Project
 
     # Its fields are listed in docs/how-it-works.md. Unknown ones are kept.
     Annotation = dict[str, Any]
@@ -63,6 +66,17 @@ class Annotations:
 
     def all(self) -> dict[str, Annotation]:
         return dict(self._read("SELECT path, document FROM annotations"))
+
+    def by_file(self) -> dict[str, dict[str, Annotation]]:
+        """By the `sealed` path of a file, and then by anchor."""
+        files: dict[str, dict[str, Annotation]] = {}
+        for key, annotation in self.all().items():
+            path, anchor = split_key(key)
+            files.setdefault(path, {})[anchor] = annotation
+        return files
+
+    def drop_deleted_text(self, project: Project, stores: list[Store]) -> None:
+        """TRANSITION: does nothing until format 3."""
 
     def of(self, key: str, note: Note) -> Annotation:
         found = dict(self._read(_UNDER_EITHER_KEY, key, _other_key(key, note)))
@@ -126,6 +140,10 @@ class Annotations:
         except sqlite3.OperationalError:
             # A stuck writer or a read-only disk must neither stop recall nor bring forgotten notes back.
             return self._database.snapshot().run(lambda db: _documents(db, statement, values))
+
+
+def sealed(key: str) -> str:
+    return key
 
 
 def about(note: Note, annotation: Annotation) -> Annotation:
