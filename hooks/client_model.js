@@ -21,7 +21,7 @@ async function launch($, handler, fields) {
   const place = { session_id: await $.session.id(), cwd: await $.session.cwd(), transcript_path: transcriptPath };
   return {
     argv: ["python3", "-I", "-S", "-X", "utf8", `${$.plugin.root}/hooks/launch.py`, handler],
-    env: await $.process.hookEnv(),
+    env: { ...(await $.process.hookEnv()), MEMORY_RECALL_DIALOGUE: "1" },
     event: JSON.stringify({ ...place, prompt_id: promptId, ...fields }),
   };
 }

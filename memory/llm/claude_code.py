@@ -6,6 +6,7 @@ Each request is one line on stdout, with the arguments of `$.model.complete`. It
 from __future__ import annotations
 
 import json
+import os
 import sys
 from typing import Any
 
@@ -15,8 +16,23 @@ from memory.files import parse_json
 from memory.llm.model import Model, ModelError, Reply, Request, token_count
 from memory.llm.prompting import text_in
 
+_NO_CLIENT = "Claude Code's model is out of reach: it needs the plugin, in Claude Code 2.1.287 or later"
+
+
+def is_module_loaded() -> bool:
+    """Whether this process descends from a Claude Code that has loaded the module."""
+    return bool(os.environ.get("MEMORY_RECALL_MODULE"))
+
+
+def is_dialogue() -> bool:
+    """Whether the module itself started this process, and so answers its requests."""
+    return bool(os.environ.get("MEMORY_RECALL_DIALOGUE"))
+
 
 def claude_code_model(name: str, timeout: float) -> Model:
+    if not is_dialogue():
+        raise ModelError("no client", _NO_CLIENT)
+
     def call(request: Request) -> Reply:
         try:
             print(json.dumps({"request": encode_call(request, name, timeout)}), flush=True)

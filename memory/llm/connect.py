@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 
 from memory.config import DEFAULTS, Config, user_config_path
-from memory.llm.claude_code import claude_code_model
+from memory.llm.claude_code import claude_code_model, is_module_loaded
 from memory.llm.model import Model, ModelError, Reply, Request
+from memory.state import checksum
 from memory.text.secrets import redact
 
 API, CLIENT = "api", "client"
@@ -14,12 +15,14 @@ API, CLIENT = "api", "client"
 _OWN_KEY_VARIABLES = ("MEMORY_RECALL_API_KEY", "CLAUDE_PLUGIN_OPTION_API_KEY")
 
 
-def choose_transport(config: Config, setting: str, *, has_client: bool) -> str:
-    """What the transport `setting` comes to. `has_client` says whether Claude Code's model can be reached."""
+def choose_transport(config: Config, setting: str, *, assume_module: bool = False) -> str:
+    """What the transport `setting` comes to. A terminal cannot see the plugin's module, so commands may assume it."""
     if config[setting] != "auto":
         return str(config[setting])
     has_key = any(os.environ.get(variable, "").strip() for variable in _OWN_KEY_VARIABLES)
-    return CLIENT if has_client and not has_key and not _has_own_endpoint(config) else API
+    if has_key or _has_own_endpoint(config):
+        return API
+    return CLIENT if assume_module or is_module_loaded() else API
 
 
 def connect(config: Config, name: str = "", timeout: float = 0, transport: str = API) -> Model:
@@ -39,6 +42,16 @@ def connect(config: Config, name: str = "", timeout: float = 0, transport: str =
         return model(Request(redact(request.system), redact(request.user), request.max_tokens))
 
     return call
+
+
+def route_id(config: Config, transport: str, purpose: str) -> str:
+    """Stands for the endpoint, model and key, so that a change to any of them ends a pause after failures."""
+    if transport == CLIENT:
+        return checksum(CLIENT, purpose, config["retrieval.judge.model"])
+    from memory.llm.http import find_endpoint
+
+    endpoint = find_endpoint(config)
+    return checksum(endpoint.base_url, endpoint.model, endpoint.key)
 
 
 def _api_model(config: Config, name: str, timeout: float) -> Model:

@@ -1,18 +1,25 @@
-"""Limits on calls to a model: a command's cap and its retries."""
+"""Limits on calls to a model: a command's cap and retries, the daily limit, and the pause after failures."""
 
 from __future__ import annotations
 
 import random
+import sqlite3
 import threading
 import time
 from collections.abc import Callable
 
+from memory.db import Database
+from memory.errors import UserError
 from memory.llm.model import Model, ModelError, Reply, Request
 
 RETRIES = 2
 FIRST_WAIT = 0.5
 # A longer wait means a spending cap or an outage, which a command should report and not sit out.
 LONGEST_WAIT = 60.0
+FAILURES_BEFORE_A_PAUSE = 3
+FIRST_PAUSE_SECONDS = 300
+LONGEST_PAUSE_SECONDS = 3600
+_DATABASE_ERRORS = (sqlite3.Error, OSError, UserError)
 
 
 class Meter:
@@ -61,3 +68,65 @@ def with_retries(model: Model) -> Model:
         return model(request)
 
     return call
+
+
+class Allowance:
+    """Limits the calls that no command asked for. `database` is activity.db, and `route` comes from `route_id`."""
+
+    def __init__(self, database: Database, route: str, daily_limit: int) -> None:
+        self._database, self._route, self._daily_limit = database, route, daily_limit
+
+    def spend(self) -> None:
+        """Count one call, or raise. Both in one transaction, so that parallel sessions share the limit."""
+
+        def count_or_refuse(db: sqlite3.Connection) -> ModelError | None:
+            _, cause, paused_until = self._failures(db)
+            # A longer pause than we ever set means that the clock was put back.
+            if 0 < paused_until - time.time() <= LONGEST_PAUSE_SECONDS:
+                until = time.strftime("%H:%M", time.localtime(paused_until))
+                return ModelError("paused", f"calls are paused until {until} after: {cause}")
+            calls = calls_today(db)
+            if calls >= self._daily_limit:
+                return ModelError("daily limit", f"the daily call limit of {self._daily_limit} is reached")
+            db.execute("REPLACE INTO calls VALUES (?, ?)", (_today(), calls + 1))
+            return None
+
+        try:
+            refusal = self._database.write(count_or_refuse)
+        except _DATABASE_ERRORS as error:
+            raise ModelError("uncounted", f"the call was not made, since it could not be counted ({error})") from None
+        if refusal:
+            raise refusal
+
+    def record_success(self) -> None:
+        self._try_to_write(lambda db: db.execute("DELETE FROM failures WHERE route = ?", (self._route,)))
+
+    def record_failure(self, cause: str) -> bool:
+        """Returns whether calls are now paused. Each failure after a pause doubles the next one."""
+
+        def count(db: sqlite3.Connection) -> bool:
+            failures = self._failures(db)[0] + 1
+            excess = failures - FAILURES_BEFORE_A_PAUSE
+            pause = min(LONGEST_PAUSE_SECONDS, FIRST_PAUSE_SECONDS * 2 ** min(excess, 10)) if excess >= 0 else 0
+            db.execute("REPLACE INTO failures VALUES (?, ?, ?, ?)", (self._route, failures, cause, time.time() + pause))
+            return excess >= 0
+
+        return bool(self._try_to_write(count))
+
+    def _try_to_write(self, work: Callable[[sqlite3.Connection], object]) -> object:
+        try:
+            return self._database.write(work)
+        except _DATABASE_ERRORS:
+            return None
+
+    def _failures(self, db: sqlite3.Connection) -> tuple[int, str, float]:
+        statement = "SELECT count, cause, paused_until FROM failures WHERE route = ?"
+        return db.execute(statement, (self._route,)).fetchone() or (0, "", 0.0)
+
+
+def calls_today(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT total(count) FROM calls WHERE day = ?", (_today(),)).fetchone()[0])
+
+
+def _today() -> str:
+    return time.strftime("%Y-%m-%d")

@@ -7,7 +7,7 @@ import os
 import time
 from typing import Any
 
-from memory.config.keys import Config
+from memory.config import Config
 from memory.llm.claude_code import decode_result, encode_call
 from memory.llm.model import ModelError, Reply, Request
 from memory.state import checksum

@@ -8,7 +8,7 @@ from memory.config import Config
 from memory.errors import warn
 from memory.index.freshness import today
 from memory.llm.connecting import HOOK, connect, uses_client
-from memory.llm.endpoint import find_endpoint
+from memory.llm.http import find_endpoint
 from memory.llm.model import Model, ModelError, Reply, Request
 from memory.recall.activity import Activity
 from memory.recall.allowance import WITHHELD, Allowance

@@ -7,11 +7,10 @@ import random
 from typing import Any
 
 from memory.claude.records import Turn
-from memory.llm.fence import FENCE_RULE, fenced
+from memory.files import is_number
 from memory.llm.model import Request
-from memory.llm.reply import find_object, unreadable
+from memory.llm.prompting import FENCE_RULE, fenced, find_object, unreadable
 from memory.notes.note import Note
-from memory.system.reading import is_number
 from memory.text.passages import best_passages
 from memory.text.secrets import redact
 from memory.text.sentences import first_and_last_sentences

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from memory.config import Config
 from memory.llm.connecting import BACKGROUND, HOOK, uses_client
-from memory.llm.endpoint import find_endpoint
-from memory.llm.model import ModelError
-from memory.llm.prices import dollars
+from memory.llm.http import find_endpoint
+from memory.llm.model import ModelError, dollars
 
 
 class Feature(NamedTuple):

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import json
 
-from memory.config import Config
-from memory.config.editing import change_settings, own_settings
-from memory.config.keys import DEFAULTS
+from memory.config import DEFAULTS, Config, change_settings, own_settings
 from memory.errors import UserError
+from memory.files import read_json_object, write_atomically
 from memory.project import Project
 from memory.setup.features import FEATURES, Feature
 from memory.setup.transports import pick_transport
 from memory.state import make_private_folder, state_path
-from memory.system.atomic import write_atomically
-from memory.system.reading import read_json_object
 
 
 def switch_on(feature: Feature, config: Config, project: Project, transport: str = "") -> None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from memory.claude.folders import read_settings, settings_files
 from memory.claude.installation import (
     FIRST_VERSION_WITH_MODULES,
     allows_only_managed_hooks,
@@ -13,11 +12,11 @@ from memory.claude.installation import (
     our_plugins,
     version_last_used,
 )
-from memory.config import Config
-from memory.config.keys import DEFAULTS
+from memory.claude.settings import read_settings, settings_files
+from memory.config import DEFAULTS, Config
 from memory.errors import UserError
 from memory.llm.connecting import uses_client
-from memory.llm.endpoint import find_endpoint
+from memory.llm.http import find_endpoint
 from memory.llm.model import ModelError
 from memory.project import Project
 from memory.setup.features import Feature

@@ -4,8 +4,7 @@ import subprocess
 
 import pytest
 
-from memory.llm.http import http_model
-from memory.llm.endpoint import Endpoint
+from memory.llm.http import Endpoint, http_model
 from memory.llm.model import ModelError, Request
 from tests.support.mock_api import MockApi
 

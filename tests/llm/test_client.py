@@ -12,9 +12,8 @@ import pytest
 from memory.config import load_config
 from memory.judge import ModelError, Request, connect
 from memory.llm import http, limits
-from memory.llm.endpoint import Endpoint, find_endpoint
-from memory.llm.fence import fenced
-from memory.llm.reply import find_object
+from memory.llm.http import Endpoint, find_endpoint
+from memory.llm.prompting import fenced, find_object
 from memory.project import find_project
 from memory.recall.relevance import kept_numbers
 from tests.support.mock_api import Raw
@@ -116,7 +115,7 @@ def test_missing_certificates_are_named(api, monkeypatch):
     def fail(*_):
         raise urllib.error.URLError(ssl.SSLCertVerificationError())
 
-    monkeypatch.setattr(client, "_post", fail)
+    monkeypatch.setattr(http, "_post", fail)
     with pytest.raises(ModelError, match="Install Certificates"):
         http.http_model(Endpoint("m", api.url), 5)(REQUEST)
 

@@ -6,11 +6,11 @@ import time
 from collections.abc import Iterator
 
 from memory.config import Config, user_config_changed_at
+from memory.doctor import OK, WARN, Check
 from memory.library import Library
 from memory.llm.connecting import HOOK, connect, uses_client
 from memory.llm.model import ModelError, Request
 from memory.recall.history import History, PromptRecord
-from memory.setup.checks import OK, WARN, Check
 from memory.setup.features import FEATURES, destination
 from memory.setup.transports import fault_of, fix_for
 from memory.text.strings import counted
