@@ -3,6 +3,8 @@
 import os
 import zlib
 
+MISSING = -1
+
 
 def claude_dir() -> str:
     return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join("~", ".claude")))
@@ -35,3 +37,13 @@ def first_time(*topic: str) -> bool:
         # What cannot be marked as told would be told on every prompt.
         return False
     return True
+
+
+def signature(path: str) -> int:
+    """A number that changes when the file or folder does, or MISSING."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return MISSING
+    # On Windows ctime is the date of creation, which a file takes over from the one that it replaces.
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))

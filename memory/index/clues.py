@@ -12,8 +12,9 @@ MAX_ASKS_OF_A_NOTE = 50
 
 def clues_of(note: Note) -> set[tuple[str, str]]:
     """Each with its kind."""
+    from memory.notes.triggers import prefix_words
     from memory.text.globs import longest_literal
-    from memory.text.shell import prefix_words, program_name
+    from memory.text.shell import program_name
 
     clues = {(FILES, longest_literal(pattern)) for pattern in note.files[:MAX_ASKS_OF_A_NOTE]}
     for words in filter(None, map(prefix_words, note.before[:MAX_ASKS_OF_A_NOTE])):

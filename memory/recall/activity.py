@@ -6,10 +6,10 @@ import json
 import sqlite3
 import time
 
-from memory.db import Database
+from memory.activity import open_activity
 from memory.errors import UserError, warn
 from memory.recall.context import marks_of
-from memory.state import checksum, state_path
+from memory.state import checksum
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,31 +28,10 @@ _CONVERSATION_SECONDS = 30 * 86400
 # Two registrations of the hook start together. A later claim on the same words is a new prompt.
 _CLAIM_SECONDS = 15
 
-_MIGRATIONS = (
-    """
-    CREATE TABLE conversations (
-        id TEXT PRIMARY KEY, claim TEXT, claimant TEXT, claimed_at REAL, position INTEGER, injected TEXT
-    ) WITHOUT ROWID;
-    CREATE TABLE prompts (
-        id INTEGER PRIMARY KEY, at REAL, project TEXT, conversation TEXT, milliseconds REAL, injected TEXT,
-        judge TEXT, model TEXT, input_tokens INTEGER, output_tokens INTEGER
-    );
-    CREATE TABLE traces (prompt INTEGER PRIMARY KEY, document TEXT);
-    CREATE TABLE calls (day TEXT PRIMARY KEY, count INTEGER);
-    CREATE TABLE failures (route TEXT PRIMARY KEY, count INTEGER, cause TEXT, paused_until REAL)
-    """,
-    """
-    ALTER TABLE prompts ADD moment TEXT DEFAULT 'prompt';
-    ALTER TABLE prompts ADD hinted TEXT DEFAULT '[]';
-    ALTER TABLE prompts ADD already_given INTEGER DEFAULT 0
-    """,
-)
-
 
 class Activity:
     def __init__(self, wait: float = 0.7, event_id: str = "", registration: str = "") -> None:
-        # Unsynced, since a disk flush would cost more than all the rest. A kill still loses nothing.
-        self.database = Database(state_path("activity.db"), _MIGRATIONS, wait=wait, synced=False)
+        self.database = open_activity(wait)
         # When the user began to wait for this event.
         self.started = time.time()
         self.has_failed = False

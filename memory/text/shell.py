@@ -1,122 +1,218 @@
-"""The commands that a line of shell would run. Good enough for a reminder: nothing is expanded."""
+"""What a shell script would run, read and write. Nothing is expanded, which is good enough for a reminder."""
 
 from __future__ import annotations
 
+import re
+from collections import namedtuple
+
 MAX_CHARS = 100_000
-_LONGEST_PREFIX = 200
-_DEEPEST = 8
-_KEYWORDS = frozenset("! { if then elif else while until do".split())
-_SHELLS = ("sh", "bash", "zsh", "dash")
-# Each runs the command that follows it and its options.
-_WRAPPERS = frozenset("sudo doas env exec time timeout nice nohup xargs watch npx bunx uvx".split())
-_RUNNERS = (["uv", "run"], ["poetry", "run"], ["bundle", "exec"], ["pnpm", "exec"], ["python", "-m"], ["python3", "-m"])
+_MAX_DEPTH = 8
+_KEYWORDS = frozenset("! { } if then elif else fi while until do done".split())
+_SHELLS = frozenset("sh bash zsh dash ksh".split())
+# Programs that run the program named after their options.
+_WRAPPERS = _SHELLS | frozenset(
+    "sudo doas env command time timeout nice nohup stdbuf xargs watch npx bunx uvx pnpm yarn bun python node".split()
+)
+# Arguments that do the same, as in `uv run` or `find -exec`.
+_RUN_WORDS = frozenset(("run", "exec", "dlx", "-exec", "--"))
+_CONTAINER_TOOLS = frozenset(("docker", "podman", "docker-compose"))
+# Viewers show or search the files that they name. The first argument of a searcher is its pattern or script.
+_SEARCHERS = frozenset("grep egrep fgrep rg ag sed awk jq yq select-string".split())
+_VIEWERS = _SEARCHERS | frozenset("cat bat head tail less more nl tac diff cut sort uniq get-content gc".split())
+_GIT_VIEWERS = frozenset("diff show log grep blame".split())
+# These only print or look up their arguments, and open no file.
+_PRINTERS = frozenset("echo printf man which whereis type help cd pwd ls wc find true write-host".split())
+_POWERSHELL_WRITERS = frozenset(("set-content", "add-content", "out-file"))
+
+# What is left open runs to the end, so that no text is read twice.
+_POWERSHELL_PIECES = r"""(?sx)(?P<text>@(?P<quote>['"])\n.*?(?:\n(?P=quote)@|\Z))
+    |(?P<comment><\#.*?(?:\#>|\Z)|(?<!\S)\#[^\n]*)
+    |(?P<literal>'[^']*'?|[$@]\{[^}]*\}?)
+    |(?P<border>[{}]|\$[\w:]+[ ]*\+?=)
+    |"(?:`.|[^"`])*"?|`.|\\"""
 
 
-def commands_in(script: str, depth: int = 0) -> list[list[str]]:
-    """The words of each, without quotes or leading variables. A wrapped command is there with and without `sudo`."""
+class Command(namedtuple("Command", "words programs outputs source")):
+    """One simple command of a script."""
+
+    __slots__ = ()
+    # Without their quotes.
+    words: list[str]
+    # The places in `words` that may name a program: `sudo git push` has two.
+    programs: list[int]
+    # The files that its output is redirected to.
+    outputs: list[str]
+    source: str
+
+    @property
+    def inner(self) -> list[str]:
+        """The words from the wrapped program on, which is given by its name in lower case."""
+        names = ((at, program_name(self.words[at]).lower()) for at in self.programs)
+        at, name = next(((at, name) for at, name in names if name not in _WRAPPERS), (len(self.words), ""))
+        return [name, *self.words[at + 1 :]]
+
+    @property
+    def is_viewer(self) -> bool:
+        """True if it only shows or searches files."""
+        name, *arguments = self.inner
+        if name == "git":
+            return _git_subcommand(arguments) in _GIT_VIEWERS and not self.outputs
+        return name in _VIEWERS and not self.writes
+
+    @property
+    def is_passive(self) -> bool:
+        """True if it changes nothing, and runs none of its arguments."""
+        name, *arguments = self.inner
+        acts = bool(self.outputs) or "-exec" in arguments or "-delete" in arguments
+        return self.is_viewer or (not acts and (name in _PRINTERS or not self.programs))
+
+    @property
+    def reads(self) -> list[str]:
+        name, *arguments = self.inner
+        if name == "git":
+            # `git show HEAD:src/app.py` names a file too.
+            return [word.rpartition(":")[2] for word in _operands(arguments)[1:]] if self.is_viewer else []
+        return _operands(arguments)[name in _SEARCHERS :] if name in _VIEWERS else []
+
+    @property
+    def writes(self) -> list[str]:
+        name, *arguments = self.inner
+        operands = _operands(arguments)
+        if name in ("sed", "perl") and any(re.match(r"-[a-zE]*i|--in-place", word) for word in arguments):
+            return operands[1:] + self.outputs
+        if name in ("cp", "mv"):
+            return operands[-1:] + self.outputs
+        return (operands if name == "tee" else operands[:1] if name in _POWERSHELL_WRITERS else []) + self.outputs
+
+
+def commands_in(script: str, depth: int = 0) -> list[Command]:
+    """Includes those in substitutions, and in a script that is handed to a shell or to `eval`."""
     scanner = _Scanner(script[:MAX_CHARS])
     scanner.read_commands("", depth)
-    return [form for words in scanner.commands for form in _unwrapped(words, depth)]
+    commands = []
+    for words, outputs, documents, source in scanner.commands:
+        command = Command(words, _program_places(words), outputs, source)
+        commands.append(command)
+        for inner in _inner_scripts(command, documents) if depth < _MAX_DEPTH else ():
+            commands += commands_in(inner, depth + 1)
+    return commands
 
 
-def starts_with(words: list[str], prefix: list[str]) -> bool:
-    """Options may come between the prefix's words, as in `git -C . push`, and its own options may come later."""
-    if not words or not prefix or program_name(words[0]) != program_name(prefix[0]):
-        return False
-    rest = words[1:]
-    for wanted in (word for word in prefix[1:] if not word.startswith("-")):
-        at = next((at for at, word in enumerate(rest) if word == wanted or not _is_option_or_value(rest, at)), None)
-        if at is None or rest[at] != wanted:
-            return False
-        rest = rest[at + 1 :]
-    return all(_has_option(words, word) for word in prefix[1:] if word.startswith("-"))
+def from_powershell(script: str) -> str:
+    """Respelled so that `commands_in` finds the same commands in it."""
 
+    def respell(piece: re.Match[str]) -> str:
+        if piece.lastgroup:
+            return {"text": "''", "comment": " ", "border": ";"}.get(piece.lastgroup, piece[0])
+        # The backtick escapes, and the backslash is an ordinary character.
+        return re.sub(r"`(.?)|(\\)", r"\\\1\2", piece[0], flags=re.DOTALL)
 
-def prefix_words(prefix: str) -> list[str]:
-    """As people write one: perhaps in backticks, or ending in a star as in a permission rule."""
-    return (
-        prefix[:_LONGEST_PREFIX]
-        .strip("` ")
-        .removesuffix("*")
-        .removesuffix(":")
-        .replace('"', "")
-        .replace("'", "")
-        .split()
-    )
+    return re.sub(_POWERSHELL_PIECES, respell, script[:MAX_CHARS].replace("\r\n", "\n"))
 
 
 def program_name(word: str) -> str:
-    return word.replace("\\", "/").rpartition("/")[2].removesuffix(".exe").removesuffix(".cmd").removesuffix(".bat")
+    """Without its folder, ending or version: /usr/bin/pip3, pip.exe and pip@latest are all pip."""
+    name = word.replace("\\", "/").rpartition("/")[2].partition("@")[0]
+    name = name.removesuffix(".exe").removesuffix(".cmd").removesuffix(".bat")
+    return name.rstrip("0123456789.") or name or word
 
 
-def _is_option_or_value(words: list[str], at: int) -> bool:
+def may_be_option_value(words: list[str], at: int) -> bool:
     option = words[at - 1] if at else ""
-    may_be_a_value = option.startswith("-") and "=" not in option and not option.startswith("--no-")
-    return words[at].startswith("-") or may_be_a_value
+    return option.startswith("-") and "=" not in option and not option.startswith("--no-") and option != "--"
 
 
-def _has_option(words: list[str], option: str) -> bool:
-    if option.startswith("--") or not option[1:].isalpha():
-        return any(word.partition("=")[0] == option or word == option for word in words)
-    letters = "".join(word[1:] for word in words if word.startswith("-") and word[1:].isalpha())
-    return set(option[1:]) <= set(letters)
+def _operands(arguments: list[str]) -> list[str]:
+    return [word for word in arguments if word and word[0] != "-" and not word.isdigit()]
 
 
-def _unwrapped(words: list[str], depth: int) -> list[list[str]]:
-    start = next((at for at, word in enumerate(words) if word not in _KEYWORDS and not _is_assignment(word)), None)
-    if start is None or depth > _DEEPEST:
+def _git_subcommand(arguments: list[str]) -> str:
+    pairs = zip(["", *arguments], arguments)
+    return next((word for option, word in pairs if word[:1] != "-" and option not in ("-C", "-c")), "")
+
+
+def _program_places(words: list[str]) -> list[int]:
+    if words[:2] in (["command", "-v"], ["command", "-V"]):
         return []
-    words = words[start:]
-    program, inner = program_name(words[0]), []
-    operands = [at for at in range(1, len(words)) if not words[at].startswith("-") and not words[at][:1].isdigit()]
-    if operands and (program == "eval" or (program in _SHELLS and _has_option(words, "-c"))):
-        inner = commands_in(" ".join(words[1:]) if program == "eval" else words[operands[0]], depth + 1)
-    elif [program, *words[1:2]] in _RUNNERS or (program == "command" and operands[:1] == [1]):
-        inner = _unwrapped(words[1 if program == "command" else 2 :], depth + 1)
-    elif operands and (program in _WRAPPERS or program in _SHELLS):
-        # After -u and the like, the first operand is that option's value.
-        has_value = words[operands[0] - 1] in ("-u", "-g", "-I", "-C", "-s") and len(operands) > 1
-        inner = _unwrapped(words[operands[1 if has_value else 0] :], depth + 1)
-    return [words, *inner]
+    places: list[int] = []
+    expects_program, names_container = True, False
+    for at, word in enumerate(words):
+        is_assignment = "=" in word and word.partition("=")[0].isidentifier()
+        if word in _RUN_WORDS:
+            first = program_name(words[places[0]]) if places else ""
+            expects_program = first not in _VIEWERS | {"git", "echo", "printf"}
+            names_container = first in _CONTAINER_TOOLS and len(places) == 1
+        elif expects_program and not (word in _KEYWORDS or is_assignment or word[:1] in "-0123456789"):
+            places.append(at)
+            expects_program = program_name(word) in _WRAPPERS or may_be_option_value(words, at) or names_container
+            names_container &= may_be_option_value(words, at)
+    return places
 
 
-def _is_assignment(word: str) -> bool:
-    name, equals, _ = word.partition("=")
-    return bool(equals) and name.isidentifier()
+def _inner_scripts(command: Command, documents: list[str]) -> list[str]:
+    if command.is_passive:
+        return []
+    if command.inner[0] == "eval":
+        return [" ".join(command.inner[1:])]
+    names = (at for at, word in enumerate(command.words) if program_name(word) in _SHELLS)
+    shell = next(names, None)
+    if shell is None:
+        return []
+    arguments = command.words[shell + 1 :]
+    options = (at for at, word in enumerate(arguments) if re.fullmatch("-[a-z]*c[a-z]*", word))
+    option = next(options, None)
+    return documents if option is None else _operands(arguments[option:])[:1]
 
 
 class _Scanner:
     """`shlex` knows neither here-documents nor `$(...)`, and Claude's commit messages are full of both."""
 
     def __init__(self, script: str) -> None:
-        self.commands: list[list[str]] = []
+        # Each has its words, the files that it redirects to, its here-documents, and its source.
+        self.commands: list[tuple[list[str], list[str], list[str], str]] = []
         self._script, self._at = script, 0
 
     def read_commands(self, closing: str, depth: int) -> None:
+        # The here-documents that start after this line: each delimiter, and the list that takes the text.
+        unread: list[tuple[str, list[str]]] = []
+        while True:
+            self._read_command(closing, depth, unread)
+            char = self._peek()
+            self._at += 1
+            if char in ("", closing):
+                return
+            if char == "(":
+                self._read_nested(")", depth)
+            if char == "\n":
+                for delimiter, documents in unread:
+                    documents.append(self._read_document(delimiter))
+                unread.clear()
+
+    def _read_command(self, closing: str, depth: int, unread: list[tuple[str, list[str]]]) -> None:
         words: list[str] = []
-        delimiters: list[str] = []
-        while (char := self._peek()) and char != closing:
+        outputs: list[str] = []
+        documents: list[str] = []
+        start = self._at
+        while (char := self._peek()) and char not in ";&|()\n" + closing:
             if char == "#":
                 self._read_until("\n")
             elif char in "<>":
+                # The 2 of `2>` is no argument.
+                if words and words[-1].isdigit() and self._script[self._at - 1].isdigit():
+                    words.pop()
                 operator = self._read_while("<>&-")
                 self._read_while(" \t")
                 target = self._read_word(closing, depth)
-                delimiters += [target] if operator in ("<<", "<<-") else []
+                if operator in ("<<", "<<-"):
+                    unread.append((target, documents))
+                elif operator in (">", ">>") and target and not target.startswith("/dev/") and target != "$null":
+                    outputs.append(target)
             elif char in " \t\r" or self._script.startswith("\\\n", self._at):
                 self._at += 2 if char == "\\" else 1
-            elif char in ";&|()\n":
-                self._at += 1
-                self.commands.append(words)
-                words = []
-                if char == "(":
-                    self._read_nested(")", depth)
-                while char == "\n" and delimiters:
-                    self._skip_document(delimiters.pop(0))
             else:
                 words.append(self._read_word(closing, depth))
-        self.commands.append(words)
-        self._at += 1
+        if words or outputs:
+            self.commands.append((words, outputs, documents, self._script[start : self._at]))
 
     def _read_word(self, closing: str, depth: int) -> str:
         pieces, is_quoted = [], False
@@ -140,15 +236,18 @@ class _Scanner:
         return "".join(pieces)
 
     def _read_nested(self, closing: str, depth: int) -> None:
-        if depth < _DEEPEST:
+        if depth < _MAX_DEPTH:
             self.read_commands(closing, depth + 1)
 
-    def _skip_document(self, delimiter: str) -> None:
+    def _read_document(self, delimiter: str) -> str:
+        lines = []
         while self._peek():
             line = self._read_until("\n")
             self._at += 1
             if line.strip() == delimiter:
-                return
+                break
+            lines.append(line)
+        return "\n".join(lines)
 
     def _peek(self) -> str:
         return self._script[self._at : self._at + 1]

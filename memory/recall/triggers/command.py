@@ -29,21 +29,14 @@ def need(event: Event, library: Library, context: Context) -> Need:
     entries = asks.asking(library.index, clues.BEFORE, event.command)
     if not entries:
         return Need("command")
+    from memory.notes.triggers import prefix_words, starts_command
     from memory.text.secrets import redact
-    from memory.text.shell import commands_in, prefix_words, program_name, starts_with
+    from memory.text.shell import commands_in, from_powershell
 
-    script = event.command
-    if event.is_powershell:
-        from memory.text.powershell import as_shell
-
-        script = as_shell(script)
-    commands: dict[str, list[list[str]]] = {}
-    for words in commands_in(script):
-        commands.setdefault(program_name(words[0]), []).append(words)
+    commands = commands_in(from_powershell(event.command) if event.is_powershell else event.command)
 
     def applies(entry: Note) -> bool:
-        prefixes = filter(None, map(prefix_words, entry.before[: clues.MAX_ASKS_OF_A_NOTE]))
-        if not any(starts_with(words, each) for each in prefixes for words in commands.get(program_name(each[0]), ())):
+        if not any(starts_command(prefix_words(prefix), command) for prefix in entry.before for command in commands):
             return False
         is_spent = entry.store.from_repository and context.count(_REPOSITORY_HOLD) >= MAX_HOLDS_BY_A_REPOSITORY
         return not is_spent and HELD_MARK + entry.version not in context.marks

@@ -1,0 +1,250 @@
+"""The syntax of a note's triggers: what each value matches, its keyword, and why it might never match."""
+
+from __future__ import annotations
+
+import re
+import time
+from math import comb
+
+from memory.text.globs import covers, longest_literal
+from memory.text.shell import Command, commands_in, may_be_option_value, program_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memory.notes.note import Note
+
+TRIGGER_FIELDS = ("before", "files", "avoid", "errors")
+MAX_VALUES = 50
+MAX_VALUE_CHARS = 300
+# `re` has no time limit, so an untrusted expression sees only as much of a line as it can search in this many steps.
+_MAX_REGEX_STEPS = 20_000_000
+_LINE_LIMITS = (2000, 1000, 400, 200, 120)
+_REGEX_TOKEN = r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?[:=!<]*|(?:[*+?]|\{\d*,?\d*\})[?+]?|."
+# A model's `before` needs a subcommand for these programs, and may not name these tools.
+_COMMON_PROGRAMS = frozenset(
+    "git gh cd ls cat echo grep rg sed find head tail mkdir cp mv rm sudo sh bash npm npx pnpm yarn bun node python uv"
+    " go cargo dotnet make docker edit write agent task glob powershell".split()
+)
+_COMMON_COMMANDS = frozenset(
+    ("git status", "git diff", "git log", "git show", "git add", "npm run", "pnpm run", "bun run", "uv run")
+)
+_COMMON_OUTPUT = frozenset(
+    "a an the is no not of to or such error errors failed failure fail fatal warning exception traceback exit code"
+    " status found file directory command test tests build cannot invalid unknown ok".split()
+)
+_SAMPLE_PATHS = ("a.py", "src/a.ts", "src/b/c.go", "lib/d.rb", "docs/e.md", "tests/f.js", "g/h/i.json")
+
+
+def values_of(note: Note, field: str) -> list[str]:
+    return [value for value in getattr(note, field)[:MAX_VALUES] if len(value) <= MAX_VALUE_CHARS]
+
+
+def keywords_of(note: Note) -> set[tuple[str, str]]:
+    """For each value, its field and some lower-case ASCII text that every match contains. That may be empty."""
+    literals = {("pinned", "")} if note.pinned else set()
+    for words in filter(None, map(prefix_words, values_of(note, "before"))):
+        # The last plain word is the rarest: many commands have "git", but few have "push".
+        plain = [program_name(words[0]), *(_bare(word) for word in words[1:] if word[0] != "-")]
+        literals.add(("before", plain[-1]))
+    literals |= {("files", longest_literal(pattern)) for pattern in values_of(note, "files") if pattern[:1] != "!"}
+    for field in ("avoid", "errors"):
+        literals |= {(field, _required_text(value)) for value in values_of(note, field)}
+    return {(field, max(re.findall(r"[a-z0-9_.-]+", text.lower()), key=len, default="")) for field, text in literals}
+
+
+def trigger_problems(note: Note, *, trusted: bool | None = None) -> list[str]:
+    """A sentence for each trigger that can never match. By default the note's store says whether it is trusted."""
+    is_trusted = not note.store.from_repository if trusted is None else trusted
+    problems = []
+    for field in TRIGGER_FIELDS:
+        values = getattr(note, field)
+        if len(values) > MAX_VALUES:
+            problems.append(f"`{field}` has more than {MAX_VALUES} values, and the rest are ignored; split the note")
+        for value in values[:MAX_VALUES]:
+            if problem := _problem(field, value, is_trusted):
+                problems.append(f"`{field}: {value[:80]}` can never match: {problem}")
+    if note.files and all(pattern.startswith("!") for pattern in note.files):
+        problems.append("`files` can never match: it only excludes; add the files that the note is about")
+    return problems
+
+
+def is_too_broad(field: str, value: str) -> bool:
+    """For a trigger that a model wrote: True if it would fire on nearly everything, or could never fire."""
+    if _problem(field, value, is_trusted=False):
+        return True
+    if field == "before":
+        plain = " ".join(program_name(word).lower() for word in prefix_words(value))
+        is_wild = "*" in plain and len(plain.replace("*", "").removeprefix("mcp__")) < 6
+        return is_wild or plain in _COMMON_PROGRAMS | _COMMON_COMMANDS
+    if field == "files":
+        any_file_of_a_type = re.fullmatch(r"[*/.]*(?:src/[*/]*)?(?:\*\.(?:\w+|\{.*\}))?|src", value)
+        return bool(any_file_of_a_type) or sum(covers([value], path) for path in _SAMPLE_PATHS) > 1
+    words = re.findall(r"\w+", (_required_text(value) if _regex_in(value) else value).lower())
+    return sum(len(word) for word in words if word not in _COMMON_OUTPUT and not word.isdigit()) < 4
+
+
+def prefix_words(prefix: str) -> list[str]:
+    """The words of a `before` as people type it: in quotes or backticks, after a `$`, or as a permission rule."""
+    prefix = re.sub("[`\"'\u2018\u2019\u201c\u201d]", "", prefix).strip().removeprefix("$ ")
+    if prefix.startswith("Bash(") and prefix.endswith(")"):
+        prefix = prefix[len("Bash(") : -1]
+    return prefix.removesuffix(":*").removesuffix(" *").split()
+
+
+def names_tool(prefix: str, tool: str) -> bool:
+    words = prefix_words(prefix)
+    return len(words) == 1 and _wildcard_match(words[0], tool)
+
+
+def starts_command(prefix: list[str], command: Command) -> bool:
+    """A prefix of several words is looked for among all the words, which sees through any wrapper."""
+    words = command.words
+    if not prefix or ("--help" in words and "--help" not in prefix):
+        return False
+    places = range(len(words)) if len(prefix) > 1 and not command.is_passive else command.programs
+    program = program_name(prefix[0])
+    starts = [at for at in places if _wildcard_match(program, program_name(words[at]))]
+    return any(_has_arguments(words[at + 1 :], prefix[1:]) for at in starts[:MAX_VALUES])
+
+
+def count_matches(value: str, text: str, *, is_trusted: bool, deadline: float = float("inf")) -> int:
+    """How often an `avoid` or `errors` value occurs. Counting stops at `deadline`, in processor seconds."""
+    expression = _regex_in(value)
+    if not expression:
+        words = map(re.escape, value.split())
+        start, end = (_is_word_character(char) for char in (value.strip()[:1], value.strip()[-1:]))
+        literal = r"(?<![\w])" * start + r"\s+".join(words) + r"(?![\w])" * end
+        return len(re.findall(literal, text, re.IGNORECASE)) if value.strip() else 0
+    if _problem("avoid", value, is_trusted):
+        return 0
+    limit, count = _LINE_LIMITS[0] if is_trusted else _line_limit(expression), 0
+    for line in text.split("\n"):
+        if time.process_time() > deadline:
+            break
+        count += sum(bool(match[0]) for match in re.finditer(expression, line[:limit], re.IGNORECASE))
+    return count
+
+
+def _problem(field: str, value: str, is_trusted: bool) -> str:
+    if len(value) > MAX_VALUE_CHARS:
+        return f"it is longer than {MAX_VALUE_CHARS} characters"
+    if field == "before":
+        return _prefix_problem(prefix_words(value))
+    if field == "files":
+        leaves_project = value.startswith("~") or ".." in value.split("/")
+        return "patterns start at the project's root, and stay inside it" if leaves_project else ""
+    expression = _regex_in(value)
+    try:
+        re.compile(expression)
+    except (re.error, OverflowError, RecursionError) as error:
+        return f"it is not a valid regular expression ({error})"
+    if expression and not is_trusted and not _line_limit(expression):
+        return "a shared regular expression may not repeat a group, refer back to one, or have many repeats"
+    return "" if value.strip() else "it is empty"
+
+
+def _prefix_problem(words: list[str]) -> str:
+    if words == ["Read"]:
+        return "reading cannot be blocked; use `files`"
+    if not words or words[0].startswith("-"):
+        return "it must start with a program or a tool's name; for an option alone, use `avoid`"
+    commands = commands_in(" ".join(words))
+    if len(commands) != 1 or len(commands[0].words) != len(words):
+        return "give the start of one command, without pipes, redirections or brackets"
+    return ""
+
+
+def _has_arguments(arguments: list[str], wanted: list[str]) -> bool:
+    """Options may come between the wanted words, as in `git -C . push`, and wanted options may come anywhere."""
+    plain, at = [word for word in wanted if not word.startswith("-")], 0
+    for word in plain:
+        while at < len(arguments) and not _wildcard_match(_bare(word), _bare(arguments[at])):
+            if not (arguments[at].startswith("-") or may_be_option_value(arguments, at) or _is_value(word, wanted)):
+                return False
+            at += 1
+        if at == len(arguments):
+            return False
+        at += 1
+    asks_for_help = bool(plain) and arguments[at:] == ["-h"] and "-h" not in wanted
+    return not asks_for_help and all(_has_option(arguments, word) for word in wanted if word.startswith("-"))
+
+
+def _is_value(word: str, wanted: list[str]) -> bool:
+    return may_be_option_value(wanted, wanted.index(word))
+
+
+def _has_option(arguments: list[str], option: str) -> bool:
+    if option.startswith("--") or not option[1:].isalpha():
+        return any(_wildcard_match(option, word) or word.partition("=")[0] == option for word in arguments)
+    letters = "".join(word[1:] for word in arguments if word.startswith("-") and word[1:].isalpha())
+    return set(option[1:]) <= set(letters)
+
+
+def _bare(argument: str) -> str:
+    """Without "./" and without a version such as "@latest"."""
+    argument = argument.removeprefix("./")
+    return argument[:1] + argument[1:].partition("@")[0]
+
+
+def _wildcard_match(pattern: str, text: str) -> bool:
+    """Only `*` is special. Unlike `fnmatch` on Python 3.9, it takes linear time for any pattern."""
+    if "*" not in pattern:
+        return pattern == text
+    first, *middle, last = pattern.split("*")
+    at = len(first)
+    for piece in middle:
+        at = text.find(piece, at)
+        if at < 0:
+            return False
+        at += len(piece)
+    return text.startswith(first) and text[at:].endswith(last)
+
+
+def _is_word_character(char: str) -> bool:
+    """False in scripts that are written without spaces, which have no word boundaries."""
+    return (char.isalnum() or char == "_") and not ("\u0e00" <= char <= "\u0eff" or char >= "\u2e80")
+
+
+def _regex_in(value: str) -> str:
+    """The text between slashes, or "". Case is always ignored, so the flags that people add change nothing."""
+    found = re.fullmatch(r"/(.+)/g?i?", value.strip(), re.DOTALL)
+    return found[1] if found else ""
+
+
+def _required_text(value: str) -> str:
+    """Of a regular expression, the literal runs outside its groups, with spaces between them."""
+    expression = _regex_in(value)
+    if not expression:
+        return value
+    pieces, depth = [" "], 0
+    for token in re.findall(_REGEX_TOKEN, expression, re.DOTALL):
+        depth += (token[0] == "(") - (token == ")")
+        if (token == "|" and not depth) or token[:2] in ("\\x", "\\u", "\\U", "\\N", "\\0"):
+            return ""
+        if token[0] in "*?{":
+            pieces[-1] = " "
+        pieces.append(token if not depth and (token.isalnum() or token in "_-") else " ")
+    return "".join(pieces)
+
+
+def _line_limit(expression: str) -> int:
+    """How many characters of a line an untrusted expression may search, or 0 if it is refused."""
+    repeats, branches, previous = 0, 1, ""
+    # The number of alternatives in each open group.
+    groups = [1]
+    for token in re.findall(_REGEX_TOKEN, expression, re.DOTALL):
+        is_repeat = token[0] in "*+{"
+        if (is_repeat and previous == ")") or re.fullmatch(r"\\[1-9]", token) or token == "(?":
+            return 0
+        repeats += is_repeat
+        branches *= 2 if token[0] == "?" else 1
+        if token[0] == "(":
+            groups.append(1)
+        elif token == "|":
+            groups[-1] += 1
+        elif token == ")" and len(groups) > 1:
+            branches *= groups.pop()
+        previous = token
+    # A search tries every start, and every way to share the rest of the line among the repeats.
+    steps = ((limit, branches * groups[0] * comb(limit + repeats + 1, repeats + 1)) for limit in _LINE_LIMITS)
+    return next((limit for limit, count in steps if count <= _MAX_REGEX_STEPS), 0)
