@@ -9,15 +9,15 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from memory.claude.folders import managed_files
 from memory.claude.past_conversations import transcripts_of
 from memory.claude.records import parse_record
+from memory.claude.settings import managed_files
 from memory.claude.transcript import lines_from_end
 from memory.errors import UserError
+from memory.files import read_json_object
 from memory.project import Project
 from memory.state import claude_dir
 from memory.system.launching import find_program
-from memory.system.reading import read_json_object
 
 # Earlier versions ignore a hook's `args`, and start a bare Python that does nothing.
 OLDEST_VERSION = (2, 1, 139)

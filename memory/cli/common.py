@@ -13,13 +13,13 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from memory.errors import UserError
+from memory.files import MAX_FILE_BYTES, decode, read_text
 from memory.library import Library
-from memory.llm.metering import Meter
+from memory.llm.limits import Meter
 from memory.llm.model import Model, ModelError
 from memory.notes.note import Note
-from memory.system.reading import MAX_FILE_BYTES, decode, read_text
 from memory.text.secrets import REDACTED
-from memory.text.strings import counted, one_line, visible, well_formed
+from memory.text.strings import counted, one_line, visible
 
 DEFAULT_CAP = 200
 DEFAULT_TIMEOUT_SECONDS = 120
@@ -54,7 +54,7 @@ def open_library(*, in_memory: bool = False) -> Library:
 
 
 def open_stores() -> Library:
-    """The library, after a word about any file that is skipped."""
+    """Like `open_library`, and also names each file that was skipped."""
     library = open_library()
     for problem in library.index.problems():
         tell(problem)
@@ -71,17 +71,18 @@ def file_text(path: str, limit: int = MAX_FILE_BYTES) -> str:
 
 def typed_text(words: list[str]) -> str:
     """The words of the command line, or standard input for a lone `-`."""
-    return (file_text("-") if words == ["-"] else well_formed(" ".join(words))).strip()
+    return (file_text("-") if words == ["-"] else " ".join(words)).strip()
 
 
 def person(args: Args) -> str:
     try:
-        return well_formed(args.by or getpass.getuser())
+        return args.by or getpass.getuser()
     except (KeyError, OSError, ImportError):
         raise UserError("this account has no name; give yours with --by") from None
 
 
 def emit(as_json: bool, data: object, lines: Iterable[str]) -> None:
+    """Print a command's result. Everything else goes to stderr, through `tell`."""
     if as_json:
         print(json.dumps(data, indent=2, default=as_dict, allow_nan=False))
     else:
@@ -139,7 +140,7 @@ def _cell(value: object) -> str:
 
 
 def add_model_options(parser: argparse.ArgumentParser, *, several: bool = False) -> None:
-    which = "a judge; repeat it for each" if several else "default: the judge's"
+    which = "a judge; repeat it for each" if several else "default: the relevance judge's model"
     parser.add_argument(
         "--model",
         action="append" if several else "store",
@@ -163,8 +164,8 @@ def add_cap_option(parser: argparse.ArgumentParser) -> None:
 
 
 def add_curating_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--apply", action="store_true", help="make the changes, and do not only propose them")
-    parser.add_argument("--no-model", action="store_true", help="report only what plain code can find")
+    parser.add_argument("--apply", action="store_true", help="make the proposed changes")
+    parser.add_argument("--no-model", action="store_true", help="run only the checks that need no model")
     parser.add_argument("--rubric", metavar="FILE", help="default: audit-rubric.json in the state folder, if any")
     add_model_options(parser)
 
@@ -197,11 +198,11 @@ class ModelRun:
         except ModelError as error:
             if self._args.model or error.kind != "no key":
                 raise
-            tell(f"reporting only what plain code can find, since there is {error}")
+            tell(f"running only the checks that need no model, since there is {error}")
             return None
 
     def plan(self, calls: int, more: str = "", *, resumable: bool = False) -> None:
-        """Say how many calls are coming. Past the cap, refuse to start what a later run could not finish."""
+        """Say how many calls are coming. Above the cap, refuse to start unless a later run can resume the work."""
         self._planned, cap = calls, self.meter.max_calls
         if calls > cap and not resumable:
             raise UserError(f"this needs {calls:,} calls, and the cap is {cap:,}; raise it with --max-calls")

@@ -15,6 +15,7 @@ from difflib import get_close_matches
 from memory import __version__
 from memory.cli.common import Args, add_command, tell
 from memory.errors import UserError
+from memory.text.strings import well_formed
 
 # The commands that each module of this package declares in its `add_commands`.
 _MODULES = {
@@ -85,7 +86,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    args = _parse(sys.argv[1:] if argv is None else argv)
+    args = _parse([well_formed(word) for word in (sys.argv[1:] if argv is None else argv)])
     try:
         status = args.run(args) or 0
         sys.stdout.flush()

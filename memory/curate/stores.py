@@ -6,14 +6,13 @@ import os
 from collections.abc import Iterator
 
 from memory.errors import UserError
+from memory.files import exclusively, write_atomically
 from memory.index.indexing import MAX_FILES, MAX_FOLDERS_IN_A_STORE
 from memory.library import Library
-from memory.notes.listing import Listing
-from memory.notes.store_choices import Choices
-from memory.notes.stores import Store, choices_path, listed_store
+from memory.notes.scan import Listing
+from memory.notes.stores import Choices, Store, choices_path, listed_store
 from memory.project import Project, is_inside
 from memory.state import make_private_folder
-from memory.system.atomic import exclusively, write_atomically
 
 KNOWN_PLACES = {
     "a log of lessons": (

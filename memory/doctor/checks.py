@@ -6,23 +6,11 @@ import sqlite3
 import sys
 from collections.abc import Callable, Iterator
 
+from memory.doctor import FAIL, OK, WARN, Check
 from memory.errors import UserError
 from memory.index.index import require_fts5
 from memory.library import Library
-from memory.setup.checks import (
-    FAIL,
-    OK,
-    WARN,
-    Check,
-    automatic,
-    config,
-    hooks,
-    models,
-    moved_project,
-    pinned,
-    reach,
-    stores,
-)
+from memory.setup.checks import automatic, config, hooks, models, moved_project, pinned, reach, stores
 from memory.state import state_path
 
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from memory.claude.records import Turn
 from memory.errors import UserError
+from memory.files import parse_json
 from memory.library import Library
 from memory.measure.trial import try_prompt
 from memory.notes.note import Note, stem_of
 from memory.recall.context import Context
 from memory.recall.pipeline import gather
-from memory.system.reading import parse_json
 
 if TYPE_CHECKING:
     from memory.recall.pipeline import Judge

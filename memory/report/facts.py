@@ -12,7 +12,7 @@ from memory.curate.review import Waiting, awaiting_review
 from memory.judge import VerdictCache
 from memory.judge.verdicts import ACCEPT
 from memory.library import Library
-from memory.llm.prices import dollars
+from memory.llm.model import dollars
 from memory.recall.history import History, PromptRecord
 
 DAYS_SHOWN = 30

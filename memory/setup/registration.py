@@ -8,11 +8,10 @@ from collections.abc import Callable
 from typing import Any
 
 from memory.claude.events import COMMAND, KINDS, PROMPT
-from memory.claude.folders import settings_path
+from memory.claude.settings import settings_path
 from memory.errors import UserError
-from memory.system.atomic import exclusively, write_atomically
+from memory.files import exclusively, read_json_object, write_atomically
 from memory.system.launching import hook_command
-from memory.system.reading import read_json_object
 
 # Registered commands name these modules, so they must keep their names.
 _RECALL, _BEFORE_COMMAND, _SESSION_END = (

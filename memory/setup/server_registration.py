@@ -10,9 +10,8 @@ from typing import Any
 
 from memory.claude.installation import servers_path
 from memory.errors import UserError
-from memory.system.atomic import ChangedMeanwhile, exclusively, write_atomically
+from memory.files import ChangedMeanwhile, decode, exclusively, parse_json, write_atomically
 from memory.system.launching import PACKAGE_PARENT, PYTHON_OPTIONS
-from memory.system.reading import decode, parse_json
 
 NAME = "memory-recall"
 # The client keeps its own state in the same file, and rewrites it often.

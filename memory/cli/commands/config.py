@@ -5,11 +5,8 @@ from __future__ import annotations
 import json
 from argparse import ArgumentParser
 
-from memory.cli.arguments import Args, open_library
-from memory.cli.output import emit, table, tell
-from memory.config import Config
-from memory.config.checking import fault_in
-from memory.config.editing import save_setting, unset_setting
+from memory.cli.common import Args, emit, open_library, table, tell
+from memory.config import Config, save_setting, setting_problem, unset_setting
 from memory.errors import UserError
 from memory.setup.features import FEATURES, cost, destination
 
@@ -34,7 +31,7 @@ def run(args: Args) -> None:
     if not keys and unset_in:
         return emit(args.json, {}, [f"Took {args.key}, which is not a setting, out of {unset_in}."])
     if not keys:
-        raise UserError(fault_in(args.key.lower(), None))
+        raise UserError(setting_problem(args.key.lower(), None))
     data = {key: {"value": config[key], "source": config.sources[key]} for key in keys}
     if saved_in:
         _explain_setting(config, keys[0], saved_in)

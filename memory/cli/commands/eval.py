@@ -6,9 +6,7 @@ import os
 from argparse import ArgumentParser
 from typing import TYPE_CHECKING, Any
 
-from memory.cli.arguments import Args, file_text, open_library
-from memory.cli.model_run import ModelRun, add_cap_option
-from memory.cli.output import emit, table, tell
+from memory.cli.common import Args, ModelRun, add_cap_option, emit, file_text, open_library, table, tell
 from memory.config import Config
 from memory.errors import UserError
 from memory.llm.connecting import HOOK, connect, uses_client

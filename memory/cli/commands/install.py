@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from memory.claude.folders import settings_path
 from memory.claude.installation import servers_path
-from memory.cli.arguments import Args
-from memory.cli.output import emit
+from memory.claude.settings import settings_path
+from memory.cli.common import Args, emit
 from memory.setup import registration, server_registration
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memory.cli.arguments import Args
+from memory.cli.common import Args
 from memory.mcp.stdio import serve
 
 

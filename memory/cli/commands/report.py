@@ -5,12 +5,11 @@ from __future__ import annotations
 import os
 from argparse import ArgumentParser
 
-from memory.cli.arguments import Args, open_library
-from memory.cli.output import emit
+from memory.cli.common import Args, emit, open_library
+from memory.files import write_atomically
 from memory.report.facts import gather_facts
 from memory.report.page import render_page
 from memory.state import make_private_folder, state_path
-from memory.system.atomic import write_atomically
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from memory.claude.folders import settings_path
 from memory.claude.installation import our_plugins, servers_path
-from memory.cli.arguments import Args
-from memory.cli.output import emit, tell
+from memory.claude.settings import settings_path
+from memory.cli.common import Args, emit, tell
+from memory.files import read_json_object
 from memory.setup import registration, server_registration
-from memory.system.reading import read_json_object
 
 
 def run(args: Args) -> None:

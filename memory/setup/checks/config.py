@@ -6,8 +6,8 @@ import os
 from collections.abc import Iterator
 
 from memory.config import user_config_path
+from memory.doctor import FAIL, OK, WARN, Check
 from memory.library import Library
-from memory.setup.checks import FAIL, OK, WARN, Check
 
 
 def examine(library: Library) -> Iterator[Check]:

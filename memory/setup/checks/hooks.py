@@ -7,11 +7,11 @@ import time
 from collections.abc import Iterator
 
 from memory.claude import installation
-from memory.claude.folders import USER, read_settings, settings_files
+from memory.claude.settings import USER, read_settings, settings_files
+from memory.doctor import FAIL, OK, WARN, Check
 from memory.errors import UserError
 from memory.library import Library
 from memory.recall.history import History
-from memory.setup.checks import FAIL, OK, WARN, Check
 from memory.setup.checks.interpreter import check_python3, working_python
 from memory.setup.registration import EVENTS, Settings, registered_hooks
 from memory.system.launching import PACKAGE_PARENT, is_plugin_folder

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 
-from memory.setup.checks import FAIL, OK, WARN, Check
+from memory.doctor import FAIL, OK, WARN, Check
 from memory.system.launching import PYTHON_OPTIONS, find_program
 
 _PROBE = (

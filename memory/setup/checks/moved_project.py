@@ -7,11 +7,11 @@ import shlex
 from collections.abc import Iterator
 from glob import escape, glob
 
+from memory.doctor import OK, WARN, Check
+from memory.files import read_text
 from memory.library import Library
 from memory.notes.stores import ORIGIN_FILE, private_folder
-from memory.setup.checks import OK, WARN, Check
 from memory.state import checksum, state_path
-from memory.system.reading import read_text
 
 
 def examine(library: Library) -> Iterator[Check]:

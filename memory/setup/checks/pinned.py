@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from memory.doctor import OK, WARN, Check
 from memory.library import Library
 from memory.recall.triggers.pinned import pinned_notes
-from memory.setup.checks import OK, WARN, Check
 from memory.text.strings import one_line
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from memory.claude.permissions import ASKS, INSTALLED_SERVER, PLUGIN_SERVER, way_to_open
 from memory.curate.cue_coverage import cue_coverage
+from memory.doctor import OK, Check
 from memory.library import Library
-from memory.setup.checks import OK, Check
 
 
 def examine(library: Library) -> Iterator[Check]:

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from glob import escape, glob
 
 from memory.curate.stores import as_typed, unused_places
+from memory.doctor import OK, WARN, Check
 from memory.index.lookup import skipped_paths
 from memory.library import Library
-from memory.setup.checks import OK, WARN, Check
 from memory.state import state_path
 from memory.text.strings import counted
 
