@@ -39,9 +39,8 @@ def _handle(handler: str, registration: str) -> object:
     try:
         if sys.version_info[:2] < OLDEST_PYTHON:
             raise UserError(f"needs Python 3.9 or later, but {sys.executable} is {sys.version.split()[0]}")
-        from memory.system.bundle import import_bundled
-
-        module = import_bundled(handler)
+        __import__(handler)
+        module = sys.modules[handler]
         read = sys.stdin.buffer.readline if hasattr(module, "IS_DIALOGUE") else sys.stdin.buffer.read
         data = read(MAX_INPUT_BYTES + 1)
         if hasattr(module, "is_idle") and module.is_idle(data):

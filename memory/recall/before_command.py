@@ -12,7 +12,6 @@ import time
 
 from memory.index import freshness
 from memory.state import checksum, state_path
-from memory.system.bundle import import_bundled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +36,6 @@ def is_idle(raw_event: bytes) -> bool:
 
 
 def handle(payload: dict[str, Any], registration: str) -> dict[str, object]:
-    import_bundled("memory.recall.hook")
     from memory.claude.events import Event
     from memory.recall import hook
 

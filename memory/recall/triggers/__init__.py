@@ -31,4 +31,4 @@ TRIGGERS = (
 
 def triggers_for(event: events.Event, config: Config) -> list[Trigger]:
     names = [name for name, kinds, switch in TRIGGERS if event.kind in kinds and config[switch]]
-    return [import_bundled(f"{__name__}.{name}").need for name in names]
+    return [__import__(f"{__name__}.{name}", fromlist=["need"]).need for name in names]
