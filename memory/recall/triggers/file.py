@@ -6,8 +6,7 @@ import os
 import time
 
 from memory.index import asks, clues
-from memory.index.mentions import note_naming
-from memory.notes.reasons import HINTED, INJECTED
+from memory.notes.reasons import INJECTED
 from memory.project import is_inside
 from memory.recall.need import Candidate, Need
 
@@ -40,10 +39,7 @@ def need(event: Event, library: Library, context: Context) -> Need:
         loaded = [entry for entry in entries if not event.is_write and instructions.comes_with_its_files(entry.path)]
         asked = _within_limit([entry for entry in entries if entry not in loaded], context)
         return Need("file", path, asked=asked, rate=_whole, marks={entry.version for entry in loaded})
-    named_by = note_naming(library.index, path) if library.config["retrieval.max_hints"] else None
-    if not named_by or named_by.files or context.count(_GUESS) >= MAX_GUESSES:
-        return Need("file")
-    return Need("file", path, asked=[Candidate(named_by, mark=_GUESS + named_by.version)], rate=_hints)
+    return Need("file")
 
 
 def _covering(library: Library, paths: dict[str, str]) -> list[Note]:
@@ -84,7 +80,3 @@ def _relative(file: str, *roots: str) -> str:
 
 def _whole(pool: Pool, config: Config) -> Outcomes:
     return dict.fromkeys(pool.candidates, INJECTED)
-
-
-def _hints(pool: Pool, config: Config) -> Outcomes:
-    return dict.fromkeys(pool.candidates, HINTED)
