@@ -13,10 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from memory.claude.events import Event
-    from memory.claude.instructions import Instructions
     from memory.claude.records import Turn
     from memory.notes.note import Note
-    from memory.project import Project
     from memory.recall.trace import Trace
 
 # A whole note's mark is its version. A trigger may add marks with prefixes of its own.
@@ -45,7 +43,6 @@ class Context:
         # What Claude has, as of this many bytes into the transcript. Most events never ask.
         self._marks: set[str] | None = None
         self.position = 0
-        self._instructions: Instructions | None = None
 
     @property
     def marks(self) -> set[str]:
@@ -69,16 +66,7 @@ class Context:
         return sum(mark.startswith(prefix) for mark in self.marks)
 
     def has(self, entry: Note) -> bool:
-        """It may read Claude Code's own files, so it is only for a note that is about to be given or judged."""
-        if entry.version in self.marks:
-            return True
-        return self.instructions(entry.store.project).holds(entry.path, entry.description, entry.body)
-
-    def instructions(self, project: Project) -> Instructions:
-        from memory.claude.instructions import Instructions
-
-        self._instructions = self._instructions or Instructions(project)
-        return self._instructions
+        return entry.version in self.marks
 
     def has_hint(self, entry: Note) -> bool:
         return HINT_MARK + entry.version in self.marks

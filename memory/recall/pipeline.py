@@ -38,17 +38,10 @@ def recall(trigger: Trigger, event: Event, library: Library, context: Context, j
     if INJECTED in outcomes.values() or HINTED in outcomes.values():
         from memory.recall.rendering import render
 
-        ways = _ways_to_open_hints(outcomes, event, library) if HINTED in outcomes.values() else {}
+        ways = {each.entry.path: "" for each in outcomes}
         text, outcomes = render(outcomes, pool.terms, config["retrieval.max_chars"], need.opening, ways)
         laps["render"] = time.perf_counter()
     return Trace(need, pool, verdict, outcomes, text, laps)
-
-
-def _ways_to_open_hints(outcomes: Outcomes, event: Event, library: Library) -> dict[str, str]:
-    from memory.claude.permissions import way_to_open
-
-    scopes = {each.entry.path: each.entry.store.scope for each in outcomes if outcomes[each] == HINTED}
-    return {path: way_to_open(path, scope, library.project, event.permission_mode) for path, scope in scopes.items()}
 
 
 def gather(need: Need, library: Library, context: Context, *, is_judged: bool) -> Pool:

@@ -35,10 +35,7 @@ def need(event: Event, library: Library, context: Context) -> Need:
         return Need("file")
     entries = _covering(library, paths)
     if entries:
-        instructions = context.instructions(library.project)
-        loaded = [entry for entry in entries if not event.is_write and instructions.comes_with_its_files(entry.path)]
-        asked = _within_limit([entry for entry in entries if entry not in loaded], context)
-        return Need("file", path, asked=asked, rate=_whole, marks={entry.version for entry in loaded})
+        return Need("file", path, asked=_within_limit(entries, context), rate=_whole)
     return Need("file")
 
 
