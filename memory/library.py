@@ -5,12 +5,14 @@ from __future__ import annotations
 import json
 import os
 
-from memory.config import load_config
+from memory.config import Config, config_files, load_config
 from memory.errors import UserError
+from memory.index import asks
+from memory.index import freshness as checks
 from memory.index.index import Index, note_from_row
 from memory.index.ranking import EVERYWHERE
 from memory.notes.note import Note, key_of, stem_of
-from memory.notes.stores import Store, find_stores
+from memory.notes.stores import Store, choices_path, find_stores
 from memory.project import find_project, is_inside
 from memory.text.strings import well_formed
 
@@ -22,6 +24,12 @@ if TYPE_CHECKING:
     from memory.index.query import Query
     from memory.notes.annotations import Annotation, Annotations
     from memory.notes.writing import Fields
+    from memory.project import Project
+
+# How fresh a library must be. A command checks every file and waits for the index. A prompt or a start checks up to
+# 1,000 files, in rotation. A tool event checks only `watched_paths`.
+COMMAND, PROMPT, QUICK = "command", "prompt", "quick"
+INDEXING_SECONDS = 1.0
 
 
 class Batch:
@@ -45,6 +53,7 @@ class Library:
         self,
         folder: str,
         launch_folder: str = "",
+        freshness: str = COMMAND,
         *,
         budget: float | None = None,
         is_hurried: bool = False,
@@ -54,11 +63,81 @@ class Library:
         self.config = load_config(self.project)
         self.stores, refusals = find_stores(self.project, self.config)
         self.config.problems += refusals
+        if freshness != COMMAND:  # TRANSITION: budget and is_hurried go.
+            budget, is_hurried = INDEXING_SECONDS, freshness == QUICK
         self.index = Index(self.project, self.stores, budget, in_memory, is_hurried)
         # Off while the feedback serves as a test set, which it would otherwise pass by itself.
         self.heeds_feedback = True
         self._opened_annotations: Annotations | None = None
         self.batch = Batch(self._changed)
+
+    @classmethod
+    def of_stores(cls, project: Project, stores: list[Store]) -> Library:
+        """Exactly these stores, indexed in memory, with the default settings and none of the user's annotations."""
+        library = cls.__new__(cls)
+        library.project, library.config, library.stores = project, Config(), stores
+        library.index = Index(project, stores, None, in_memory=True, annotated=False)
+        library.heeds_feedback, library._opened_annotations, library.batch = True, None, Batch(library._changed)
+        return library
+
+    def count(self) -> int:
+        """The number of live notes."""
+        return int(self.index.rows("SELECT searchable FROM progress")[0][0])
+
+    def notes(self) -> list[Note]:
+        return self.entries()
+
+    def with_trigger(self, field: str, text: str = "") -> list[Note]:
+        return asks.asking(self.index, field, text.lower())
+
+    def trigger_keywords(self) -> dict[str, list[str]]:
+        keywords: dict[str, list[str]] = {}
+        for field, keyword in self.index.rows("SELECT DISTINCT kind, clue FROM asks"):
+            keywords.setdefault(field, []).append(keyword)
+        return keywords
+
+    def watched_paths(self) -> list[tuple[str, int]]:
+        if self.index.is_in_memory or self.gaps():
+            return []
+        configs = (path for path, _, _ in config_files(self.project))
+        others = [self.index.path, checks.annotations_path(), choices_path(self.project), *configs]
+        return [*self.index.checked_in_a_hurry(), *((path, checks.signature(path)) for path in others)]
+
+    def fill(self, limit: int, exclude: Collection[str] = ()) -> list[Note]:
+        notes = [note for note in self.live() if note.version not in exclude]
+        return sorted(notes, key=lambda note: note.type != "feedback")[:limit]
+
+    def with_feedback(self) -> list[Note]:
+        return self.index.entries("note IN (SELECT note FROM feedback)")
+
+    def with_version(self, versions: Collection[str]) -> list[Note]:
+        return self.index.entries(f"version IN ({','.join('?' * len(versions))})", *versions)
+
+    def problems(self) -> list[tuple[str, str]]:
+        from memory.index.lookup import skipped_paths
+
+        return skipped_paths(self.index)
+
+    def notices(self) -> dict[str, int]:
+        return self.index.problems()
+
+    def gaps(self) -> list[str]:
+        return self.index.gaps()
+
+    def files(self) -> dict[str, Store]:
+        rows = self.index.rows("SELECT path, store FROM sources JOIN files ON files.id = file")
+        return {path: self.stores[store] for path, store in rows}
+
+    def rebuild(self) -> None:
+        self.index.rebuild()
+
+    @property
+    def index_path(self) -> str:
+        return self.index.path
+
+    @property
+    def was_used(self) -> bool:
+        return self.index.was_used
 
     def use_only(self, folder: str) -> None:
         self.stores = [Store("other", folder, self.project)]
@@ -194,6 +273,10 @@ class Library:
     def _changed(self) -> None:
         if not self.batch.is_open:
             self.index.refresh()
+
+    @property
+    def annotations(self) -> Annotations:
+        return self._annotations
 
     @property
     def _annotations(self) -> Annotations:

@@ -76,8 +76,15 @@ class Index:
     """With a `budget` in seconds, keeping fresh is bounded; without one, every file is checked and read."""
 
     def __init__(
-        self, project: Project, stores: list[Store], budget: float | None, in_memory: bool, is_hurried: bool = False
+        self,
+        project: Project,
+        stores: list[Store],
+        budget: float | None,
+        in_memory: bool,
+        is_hurried: bool = False,
+        annotated: bool = True,
     ) -> None:
+        self._annotated = annotated
         self._project, self.stores, self._budget = project, stores, budget
         self._thoroughness = freshness.HURRIED if is_hurried else freshness.IN_TURNS if budget else freshness.COMPLETE
         packages = [store.path for store in stores if store.is_package]
@@ -233,7 +240,7 @@ class Index:
     def _apply(self, db: sqlite3.Connection, changes: freshness.Changes) -> None:
         from memory.index.indexing import Indexer
 
-        Indexer(db, self._project, self.stores, self._budget or float("inf")).apply(changes)
+        Indexer(db, self._project, self.stores, self._budget or float("inf"), self._annotated).apply(changes)
 
 
 def require_fts5() -> None:

@@ -41,14 +41,16 @@ SKIPPED = (
 
 
 class Indexer:
-    def __init__(self, db: sqlite3.Connection, project: Project, stores: list[Store], budget: float) -> None:
+    def __init__(
+        self, db: sqlite3.Connection, project: Project, stores: list[Store], budget: float, annotated: bool
+    ) -> None:
         self._db, self._project, self._stores = db, project, stores
         self._work_ends, self._waiting_ends = time.process_time() + budget, time.monotonic() + MOST_SLOWDOWN * budget
         # Taken before the annotations are read, so that a write in between is noticed next time.
         self._annotations_signature = freshness.settled_signature(freshness.annotations_path())
         # By file, then by anchor.
         self._annotated: dict[str, dict[str, Annotation]] = {}
-        for key, annotation in Annotations(wait=0.5).all().items():
+        for key, annotation in Annotations(wait=0.5).all().items() if annotated else ():
             path, anchor = split_key(key)
             self._annotated.setdefault(path, {})[anchor] = annotation
 
