@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 
 from memory.doctor import FAIL, OK, WARN, Check
+from memory.doctor import hooks
 from memory.errors import UserError
 from memory.index.index import require_fts5
 from memory.library import Library
