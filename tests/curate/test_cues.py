@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from memory.curate.cues import MAX_CUES
-from memory.curate.enriching import enrich_unattended
+from memory.curate.enrich import MAX_CUES, enrich_unattended
 from memory.library import Library
 from memory.llm.model import ModelError
 from tests.support.curator import cues

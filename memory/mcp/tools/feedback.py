@@ -1,7 +1,6 @@
 from __future__ import annotations
 
-from memory.curate.feedback import EFFECTS, give_feedback, undo_feedback
-from memory.curate.last_prompt import last_prompt
+from memory.curate.feedback import EFFECTS, give_feedback, last_prompt, undo_feedback
 from memory.library import Library
 from memory.mcp.quoting import as_text
 

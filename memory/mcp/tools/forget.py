@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from memory.curate.retiring import forget, line_in_memory_index, restore
+from memory.curate.edit import forget, line_in_memory_index, restore
 from memory.errors import UserError
 from memory.library import Library
 from memory.mcp.quoting import as_text

@@ -1,7 +1,6 @@
 from __future__ import annotations
 
-from memory.curate.cues import needing_cues
-from memory.curate.enriching import GUIDANCE, text_for_cues
+from memory.curate.enrich import GUIDANCE, needing_cues, text_for_cues
 from memory.library import Library
 from memory.mcp.quoting import CAUTION, bytes_as_characters, quoted
 from memory.text.strings import head_and_tail

@@ -2,13 +2,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from memory.curate.adding import save_note
+from memory.curate.edit import save_note
 from memory.curate.occasions import dropped_occasions, fill_in_occasions
 from memory.curate.resemblance import near_duplicates
+from memory.files import read_text
 from memory.library import Library
 from memory.mcp.quoting import as_text
 from memory.notes.note import Note
-from memory.system.reading import read_text
 from memory.text.secrets import REDACTED
 
 

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from memory.curate.cues import needing_cues, save_cues
+from memory.curate.enrich import needing_cues, save_cues
 from memory.errors import UserError
 from memory.library import Library
 from memory.mcp.quoting import as_text
