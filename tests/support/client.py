@@ -5,13 +5,14 @@ import json
 import os
 import re
 import shutil
+import struct
 import subprocess
 import threading
 from pathlib import Path
 
 import pytest
 
-from tests.support.sandbox import ROOT, require_program
+from tests.support.sandbox import ROOT, require_program, wait_for
 
 SHIPPED = (".claude-plugin", "hooks", "hooks.json", "memory", "skills", "pyproject.toml", "README.md", "LICENSE")
 
@@ -24,6 +25,48 @@ def copy_of_plugin(folder):
         else:
             shutil.copy(ROOT / name, folder / name)
     return folder
+
+
+class Terminal:
+    """A program on a pseudo-terminal. Its output is compared without spaces, which it draws as cursor moves."""
+
+    ENTER, ESCAPE, DOWN = "\r", "\x1b", "\x1b[B"
+
+    def __init__(self, descriptor):
+        self._descriptor, self._output = descriptor, b""
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def _read(self):
+        with contextlib.suppress(OSError):
+            while piece := os.read(self._descriptor, 65536):
+                self._output += piece
+
+    @property
+    def text(self):
+        """All that was drawn since the last `forget`."""
+        return re.sub(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07]*\x07|[\s│]", "", self._output.decode(errors="replace"))
+
+    def has_shown(self, text):
+        return "".join(text.split()) in self.text
+
+    def wait_for(self, text):
+        try:
+            wait_for(lambda: self.has_shown(text), 90)
+        except AssertionError:
+            raise AssertionError(f"{text!r} was never shown in: {self.text[-3000:]}") from None
+
+    def forget(self):
+        self._output = b""
+
+    def press(self, keys):
+        os.write(self._descriptor, keys.encode())
+
+    def submit(self, prompt):
+        """Enter waits for the echo, since keys that arrive together count as a paste."""
+        self.forget()
+        self.press(prompt)
+        self.wait_for(prompt[-20:])
+        self.press(self.ENTER)
 
 
 class Client:
@@ -76,6 +119,36 @@ class Client:
             finally:
                 process.communicate()
                 watchdog.cancel()
+
+    @contextlib.contextmanager
+    def terminal(self, *flags):
+        """An interactive session, past the first-run screens. Yields a Terminal once Claude Code has drawn itself."""
+        # Windows has none of these.
+        import fcntl
+        import pty
+        import termios
+
+        path = self.box.home / ".claude.json"
+        first_run = {
+            "hasCompletedOnboarding": True,
+            "customApiKeyResponses": {"approved": [self.environment["ANTHROPIC_API_KEY"][-20:]]},
+            "projects": {str(self.folder): {"hasTrustDialogAccepted": True}},
+        }
+        self.box.write(path, {**(json.loads(path.read_text()) if path.exists() else {}), **first_run})
+        ours, theirs = pty.openpty()
+        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 60, 200, 0, 0))
+        argv = [*self.wrapper, self.program, "--permission-mode", "default", *self.flags, *flags]
+        env = {**os.environ, **self.environment, "TERM": "xterm-256color"}
+        streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
+        with subprocess.Popen(argv, cwd=self.folder, env=env, start_new_session=True, **streams) as process:
+            os.close(theirs)
+            try:
+                terminal = Terminal(ours)
+                terminal.wait_for("Claude Code")
+                yield terminal
+            finally:
+                process.terminate()
+        os.close(ours)
 
     def install_from_marketplace(self, *options):
         self.run("plugin", "install", "memory-recall", "--marketplace", str(self.plugin), *options)
