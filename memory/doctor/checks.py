@@ -1,46 +1,54 @@
-"""Checking each thing that recall depends on, and saying how to mend it."""
+"""Running every check, and the checks of the settings, the stores and the notes."""
 
 from __future__ import annotations
 
+import os
+import shlex
 import sqlite3
 import sys
 from collections.abc import Callable, Iterator
+from glob import escape, glob
 
-from memory.doctor import FAIL, OK, WARN, Check
-from memory.doctor import hooks
+from memory.config import user_config_path
+from memory.curate.enrich import cue_coverage
+from memory.curate.stores import as_typed, unused_places
+from memory.doctor import FAIL, OK, WARN, Check, hooks
 from memory.errors import UserError
 from memory.index.index import require_fts5
 from memory.library import Library
-from memory.setup.checks import automatic, config, hooks, models, moved_project, pinned, reach, stores
+from memory.recall.triggers.pinned import pinned_notes
+from memory.setup.checks import automatic, models, moved_project
 from memory.state import state_path
+from memory.text.strings import counted, one_line
 
 
 def run_checks(library: Library, *, call_judge: bool = False) -> list[Check]:
     checks = [Check("python", OK, f"{sys.version.split()[0]} at {sys.executable}")]
-    make_writable = f"make {state_path()} writable"
-    # Each with the status and the fix for when the examination itself fails.
-    examinations: list[tuple[str, Callable[[Library], Iterator[Check]], str, str]] = [
-        ("fts5", _fts5, FAIL, "use a Python from python.org, Homebrew or your distribution"),
-        ("hook", hooks.examine, FAIL, "mend that file"),
-        ("config", config.examine, FAIL, "mend that file"),
-        ("index", stores.examine, FAIL, make_writable),
-        ("pinned", pinned.examine, FAIL, make_writable),
-        ("cues", reach.examine, FAIL, make_writable),
-        ("moved", moved_project.examine, WARN, "mend or delete that file"),
-        ("judge", lambda library: models.examine(library, call_judge), WARN, make_writable),
-        ("automatic", automatic.examine, WARN, make_writable),
+    try:
+        require_fts5()
+    except UserError as error:
+        return [*checks, Check("fts5", FAIL, str(error), "use a Python from python.org, Homebrew or your distribution")]
+    checks.append(Check("fts5", OK, f"SQLite {sqlite3.sqlite_version}"))
+
+    # Each with the name and the status to report if it cannot run at all.
+    groups: list[tuple[Callable[[Library], Iterator[Check]], str, str]] = [
+        (hooks.examine, "hook", FAIL),
+        (_config, "config", FAIL),
+        (_stores, "store", FAIL),
+        (_notes, "store", FAIL),
+        (_index, "index", FAIL),
+        (_pinned, "pinned", FAIL),
+        (moved_project.examine, "moved", WARN),
+        (lambda library: models.examine(library, call_judge), "judge", WARN),
+        (automatic.examine, "automatic", WARN),
     ]
-    for name, examination, status, fix in examinations:
+    for examine, name, status in groups:
         try:
-            checks.extend(examination(library))
+            checks.extend(examine(library))
         except (UserError, OSError, sqlite3.Error) as error:
+            fix = f"make sure that you can read and write that file, and {state_path()}"
             checks.append(Check(name, status, str(error), fix))
     return checks
-
-
-def _fts5(library: Library) -> Iterator[Check]:
-    require_fts5()
-    yield Check("fts5", OK, f"SQLite {sqlite3.sqlite_version}")
 
 
 def works(checks: list[Check]) -> bool:
@@ -58,3 +66,71 @@ def describe(checks: list[Check]) -> list[str]:
         return [*lines, "", "Recall does not work."]
     has_warnings = any(check.status == WARN for check in checks)
     return [*lines, "", "Nothing failed; see the warnings." if has_warnings else "All is well."]
+
+
+def _config(library: Library) -> Iterator[Check]:
+    config = library.config
+    for problem in config.problems:
+        yield Check("config", WARN, problem, "edit that file; `memory config` lists the settings")
+    off = [key for key in ("retrieval.enabled", "retrieval.max_inject", "retrieval.max_chars") if not config[key]]
+    for key in off:
+        yield Check("config", FAIL, f"recall is turned off by {key}", _how_to_unset(key, config.sources[key]))
+    if not config.problems and not off:
+        yield Check("config", OK, user_config_path() if os.path.exists(user_config_path()) else "the defaults")
+
+
+def _how_to_unset(key: str, source: str) -> str:
+    if source == user_config_path():
+        return f"run `memory config unset {key}`"
+    return f"remove {key} from {source}" if os.path.isabs(source) else f"unset the environment variable {source}"
+
+
+def _stores(library: Library) -> Iterator[Check]:
+    notes = library.notes()
+    for store in library.stores:
+        hidden = [bool(note.hidden) for note in notes if note.store is store]
+        if os.path.exists(store.path):
+            counts = f"{hidden.count(False)} live" + (f", {hidden.count(True)} hidden" if any(hidden) else "")
+            yield Check("store", OK, f"{store.scope}: {counts}, in {store.place}")
+        # The one default among the "other" stores need not exist.
+        elif store.scope == "other" and not store.path.endswith(os.path.join(".claude", "memory")):
+            fix = f"create it, or run `memory stores remove {shlex.quote(as_typed(store.place, library.project))}`"
+            yield Check("store", WARN, f"{store.path} does not exist", fix)
+    for store, kind, files in unused_places(library):
+        name = as_typed(store.named_as, library.project)
+        tip = f"to read it, run `memory stores add {shlex.quote(name)}`"
+        yield Check("found", OK, f"{name} is not read ({kind}, {counted(files, 'file')})", tip)
+
+
+def _notes(library: Library) -> Iterator[Check]:
+    for path, problem in library.problems():
+        yield Check("store", WARN, f"{path} is skipped: {problem}", "correct it, or move it out of the store")
+    coverage = cue_coverage(library)
+    if coverage.notes:
+        yield Check("cues", OK, str(coverage), coverage.next_step)
+    else:
+        fix = 'run /memory-recall:setup in Claude Code, or save one with `memory add "..."`'
+        yield Check("store", WARN, "there are no notes yet", fix)
+
+
+def _index(library: Library) -> Iterator[Check]:
+    path = library.index_path
+    if library.index.is_in_memory:
+        yield Check(
+            "index", WARN, "it cannot be saved, so each prompt rebuilds it", f"make {state_path('cache')} writable"
+        )
+    else:
+        yield Check("index", OK, f"{counted(library.count(), 'note')}, {os.path.getsize(path) / 1e6:.1f} MB, at {path}")
+    for damaged in sorted(glob(os.path.join(escape(state_path()), "*.damaged-*"))):
+        fix = "delete it, after saving what you need with the sqlite3 shell's .recover"
+        yield Check("state", WARN, f"{damaged} is damaged, and was replaced by an empty database", fix)
+
+
+def _pinned(library: Library) -> Iterator[Check]:
+    fitting, others = pinned_notes(library) if library.config["retrieval.moments.pinned"] else ([], [])
+    if others:
+        names, limit = one_line(", ".join(note.id for note in others), 1000), library.config["retrieval.max_chars"]
+        detail = f"these do not fit in {limit:,} characters, so Claude gets only hints of them: {names}"
+        yield Check("pinned", WARN, detail, "shorten some, or unpin them with `memory edit ID --no-pinned`")
+    elif fitting:
+        yield Check("pinned", OK, f"injected at the start of each session: {', '.join(note.id for note in fitting)}")
