@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from memory.claude import events
-from memory.system.bundle import import_bundled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
