@@ -1,4 +1,4 @@
-"""The parser, and the commands' one error boundary."""
+"""The `memory` command: parses the arguments, runs a command, and reports its error."""
 
 from __future__ import annotations
 
@@ -17,29 +17,34 @@ from memory.cli.common import Args, add_command, tell
 from memory.errors import UserError
 from memory.text.strings import well_formed
 
-# The commands that each module of this package declares in its `add_commands`.
-_MODULES = {
-    "find": ("search", "list", "show", "stores", "reindex"),
-    "edit": ("add", "edit", "forget", "restore", "share", "enrich", "feedback"),
-    "explain": ("why", "replay"),
-    "curate": ("capture", "audit", "dedupe", "review", "check"),
-    "judge": ("judge",),
-    "enable": ("enable", "disable"),
-    "demo": ("demo",),
-    "setup": ("config", "install", "uninstall", "mcp"),
-    "doctor": ("doctor",),
-    "eval": ("eval",),
-    "report": ("report",),
-}
+# The headings of the help. Under each, its commands and the module of this package that declares them.
 _GROUPS = {
-    "Find notes": ("search", "list", "show", "stores"),
-    "Keep notes": ("add", "edit", "forget", "restore", "share", "review", "check"),
-    "Understand recall": ("why", "feedback", "replay", "report", "eval"),
-    "With a model": ("enrich", "capture", "audit", "dedupe", "judge"),
-    "Set up": ("doctor", "demo", "enable", "disable", "config", "install", "uninstall", "reindex", "mcp"),
+    "Everyday commands": {
+        "add": "edit",
+        "edit": "edit",
+        "forget": "edit",
+        "search": "find",
+        "list": "find",
+        "show": "find",
+        "why": "explain",
+        "doctor": "doctor",
+    },
+    "Set up": {
+        "demo": "demo",
+        "stores": "find",
+        "enable": "enable",
+        "disable": "enable",
+        "config": "setup",
+        "install": "setup",
+        "uninstall": "setup",
+    },
+    "Maintain notes": {"restore": "edit", "share": "edit", "review": "curate", "check": "curate"},
+    "Measure and tune": {"report": "report", "feedback": "edit", "replay": "explain", "eval": "eval"},
+    "Use a model": {"enrich": "edit", "capture": "curate", "audit": "curate", "dedupe": "curate", "judge": "judge"},
+    "Rarely needed": {"reindex": "find", "mcp": "setup"},
 }
-COMMANDS = tuple(name for names in _GROUPS.values() for name in names)
-# What the skills, and other programs, call these commands.
+COMMANDS = {name: module for group in _GROUPS.values() for name, module in group.items()}
+# Names that people try, with the command to suggest.
 _OTHER_NAMES = {
     "remember": "add",
     "save": "add",
@@ -49,6 +54,9 @@ _OTHER_NAMES = {
     "rm": "forget",
     "remove": "forget",
     "delete": "forget",
+    "update": "edit",
+    "pin": "edit",
+    "init": "doctor",
     "setup": "doctor",
     "status": "doctor",
     "version": "--version",
@@ -56,7 +64,7 @@ _OTHER_NAMES = {
 
 
 def build_parser(command: str = "") -> argparse.ArgumentParser:
-    """Loads only `command` if it is one, so that a search does not load the network code."""
+    """Given a command, loads only its module, so that a search does not load the network code."""
     parser = argparse.ArgumentParser(
         prog="memory",
         usage="memory COMMAND [--help] [--json] ...",
@@ -64,9 +72,8 @@ def build_parser(command: str = "") -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"memory-recall {__version__}")
     commands = parser.add_subparsers(prog="memory", metavar="COMMAND", help=argparse.SUPPRESS)
-    for module_name, names in _MODULES.items():
-        is_wanted = command in names or command not in COMMANDS
-        if is_wanted and importlib.util.find_spec(f"memory.cli.{module_name}"):  # TRANSITION: find_spec
+    for module_name in [COMMANDS[command]] if command in COMMANDS else dict.fromkeys(COMMANDS.values()):
+        if importlib.util.find_spec(f"memory.cli.{module_name}"):  # TRANSITION: find_spec
             importlib.import_module(f"memory.cli.{module_name}").add_commands(commands)
     for name in [command] if command in COMMANDS else COMMANDS:  # TRANSITION: the whole loop
         if name in commands.choices or not os.path.exists(f"{os.path.dirname(__file__)}/commands/{name}.py"):
@@ -78,7 +85,7 @@ def build_parser(command: str = "") -> argparse.ArgumentParser:
             subparser = commands.add_parser(name, description=module.__doc__)
         if hasattr(module, "add_arguments"):
             module.add_arguments(subparser)
-    parser.description = _overview({name: each.description or "" for name, each in commands.choices.items()})
+    parser.description = _overview({name: sub.description or "" for name, sub in commands.choices.items()})
     return parser
 
 
@@ -91,7 +98,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         status = args.run(args) or 0
         sys.stdout.flush()
     except (UserError, OSError, sqlite3.OperationalError) as error:
-        if _has_reader_gone(error):
+        if _is_broken_pipe(error):
             # Python would complain again when it flushes at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         else:
@@ -102,14 +109,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
-def _has_reader_gone(error: Exception) -> bool:
-    """As `head` does. Windows calls a write to such a pipe an invalid argument."""
+def _is_broken_pipe(error: Exception) -> bool:
+    """True if stdout was closed early, e.g. piped to head. Windows reports that as EINVAL."""
     is_invalid_write = isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
     return isinstance(error, BrokenPipeError) or (os.name == "nt" and is_invalid_write)
 
 
 def _parse(argv: Sequence[str]) -> Args:
-    """Exits after printing help, or what is wrong with the line."""
+    """Exits after printing the help or a usage error."""
     if not argv or argv[0] == "help":
         argv = [*argv[1:], "--help"]
     parser = build_parser(argv[0])
@@ -120,7 +127,7 @@ def _parse(argv: Sequence[str]) -> Args:
         parser.exit(2, f"memory: {argv[0]!r} is not a command; {advice}\n")
     args, extra = parser.parse_known_args(argv)
     if extra:
-        # The command's own usage shows what it would have taken.
+        # Show the command's own usage, which lists its options.
         (args.parser if argv[0] in COMMANDS else parser).error(f"unrecognized arguments: {' '.join(extra)}")
     if "run" not in args:
         parser.error("name a command")
@@ -128,8 +135,8 @@ def _parse(argv: Sequence[str]) -> Args:
 
 
 def _overview(descriptions: dict[str, str]) -> str:
-    lines = ["Gives Claude the few saved notes that matter, when they matter, or nothing."]
+    lines = ["Injects a saved note into Claude Code when it applies."]
     for heading, names in _GROUPS.items():
         lines += ["", f"{heading}:"]
         lines += [f"  {name:11}{descriptions[name].splitlines()[0]}" for name in names if name in descriptions]
-    return "\n".join(lines)
+    return "\n".join([*lines, "", "`memory COMMAND --help` explains a command and its options."])
