@@ -56,7 +56,7 @@ def open_library(*, in_memory: bool = False) -> Library:
 def open_stores() -> Library:
     """Like `open_library`, and also names each file that was skipped."""
     library = open_library()
-    for problem in library.index.problems():
+    for problem in library.notices():
         tell(problem)
     return library
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import time
 from collections import Counter
 from typing import Any
@@ -22,7 +23,6 @@ from memory.cli.common import (
 )
 from memory.curate.stores import add_store, as_typed, remove_store, unused_places
 from memory.errors import UserError
-from memory.index.lookup import skipped_paths
 from memory.library import Library
 from memory.notes.stores import SCOPES, Store
 from memory.recall.prompt_query import weighted_query
@@ -62,7 +62,7 @@ def _search(args: Args) -> None:
 
 def _list(args: Args) -> None:
     """List the notes of every store."""
-    notes = [note for note in open_stores().entries() if args.scope in (None, note.store.scope)]
+    notes = [note for note in open_stores().notes() if args.scope in (None, note.store.scope)]
     shown = [note for note in notes if args.all or not note.hidden]
     rows = [
         (note.id, note.store.scope, note.date or None, (f"[{note.hidden}] " if note.hidden else "") + note.summary)
@@ -76,10 +76,8 @@ def _list(args: Args) -> None:
 
 def _show(args: Args) -> None:
     """Print one note with its triggers, even if it is hidden."""
-    library = open_library()
-    note = library.find(args.id)
-    cues = [*note.cues, *library.annotation(note).get("cues", [])]
-    fields = {**note_json(note), "cues": cues, "missing_files": note.missing_files(note.store)}
+    note = open_library().find(args.id)
+    fields = {**note_json(note), "cues": note.all_cues, "missing_files": note.missing_files(note.store)}
     # A short note is often its own description.
     repeated = "description" if note.summary == note.body.strip() else ""
     lines = [
@@ -122,18 +120,15 @@ def _list_stores(library: Library, as_json: bool) -> None:
     if unused:
         lines += ["", "These may hold notes too. To read one:"]
     for row in unused:
-        name = as_typed(row["path"], library.project)
+        name = shlex.quote(as_typed(row["path"], library.project))
         lines.append(f"  memory stores add {name}  # {row['kind']}, {counted(row['files'], 'file')}")
     emit(as_json, used + unused, lines)
 
 
 def _stores_in_use(library: Library) -> list[dict[str, Any]]:
-    files = dict(library.index.rows("SELECT store, count(*) FROM sources GROUP BY store"))
+    files = Counter(library.files().values())
     notes = Counter(note.store for note in library.live())
-    return [
-        {**_store_json(store, files.get(number, 0), used=True), "notes": notes[store]}
-        for number, store in enumerate(library.stores)
-    ]
+    return [{**_store_json(store, files[store], used=True), "notes": notes[store]} for store in library.stores]
 
 
 def _store_json(store: Store, files: int, *, used: bool) -> dict[str, Any]:
@@ -146,10 +141,11 @@ def _reindex(args: Args) -> None:
     The index is updated automatically when files change, so this is rarely needed.
     """
     library, started = open_library(), time.monotonic()
-    library.index.rebuild()
-    skipped, seconds = skipped_paths(library.index), round(time.monotonic() - started, 2)
+    library.rebuild()
+    skipped, seconds = library.problems(), round(time.monotonic() - started, 2)
     for path, problem in skipped:
         tell(f"{path} is skipped: {problem}")
-    [(count, hidden)] = library.index.rows("SELECT count(*), count(nullif(hidden, '')) FROM notes")
-    data = {"notes": count, "hidden": hidden, "skipped": len(skipped), "seconds": seconds, "path": library.index.path}
+    count = len(library.notes())
+    hidden = count - library.count()
+    data = {"notes": count, "hidden": hidden, "skipped": len(skipped), "seconds": seconds, "path": library.index_path}
     emit(args.json, data, [f"Indexed {counted(count, 'note')} ({hidden:,} hidden) in {seconds} s."])

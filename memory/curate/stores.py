@@ -1,4 +1,4 @@
-"""Adding a store, or leaving one out, for this user and this project. Nothing is written in the repository."""
+"""Finding places that may hold notes, and adding or removing a store. Nothing is written in the repository."""
 
 from __future__ import annotations
 
@@ -14,18 +14,19 @@ from memory.notes.stores import Choices, Store, choices_path, listed_store
 from memory.project import Project, is_inside
 from memory.state import make_private_folder
 
+# Where people and other tools keep notes, in lower case. No file is opened until the user adds its place.
 KNOWN_PLACES = {
     "a log of lessons": (
-        "tasks/lessons.md lessons.md LESSONS.md LEARNINGS.md learnings.md GOTCHAS.md .claude/lessons.md"
-        " .claude/learnings.md docs/lessons.md docs/LESSONS.md docs/LEARNINGS.md docs/learnings.md"
-        " docs/lessons-learned.md docs/gotchas.md .learnings docs/learnings docs/lessons .claude/learnings"
+        "lessons.md learnings.md gotchas.md .learnings tasks/lessons.md .claude/lessons.md .claude/learnings.md"
+        " .claude/learnings docs/lessons.md docs/learnings.md docs/lessons-learned.md docs/gotchas.md docs/lessons"
+        " docs/learnings"
     ),
     "decision records": (
-        "docs/adr docs/adrs doc/adr adr docs/decisions docs/architecture/decisions doc/architecture/decisions"
-        " DECISIONS.md docs/decisions.md docs/DECISIONS.md"
+        "adr decisions.md docs/adr docs/adrs doc/adr docs/decisions docs/decisions.md docs/architecture/decisions"
+        " doc/architecture/decisions"
     ),
     "solved problems": "docs/solutions",
-    "a memory file": "MEMORY.md .claude/MEMORY.md",
+    "a memory file": "memory.md .claude/memory.md",
     "a memory bank": "memory-bank cline_docs .kilocode/rules/memory-bank",
     "Serena's memories": ".serena/memories",
     "Cursor's rules": ".cursor/rules",
@@ -38,22 +39,37 @@ KNOWN_PLACES = {
 
 
 def unused_places(library: Library) -> Iterator[tuple[Store, str, int]]:
-    """Each with what it is, and how many of its files no store in use has."""
-    project, seen = library.project, set()
-    in_use = {path for (path,) in library.index.rows("SELECT path FROM files")}
-    places = {store.place for store in library.stores}
+    """Each known place that exists here, with what it is and how many of its files are not read yet."""
+    project, files_in_use = library.project, library.files().keys()
+    seen = {store.place for store in library.stores}
     for kind, names in KNOWN_PLACES.items():
-        for name in names.split():
+        for name in (spelling for name in names.split() for spelling in _spellings(name, project)):
             store = listed_store(name, project)
-            if not os.path.exists(store.path) or not project.may_name(store.path) or store.place in places:
+            if store.place in seen:
                 continue
-            # Where case does not count, two names are one file.
-            identity = os.stat(store.path).st_ino or store.path
-            store.exclusions = next((each.exclusions for each in library.stores if each.from_repository), [])
-            count = len(_files_of(store) - in_use) if identity not in seen else 0
-            seen.add(identity)
-            if count:
+            seen.add(store.place)
+            store.exclusions = next((other.exclusions for other in library.stores if other.from_repository), [])
+            if count := len(_files_of(store) - files_in_use):
                 yield store, kind, count
+
+
+def _spellings(name: str, project: Project) -> list[str]:
+    """The existing paths, from the project's root, that equal `name` when case is ignored."""
+    found = set()
+    # A worktree lacks the files that git ignores, so the main checkout is searched too.
+    for root in {project.root, project.main_root}:
+        paths = [root]
+        for part in name.split("/"):
+            paths = [path for folder in paths for path in _children_named(folder, part) if project.may_name(path)]
+        found |= {os.path.relpath(path, root).replace(os.sep, "/") for path in paths if os.path.exists(path)}
+    return sorted(found)
+
+
+def _children_named(folder: str, lower_name: str) -> list[str]:
+    try:
+        return [os.path.join(folder, name) for name in os.listdir(folder) if name.lower() == lower_name]
+    except OSError:
+        return []
 
 
 def _files_of(store: Store) -> set[str]:
@@ -85,7 +101,7 @@ def remove_store(library: Library, typed: str) -> Store:
     project = library.project
     name = _from_root(typed, project)
     place = listed_store(name, project).place
-    store = next((each for each in library.stores if each.place == place), None)
+    store = next((store for store in library.stores if store.place == place), None)
     if not store:
         raise UserError(f"{typed} is not a store in use; `memory stores` lists them")
     if store.scope != "other":
@@ -95,12 +111,12 @@ def remove_store(library: Library, typed: str) -> Store:
 
 
 def as_typed(path: str, project: Project) -> str:
-    """From the working folder, and with "/", since Git Bash would drop a backslash."""
+    """The path as the user would type it: relative to the working folder, and with "/", which Git Bash needs."""
     return os.path.relpath(path, project.folder).replace(os.sep, "/")
 
 
 def _from_root(typed: str, project: Project) -> str:
-    """A path inside the project is kept from its root, so that it holds in every worktree."""
+    """A path inside the project is made relative to its root, so that it works in every worktree."""
     if not typed.strip() or not typed.isprintable():
         raise UserError("give a folder, a file or a glob")
     path = os.path.normpath(os.path.join(project.folder, os.path.expanduser(typed)))
@@ -119,6 +135,6 @@ def _choose(project: Project, name: str, *, is_wanted: bool) -> None:
         except UserError as error:
             raise UserError(f"{path}: {error}") from None
         for names in (choices.added, choices.removed):
-            names[:] = [each for each in names if listed_store(each, project).place != place]
+            names[:] = [other for other in names if listed_store(other, project).place != place]
         (choices.added if is_wanted else choices.removed).append(name)
         write_atomically(path, choices.as_text(), private=True)
