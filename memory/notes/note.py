@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from memory.state import checksum
 
@@ -160,6 +161,10 @@ class Note(_Fields):
 
     def missing_files(self, store: Store) -> list[str]:
         return [name for name in self.files[:_MOST_FILES_CHECKED] if name[:1] != "!" and _is_missing(name[:500], store)]
+
+
+def today() -> str:
+    return time.strftime("%Y-%m-%d")
 
 
 def key_of(path: str, anchor: str) -> str:

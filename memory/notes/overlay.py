@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from memory.notes.annotations import Annotation
     from memory.notes.note import Note
 
-_TRIGGERS = ("before", "files", "avoid", "errors", "pinned")
+_LISTED_TRIGGERS = ("before", "files", "avoid", "errors")
+_TRIGGERS = (*_LISTED_TRIGGERS, "pinned")
 _MAX_CUES_OF_A_LOG = 100
 
 
@@ -24,22 +25,25 @@ def annotate_file(notes: list[Note], by_anchor: dict[str, Annotation]) -> list[t
 
 
 def with_annotation(note: Note, annotation: Annotation) -> Note:
-    """For each trigger field: the user's value, else the file's, else a model's."""
+    """A trigger field is the file's values with the user's changes. A model's fill a field that is still empty."""
     if not annotation:
         return note
-    by_user = {field: value for field, value in annotation.get("triggers", {}).items() if field in _TRIGGERS}
+    added, removed = annotation.get("triggers", {}), annotation.get("removed_triggers", {})
+    triggers: dict[str, Any] = {"pinned": bool(added.get("pinned", note.pinned and "pinned" not in removed))}
+    for field in _LISTED_TRIGGERS:
+        kept = [value for value in getattr(note, field) if value not in removed.get(field, ())]
+        triggers[field] = tuple(dict.fromkeys([*kept, *added.get(field, ())]))
+    # A model's `files` would narrow the user's `avoid` to those files.
+    closed = {*removed, *filter(triggers.get, triggers), *(["files"] if triggers["avoid"] else [])}
+    suggested = annotation.get("model_triggers", {})
     by_model = {
-        field: value
-        for field, value in annotation.get("model_triggers", {}).items()
-        if value and field in _TRIGGERS and field not in by_user and not getattr(note, field)
+        field: tuple(suggested[field]) for field in _LISTED_TRIGGERS if suggested.get(field) and field not in closed
     }
-    triggers: dict[str, Any] = {
-        field: bool(value) if field == "pinned" else tuple(value) for field, value in {**by_model, **by_user}.items()
-    }
+    triggers.update(by_model)
     return note._replace(
         annotated_cues=tuple(annotation.get("cues", ())),
         model_triggers=tuple(by_model),
-        cleared_triggers=tuple(field for field, value in by_user.items() if not value),
+        cleared_triggers=tuple(removed),
         **triggers,
     )
 
