@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 else:
     NamedTuple = object
 
+HIDDEN_STATUSES = frozenset(("pending", "rejected", "retired", "archived", "deprecated", "superseded", "obsolete"))
 _MOST_FILES_CHECKED = 50
 _NOT_CONTENT = ("path", "anchor", "store", "id", "hidden", "version")
 

@@ -42,6 +42,11 @@ def without_comments(text: str) -> str:
     return joined(read_lines(text)) if "<!--" in text else text
 
 
+def prose_of(text: str) -> str:
+    """Without its code blocks and comments."""
+    return joined([line for line in read_lines(text) if not line.is_code])
+
+
 def joined(lines: list[Line]) -> str:
     return "\n".join(line.text for line in lines).strip()
 

@@ -8,11 +8,10 @@ from unicodedata import normalize
 
 from memory.errors import UserError
 from memory.notes.dates import STAMP, date_in, stated_date
-from memory.notes.formats.decision_records import stated_status, status_in
 from memory.notes.formats.outline import BULLET, has_text
 from memory.notes.formats.splitting import Piece, bare_title
-from memory.notes.formats.standing_aside import is_titled_as_gone, reason_to_stand_aside
 from memory.notes.note import Note, stem_of
+from memory.notes.status import is_marked, stated_status, status_in
 from memory.state import checksum
 from memory.text.markdown import RULE, Line, joined
 from memory.text.secrets import redact
@@ -28,7 +27,6 @@ _ABOUT_THE_LOG = (
     r"|YYYY-MM-DD HH"
 )
 _UNSTABLE = r"(?i)^\W*(?:[a-z]+ #?)?\d{1,4}[.):] +(?=\S)|[\[(](?:obsolete|deprecated|superseded)[\])]"
-_GONE_ITEM = r"(?i)~~[^~]+~~.*|.*[\[(](?:obsolete|superseded|outdated)(?: by [^\])]*)?[\])]"
 _GONE_SECTION = r"(?i)(?:obsolete|superseded|archived|outdated)(?: (?:decisions|lessons|learnings|entries|notes))?"
 _NOTHING_YET = r"(?i)[\W_]*(?:none|nothing(?: here)?|no \w+)(?: yet| so far)[\W_]*"
 _LONGEST_EMPTY_TOPIC = 20
@@ -103,8 +101,8 @@ def _entry(whole: Note, piece: Piece) -> Note:
     is_decision = re.search(r"(?i)decision|\badr", stem_of(whole.path)) or re.match(r"(?i)\W*(?:decision|adr)", first)
     if note.status in _ONLY_FOR_DECISIONS and not is_decision:
         note.status = ""
-    is_marked_gone = re.fullmatch(_GONE_ITEM, bare_title(first.lstrip("# "))) or any(map(_holds_the_gone, piece.above))
-    note.hidden_reason = "banner" if is_marked_gone else reason_to_stand_aside(note)
+    is_marked_gone = is_marked(bare_title(first.lstrip("# "))) or any(map(_holds_the_gone, piece.above))
+    note.hidden_reason = "banner" if is_marked_gone else ""
     if piece.above:
         note.body = "\n".join([*piece.above, text])
     return note
@@ -118,7 +116,7 @@ def _status_of_a_row(row: str, above: tuple[str, ...]) -> str:
 def _holds_the_gone(heading: str) -> bool:
     """A section called "Obsolete" holds such entries. One called "Deprecated" may list what not to use."""
     title = heading.strip("#* ")
-    return bool(re.fullmatch(_GONE_SECTION, title)) or (title != "DEPRECATED" and is_titled_as_gone(title))
+    return bool(re.fullmatch(_GONE_SECTION, title)) or (title != "DEPRECATED" and is_marked(title))
 
 
 def _title(heading: str, first: str, text: str) -> str:

@@ -6,11 +6,10 @@ import os
 
 from memory.errors import UserError
 from memory.notes.dates import date_in, parse_expiry, stated_date
-from memory.notes.formats.decision_records import decision_status, names_a_successor
-from memory.notes.formats.standing_aside import has_banner, reason_to_stand_aside
 from memory.notes.front_matter import FrontMatter
 from memory.notes.note import Note, first_word, stem_of
 from memory.notes.reasons import HIDDEN_STATUSES
+from memory.notes.status import decision_status, has_banner, is_template, names_a_successor
 from memory.text.globs import MAX_PATTERN_CHARS
 from memory.text.markdown import Line, heading_at, joined, read_lines, without_comments
 
@@ -44,7 +43,10 @@ def parse(path: str, text: str, store: Store) -> list[Note]:
     note.body = without_comments(note.body)
     note.name = note.name or _heading(note.body)
     note.date = note.date or stated_date(note.body) or date_in(stem_of(path))
-    note.hidden_reason = note.hidden_reason or reason_to_stand_aside(note)
+    if has_banner(note.name, note.description, note.body):
+        note.hidden_reason = "banner"
+    elif is_template(path, note.body) or not (note.body or note.description or note.name):
+        note.hidden_reason = note.hidden_reason or "template"
     return [note]
 
 
@@ -63,7 +65,7 @@ def as_whole_log(note: Note, text: str, lines: list[Line], pieces: list[Piece]) 
     top = joined([line for line in lines[:30] if line.number < start])
     opening = Note(note.path, ("\n" + top).partition("\n##")[0].strip())
     opening.name, opening.description = fields.text("name", "title"), note.description
-    if has_banner(opening):
+    if has_banner(opening.name, opening.description, opening.body):
         note.hidden_reason = "banner"
     return note
 

@@ -1,0 +1,117 @@
+"""What a note says about its own status: a status field, a capitalised marker, or a template's file name."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from memory.notes.note import HIDDEN_STATUSES, first_word, stem_of
+from memory.text.markdown import prose_of
+
+_SYNONYMS = {
+    "superceded": "superseded",
+    "replaced": "superseded",
+    "outdated": "obsolete",
+    "disabled": "retired",
+    "inactive": "retired",
+    **dict.fromkeys(("withdrawn", "reversed", "revoked", "retracted"), "rejected"),
+}
+# These also count after another status, as in "Accepted. Superseded by 9".
+_LATER_STATUSES = ("superseded", "superceded", "deprecated")
+_PARTLY = r"(?i)in part|partial"
+_STATUS = re.compile(r"(?im)^#+ *status[ :]*\n((?:[^#\n].*\n|\n)*)|(?:^|[|·])[-*_#> ]{0,9}status[*_ ]*[:|](.*)")
+_SUCCESSOR = re.compile(r"(?im)^[-*_|> ]{0,6}(?:super[sc]eded|replaced)[*_]*[ -]by(?:[*_ ]*[:|]|(?= \[))(.*)")
+_NUMBERED_FILE = r"(?i)(?:adr[-_ ]?\d+|\d{3,5})[-_ .](?!\d\d-\d\d)"
+
+_WORD = r"(?:OBSOLETE|SUPER[SC]EDED|OUTDATED|ARCHIVED|DEPRECATED)"
+_DASH = r"[-—\u2013]"
+# "Deprecated" is as often said of a note's subject as of the note, so it counts only in capitals.
+_BRACKETED = rf"[\[(](?:{_WORD}|(?i:obsolete|super[sc]eded|outdated|archived))(?: (?:by|on|since) [^\])]*)?[\])](?!\()"
+_NAMES_ITS_SUBJECT = r"DEPRECATED\W+(?:the |use .*instead of)|\w+[*_:\s]*`"
+_OPENS_WITH_MARKER = (
+    rf"(?:[^\w\[(`\"']|_)*(?:{_BRACKETED}|SUPER[SC]EDED[*_]* by |(?!{_NAMES_ITS_SUBJECT}){_WORD}[*_]*"
+    rf"(?:\W*$|[:.!](?!\w)| {_DASH}| ?[—\u2013]| \(?\d{{4}}-| BY | [^\w\s`]))"
+)
+_ENDS_WITH_MARKER = rf"(?:{_BRACKETED}|(?: {_DASH}+|:) {_WORD}(?: by .*)?)[*_ ]*$"
+_STRUCK_THROUGH = r"~~[^~]+~~(?: \([^()]*\))?"
+
+_TEMPLATE_KIND = r"(?:[0nx]+|m?adr|decision|record|note|solution|lesson|learning|entry|memory|rule|minimal|bare|full)"
+_TEMPLATE_NAME = rf"[-_. ]?(?:{_TEMPLATE_KIND}[-_. ]+)*template(?:[-_. ]+{_TEMPLATE_KIND})*"
+_PLACEHOLDER_LINE = r"(?m)^(?:[#*\w :-]{0,30}[:#] )?(?:\[[^\]\n]*\]|\{[^\n]*\}|<\w+ [^>=\n]*>|YYYY-MM-DD)$"
+
+
+def status_in(value: str) -> str:
+    """The hidden status that the value of a status field states, or ""."""
+    clauses = re.split(r"[.;,(\n]| - |[→—]|->", re.sub(r"~~.*?~~", "", value[:1000]))
+    for position, clause in enumerate(filter(first_word, clauses)):
+        word = first_word(clause)
+        status = _SYNONYMS.get(word, word)
+        if (word in _LATER_STATUSES if position else status in HIDDEN_STATUSES) and not re.search(_PARTLY, clause):
+            return status
+    return ""
+
+
+def stated_status(text: str) -> str:
+    """The hidden status in a Status section or line, or in a "Superseded by" line, outside code."""
+    top = text[:3000].lower()
+    if "status" not in top and "ed by" not in top and "ed-by" not in top:
+        return ""
+    prose = prose_of(text[:3000]) + "\n"
+    successor = _SUCCESSOR.search(prose, 0, 600)
+    if successor and names_a_successor(successor[1]):
+        return "superseded"
+    found = _STATUS.search(prose)
+    return status_in(found[1] or found[2] or "") if found else ""
+
+
+def decision_status(path: str, body: str) -> str:
+    """As `stated_status`, for a decision record. In another note a Status section is about the work."""
+    if "status" not in body[:3000].lower():
+        return ""
+    is_decision = re.match(_NUMBERED_FILE, os.path.basename(path)) or re.search(r"(?im)^#+ *decision\b", body)
+    return stated_status(body) if is_decision else ""
+
+
+def names_a_successor(value: str) -> bool:
+    """False for placeholders such as N/A or TBD."""
+    is_none = first_word(value) in ("n", "na", "none", "nothing", "no", "not", "false", "tbd")
+    return any(map(str.isalnum, value)) and not is_none and not re.search(f"{_PARTLY}|xxx|nnn|if a", value)
+
+
+def has_banner(name: str, description: str, body: str) -> bool:
+    """Whether a marker such as OBSOLETE is in the title, or opens the description or the text."""
+    top = f"{name[:300]} {description[:300]} {body[:600]}".lower()
+    if not any(map(top.__contains__, ("obsolete", "eded", "outdated", "archived", "deprecated", "~~"))):
+        return False
+    if is_marked(name) or is_marked(description):
+        return True
+    for line in prose_of(body[:600]).split("\n"):
+        if is_marked(line) if line.startswith("#") else re.match(_OPENS_WITH_MARKER, line):
+            return True
+        if stated_status(line) in ("obsolete", "superseded"):
+            return True
+        if not re.fullmatch(r"# .*|\W*|> \[!\w+\]|\W*\w+\W*:.{0,40}", line) and line != name:
+            # Only a title, rules and short fields may come before a banner.
+            break
+    return False
+
+
+def is_marked(title: str) -> bool:
+    """Whether a title or a one-line entry has a marker at either end, or is struck through."""
+    title = title[:300].lstrip("# ")
+    return bool(
+        re.match(_OPENS_WITH_MARKER, title)
+        or re.search(_ENDS_WITH_MARKER, title)
+        or re.fullmatch(_STRUCK_THROUGH, title)
+    )
+
+
+def is_template(path: str, body: str) -> bool:
+    """A file that is named as a template and looks like a form, or a form with placeholders in a templates folder."""
+    if "template" not in path.lower():
+        return False
+    is_named = re.fullmatch(_TEMPLATE_NAME, stem_of(path).lower())
+    if not is_named and os.path.basename(os.path.dirname(path)).lower().strip("_") != "templates":
+        return False
+    prose = prose_of(body[:3000])
+    return bool(re.search(_PLACEHOLDER_LINE, prose) or (is_named and prose.count("\n#") > 1))
