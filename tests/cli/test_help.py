@@ -3,14 +3,14 @@ import re
 import pytest
 
 from memory.cli.main import COMMANDS
-from tests.support.sandbox import ROOT
 
 
 @pytest.mark.parametrize("words", [[], ["help"], ["--help"]])
 def test_the_help_gives_every_command_one_short_line(box, words):
     run = box.cli(*words)
-    files = {path.stem for path in ROOT.glob("memory/cli/commands/[a-z]*.py")}
-    assert (run.code, set(re.findall(r"^  (\w+) +[A-Z].*\.$", run.stdout, re.M))) == (0, files)
+    listed = re.findall(r"^  (\w+) +[A-Z].*\.$", run.stdout, re.M)
+    assert (run.code, sorted(listed)) == (0, sorted(COMMANDS))
+    assert listed[:8] == ["add", "edit", "forget", "search", "list", "show", "why", "doctor"]
     assert [line for line in run.stdout.splitlines() if len(line) > 80] == []
 
 

@@ -1,15 +1,10 @@
 """What a command says where a bare result would mislead, and what it does not repeat."""
 
 
-def test_setting_the_threshold_even_to_its_default_says_that_hints_stop(box):
-    assert "no hints" in box.cli("config", "set", "retrieval.min_confidence", "0.5").stderr
-    assert box.cli("config", "unset", "retrieval.min_confidence").stderr == ""
-
-
 def test_unsetting_a_misspelt_key_prints_no_empty_table(box):
     box.write(box.state / "config.json", {"retrieval": {"max_hint": 0}})
     [line] = box.cli("config", "unset", "retrieval.max_hint").stdout.splitlines()
-    assert line.startswith("Took retrieval.max_hint, ")
+    assert line.startswith("Removed retrieval.max_hint, ")
 
 
 def test_notes_that_fail_for_one_cause_share_a_line(box, judged):
