@@ -19,10 +19,14 @@ def choose_transport(config: Config, setting: str, *, assume_module: bool = Fals
     """What the transport `setting` comes to. A terminal cannot see the plugin's module, so commands may assume it."""
     if config[setting] != "auto":
         return str(config[setting])
-    has_key = any(os.environ.get(variable, "").strip() for variable in _OWN_KEY_VARIABLES)
-    if has_key or _has_own_endpoint(config):
+    if own_key_variable() or _has_own_endpoint(config):
         return API
     return CLIENT if assume_module or is_module_loaded() else API
+
+
+def own_key_variable() -> str:
+    """The variable that holds a key which the user gave to memory-recall, or ""."""
+    return next((variable for variable in _OWN_KEY_VARIABLES if os.environ.get(variable, "").strip()), "")
 
 
 def connect(config: Config, name: str = "", timeout: float = 0, transport: str = API) -> Model:
@@ -48,9 +52,13 @@ def route_id(config: Config, transport: str, purpose: str) -> str:
     """Stands for the endpoint, model and key, so that a change to any of them ends a pause after failures."""
     if transport == CLIENT:
         return checksum(CLIENT, purpose, config["retrieval.judge.model"])
-    from memory.llm.http import find_endpoint
+    try:
+        from memory.llm.http import find_endpoint
 
-    endpoint = find_endpoint(config)
+        endpoint = find_endpoint(config)
+    except (ImportError, ModelError):
+        # `connect` meets the same error, and reports it.
+        return ""
     return checksum(endpoint.base_url, endpoint.model, endpoint.key)
 
 

@@ -14,7 +14,8 @@ from memory.recall.activity import Activity
 from memory.recall.allowance import WITHHELD, Allowance
 from memory.recall.context import Context
 from memory.recall.need import Candidate, Need, Pool, Verdict
-from memory.recall.relevance import kept_numbers, relevance_request, shuffled
+from memory.recall.judge_request import kept_numbers, relevance_request
+from memory.recall.relevance import _shuffled
 from memory.state import checksum, first_time
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ PLAN_NOTICE = "the judge asks Haiku through Claude Code, so its calls (one per p
 
 def question_about(need: Need, pool: Pool, context: Context, config: Config) -> tuple[Request, list[Candidate]]:
     """The request, and the candidates in the order in which it shows them."""
-    shown = [pool.for_judge[position] for position in shuffled(need.judge_seed, len(pool.for_judge))]
+    shown = _shuffled(pool.for_judge, need.judge_seed)
     has_turns = config["retrieval.judge.include_conversation_context"]
     turns = context.recent_turns(config["retrieval.judge.context_turns"]) if has_turns else []
     return relevance_request(need.subject, turns, [each.entry for each in shown], pool.terms), shown

@@ -1,59 +1,144 @@
-"""The parts of a long text that best match some terms."""
+"""Shortening a text without cutting a bullet or a sentence in two."""
 
 from __future__ import annotations
+
+import re
 
 from memory.text.strings import utf16_length
 from memory.text.tokens import tokenize
 
-PASSAGE_CHARS = 500
+_LONGEST_PASSAGE = 800
+_MOST_MATCHES = 60
 _GAP = "\n[…]\n"
+_LINE_GAP = " … "
 # A term that an earlier passage has shown counts for this much in the next.
 _REPEAT_WEIGHT = 0.5
+_BULLET = r"[ \t]*(?:[-*+•]|\d{1,3}[.)]) "
+_SENTENCE_ENDS = (". ", "? ", "! ", ".\n", "。")
 
 
-def best_passages(text: str, terms: dict[str, float], room: int) -> str:
-    """At most `room` UTF-16 units of the text, in its own order, with the gaps marked."""
-    is_wide = utf16_length(text) > len(text)
-    passages = _split(text, max(1, min(PASSAGE_CHARS, (room - len(_GAP)) // (2 if is_wide else 1))))
-    weights = dict(terms)
-    # Tokenising is the slow part. A stem starts as its word does, so most passages can be ruled out without it.
-    starts = {term[: max(2, len(term) - 1)][:4] for term in terms}
-    # Another language's term names it, and need not start as its word does.
-    languages = {"", *(term[-2:] for term in terms if term[-3:-2] == "#")}
-    matching = {
-        position: weights.keys() & (term for language in languages for term in tokenize(passage, language))
-        for position, passage in enumerate(passages)
-        if len(languages) > 1 or not passage.isascii() or any(map(passage.lower().__contains__, starts))
-    }
-    matching = {position: found for position, found in matching.items() if found}
+def best_passages(text: str, terms: dict[str, float], room: int, opening: int = 0) -> str:
+    """At most `room` UTF-16 units of the text, in its own order, with the gaps marked.
+
+    It takes up to `opening` units from the start, then the best matches, then what follows them. A passage always
+    comes with its heading and lead-in, so that a bullet under "Never do this:" keeps its meaning.
+    """
+    units_per_char = 2 if utf16_length(text) > len(text) else 1
+    passages, lead_ins = _passages(text, max(1, min(_LONGEST_PASSAGE, room * 2 // 3 // units_per_char)))
     chosen: set[int] = set()
+    used = 0
 
-    def take(position: int) -> None:
-        nonlocal room
-        cost = utf16_length(passages[position]) + len(_GAP)
-        if position not in chosen and cost <= room:
-            chosen.add(position)
-            room -= cost
+    def take(position: int, limit: int) -> bool:
+        nonlocal used
+        new = {position, *lead_ins[position]} - chosen
+        taken = chosen | new
+        cost = sum(utf16_length(passages[at]) + (len(_GAP) if at and at - 1 not in taken else 0) for at in new)
+        if used + cost > limit:
+            return False
+        chosen.update(new)
+        used += cost
+        return True
 
-    for _ in range(min(len(matching), 60)):
-        best = max(matching, key=lambda position: sum(weights[term] for term in sorted(matching[position])))
-        take(best)
-        for term in matching.pop(best):
+    def read_on(position: int, limit: int) -> None:
+        while position < len(passages) and take(position, limit):
+            position += 1
+
+    # A heading says nothing alone. It is shown, and matched, with the passages below it.
+    headings = {at for lead_in in lead_ins for at in lead_in if passages[at].startswith("#")}
+    read_on(0, opening)
+    matches = [at for at in _by_relevance(passages, lead_ins, terms) if at not in headings and take(at, room)]
+    for position in [*matches, 0]:
+        read_on(position, room)
+    chosen &= {at for position in chosen - headings for at in (position, *lead_ins[position])} or chosen
+    pieces = (passages[at] if at - 1 in chosen else _GAP + passages[at] for at in sorted(chosen))
+    return "".join(pieces).removeprefix(_GAP).replace("\n" + _GAP, _GAP).strip()
+
+
+def _by_relevance(passages: list[str], lead_ins: list[list[int]], terms: dict[str, float]) -> list[int]:
+    """The positions of the passages that have some of the terms, the best first."""
+    # Tokenizing is the slow part. An English stem starts as its word does, so most passages are ruled out without it.
+    starts = {term[: max(2, len(term) - 1)][:4] for term in terms}
+    # A term of another language ends in "#" and that language's code.
+    languages = {"", *(term[-2:] for term in terms if term[-3:-2] == "#")}
+    own_terms = [
+        terms.keys() & (term for language in languages for term in tokenize(passage, language))
+        if len(languages) > 1 or not passage.isascii() or any(map(passage.lower().__contains__, starts))
+        else set()
+        for passage in passages
+    ]
+    # The first passage under a matching heading is a match too.
+    found = {at: own | (own_terms[at - 1] if at - 1 in lead_ins[at] else set()) for at, own in enumerate(own_terms)}
+    matching = {at: sorted(matched) for at, matched in found.items() if matched}
+    weights, order = dict(terms), []
+    while matching and len(order) < _MOST_MATCHES:
+        order.append(max(matching, key=lambda at: sum(map(weights.__getitem__, matching[at]))))
+        for term in matching.pop(order[-1]):
             weights[term] *= _REPEAT_WEIGHT
-    # What follows a match usually completes it. A text with no match is shown from its start.
-    following = [position + 1 for position in sorted(chosen) if position + 1 < len(passages)]
-    for position in following if chosen else range(min(len(passages), 1 + room // PASSAGE_CHARS)):
-        take(position)
-    pieces = (passages[at] if at - 1 in chosen else _GAP + passages[at].lstrip("\n") for at in sorted(chosen))
-    return "".join(pieces).removeprefix(_GAP).strip()
+    return order
+
+
+def _passages(text: str, size: int) -> tuple[list[str], list[list[int]]]:
+    """Pieces that add up to the text, and for each the positions of the heading and the lines that introduce it."""
+    passages: list[str] = []
+    lead_ins: list[list[int]] = []
+    above: list[tuple[int, int]] = []
+    for block in _blocks(text):
+        bullet = re.match(_BULLET, block)
+        depth = 0 if re.match("#{1,6} ", block) else 2 + min(block.index(block.split()[0]), 8) if bullet else 1
+        above = [(outer, position) for outer, position in above if outer < depth]
+        for piece in _split(block, size):
+            passages.append(piece)
+            lead_ins.append([position for _, position in above])
+        if depth != 1 or block.rstrip("*_ \n").endswith(":"):
+            above.append((depth, len(passages) - 1))
+    return passages, lead_ins
+
+
+def _blocks(text: str) -> list[str]:
+    """Headings, paragraphs, bullets and code blocks, each with the blank lines after it."""
+    blocks: list[list[str]] = []
+    has_ended, is_code = True, False
+    for line in text.splitlines(keepends=True):
+        is_heading = not is_code and bool(re.match("#{1,6} ", line))
+        if not blocks or (line.strip() and not is_code and (has_ended or is_heading or re.match(_BULLET, line))):
+            blocks.append([])
+        blocks[-1].append(line)
+        is_code ^= line.lstrip().startswith(("```", "~~~"))
+        has_ended = is_heading or not line.strip()
+    return ["".join(lines) for lines in blocks]
 
 
 def _split(text: str, size: int) -> list[str]:
-    """Pieces that add up to the text, each ending at the best break that it has."""
+    """Pieces of at most `size` characters that add up to the text."""
     pieces, start = [], 0
     while len(text) - start > size:
-        ends = (text.rfind(mark, start + size // 4, start + size) + 1 for mark in ("\n\n", "\n", ". ", "。", " "))
-        end = next(filter(None, ends), start + size)
-        pieces.append(text[start:end])
-        start = end
+        pieces.append(_up_to_last_break(text[start : start + size]))
+        start += len(pieces[-1])
     return [*pieces, text[start:]]
+
+
+def first_and_last_sentences(text: str, limit: int) -> str:
+    """On one line. The end gets most of the room, since that is where a question or a proposal is."""
+    text = "\n".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
+    if len(text) > limit:
+        room = limit - len(_LINE_GAP)
+        head = _up_to_last_break(text[: room // 4])
+        text = head + _LINE_GAP + _from_first_break(text[len(text) - room + len(head) :])
+    return " ".join(text.split())
+
+
+def _up_to_last_break(text: str) -> str:
+    """Breaks between sentences if that keeps a quarter of the text, else between lines, else between words."""
+    for marks in (_SENTENCE_ENDS, ("\n",), (" ",)):
+        ends = [at + len(mark) for mark in marks if (at := text.rfind(mark, len(text) // 4)) >= 0]
+        if ends:
+            return text[: max(ends)]
+    return text
+
+
+def _from_first_break(text: str) -> str:
+    for marks in ((*_SENTENCE_ENDS, "\n"), (" ",)):
+        starts = [at for mark in marks if (at := text.find(mark, 0, len(text) * 3 // 4)) >= 0]
+        if starts:
+            return text[min(starts) + 1 :]
+    return text

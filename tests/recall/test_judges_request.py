@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from memory.text.sentences import first_and_last_sentences
+from memory.text.passages import first_and_last_sentences
 from tests.support.mock_api import section
 from tests.support.sandbox import Chat
 
