@@ -113,7 +113,9 @@ def _settings_registration(hooks: Hooks, path: str, *, is_trusted: bool) -> _Reg
     if not package or (is_trusted and not _real_python(python)):
         check = Check("hook", FAIL, f"the Python or the package that {path} names no longer works", renew)
     elif _commands(hooks) != _commands(hook_settings(python, package)):
-        check = Check("hook", FAIL, f"the hooks in {path} are outdated: another release registered them", renew)
+        # Hooks that run another copy of the package may still suit that copy.
+        status = FAIL if package == PACKAGE_PARENT else WARN
+        check = Check("hook", status, f"the hooks in {path} are outdated: another release registered them", renew)
     else:
         check = Check("hook", OK, f"registered in {path}, with {python}")
     return _Registration(path, check, remove)

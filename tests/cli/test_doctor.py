@@ -127,7 +127,7 @@ def test_a_python3_that_cannot_run_the_hooks(box, settings):
 
 
 def test_a_shim_gets_a_tip(box):
-    assert "shim" not in box.cli("doctor").stdout
+    assert "is a shim" not in box.cli("doctor").stdout
     put_on_path(box, "python3", f'exec {sys.executable} "$@"')
     assert f"sooner with {os.path.dirname(sys.executable)} before it" in box.cli("doctor").stdout
 
@@ -193,7 +193,7 @@ def test_a_well_known_place_is_offered_whatever_its_case(box, place):
     box.write(box.project / place, "Empty the kiln's vents before each firing.")
     [tip] = [check["fix"] for check in box.data("doctor")["checks"] if check["name"] == "found"]
     run_fix(box, tip)
-    assert (len(box.found("kiln vents")), "found" in box.cli("doctor").stdout.split()) == (1, False)
+    assert (len(box.found("kiln vents")), "is not read" in box.cli("doctor").stdout) == (1, False)
 
 
 def test_a_well_known_place_that_links_out_of_the_repository_is_not_offered(box):

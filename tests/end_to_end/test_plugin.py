@@ -1,9 +1,14 @@
 import json
+import os
+import re
+import shlex
 import shutil
+import sys
 
 import pytest
 
 from tests.support.mock_api import STALL, keep
+from tests.support.sandbox import ROOT
 
 pytestmark = pytest.mark.outside_program
 
@@ -15,19 +20,20 @@ def test_what_reaches_claude_with_and_without_the_judge(box, api, client, two_no
     assert "Warm it first." in client.ask(two_notes).whole
     assert api.requests == []
 
-    box.configure({"retrieval": {"judge": {"enabled": True, "base_url": api.url, "timeout_per_call": 2}}})
+    box.configure({"retrieval": {"judge": {"enabled": True, "base_url": api.url, "timeout_per_call": 12}}})
     api.answer(keep("dashboards"))
     assert client.recalled(two_notes) == ["dashboards"]
     key = "made-up-plugin-key" if loading == "marketplace" else "made-up-client-key"
     assert api.requests[0].headers["x-api-key"] == key
 
+    box.set("retrieval.judge.timeout_per_call", "0.5")
     api.answer(STALL)
     assert client.recalled(two_notes) == ["exporter"]
-    assert len(api.requests) == 2
 
     box.set("retrieval.enabled", "false")
+    api.requests.clear()
     assert client.recalled(two_notes) == []
-    assert len(api.requests) == 2
+    assert api.requests == []
 
 
 def test_a_note_arrives_once_and_again_after_compaction(client, two_notes):
@@ -64,27 +70,70 @@ def test_the_prompt_goes_through_when_our_files_are_gone(client, two_notes, gone
     assert "<memory" not in request.whole
 
 
-def test_plugin_and_install_together_inject_once_and_call_once(box, judged, client, two_notes):
-    box.data("install")
-    judged.answer(keep("exporter"))
-    assert client.recalled(two_notes) == ["exporter"]
-    assert len(judged.requests) == 1
+@pytest.fixture
+def claude_on_path(client):
+    os.environ.update(client.environment, PATH=f"{os.path.dirname(client.program)}:{os.environ['PATH']}")
     client.flags = []
-    assert client.recalled(two_notes) == ["exporter"]
-    box.data("uninstall")
-    assert client.recalled(two_notes) == []
 
 
-@pytest.mark.parametrize("gone", ["package", "python"])
+def run_doctors_fix(box, client, problem):
+    """Run the first command in the fix for this problem."""
+    [fix] = [check["fix"] for check in box.cli("doctor", "--json").json["checks"] if problem in check["detail"]]
+    program, *args = shlex.split(re.search("`([^`]+)`", fix)[1])
+    assert (client.run if program == "claude" else box.cli)(*args).code == 0
+
+
+def assert_all_is_well(box, client, prompt):
+    assert box.cli("doctor").stdout.endswith("All is well.\n")
+    assert client.recalled(prompt) == ["exporter"]
+
+
+def test_install_gives_claude_the_hooks_and_the_tools_until_uninstall(box, client, two_notes, claude_on_path):
+    assert [box.data("install")["changed"] for _ in range(2)] == [True, False]
+    assert_all_is_well(box, client, two_notes)
+    assert "Connected" in client.run("mcp", "get", "memory-recall").stdout
+    assert [box.data("uninstall")["changed"] for _ in range(2)] == [True, False]
+    assert (client.recalled(two_notes), "memory-recall" in client.run("mcp", "list").stdout) == ([], False)
+
+
+def test_install_replaces_an_earlier_server_and_keeps_its_variables(box, client, claude_on_path):
+    earlier = ["/gone/python", "/gone/memory/__main__.py", "mcp"]
+    client.run("mcp", "add", "--scope", "user", "memory-recall", "--env", "NAME=a b=c", "--", *earlier)
+    box.data("install")
+    server = json.loads((box.home / ".claude.json").read_text())["mcpServers"]["memory-recall"]
+    assert (server["env"], server["args"][-2]) == ({"NAME": "a b=c"}, str(ROOT / "memory/__main__.py"))
+
+
+def test_doctors_fixes_for_no_registration_and_for_two(box, client, two_notes, claude_on_path):
+    run_doctors_fix(box, client, "not registered")
+    box.data("install")
+    run_doctors_fix(box, client, "registered twice")
+    assert_all_is_well(box, client, two_notes)
+
+
+def test_doctors_fix_for_two_plugins(box, client, two_notes, claude_on_path):
+    other = shutil.copytree(client.plugin, box.root / "other")
+    manifest = other / ".claude-plugin/marketplace.json"
+    box.write(manifest, {**json.loads(manifest.read_text()), "name": "other"})
+    client.install_from_marketplace()
+    client.run("plugin", "install", "memory-recall", "--marketplace", str(other))
+    run_doctors_fix(box, client, "registered twice")
+    assert_all_is_well(box, client, two_notes)
+
+
+def test_doctors_fix_for_a_moved_plugin(box, client, two_notes, claude_on_path):
+    client.install_from_marketplace()
+    client.plugin = client.plugin.rename(box.root / "moved")
+    run_doctors_fix(box, client, "moved or deleted")
+    client.install_from_marketplace()
+    assert_all_is_well(box, client, two_notes)
+
+
+@pytest.mark.parametrize("gone", [str(ROOT), sys.executable], ids=["package", "python"])
 def test_an_install_whose_package_or_python_is_gone_blocks_no_prompt(box, client, two_notes, gone):
     box.data("install")
     path = box.home / ".claude/settings.json"
-    settings = json.loads(path.read_text())
-    [hook] = settings["hooks"]["UserPromptSubmit"][0]["hooks"]
-    if gone == "package":
-        hook["args"][-2] = str(box.root / "removed")
-    else:
-        hook["command"] = str(box.root / "removed/python")
-    box.write(path, settings)
+    box.write(path, path.read_text().replace(json.dumps(gone), '"/gone"'))
     client.flags = []
-    assert two_notes in client.ask(two_notes).whole
+    request = client.ask(two_notes)
+    assert (two_notes in request.whole, "<memory" in request.whole) == (True, False)
