@@ -91,7 +91,7 @@ def assert_all_is_well(box, client, prompt):
 def test_install_gives_claude_the_hooks_and_the_tools_until_uninstall(box, client, two_notes, claude_on_path):
     assert [box.data("install")["changed"] for _ in range(2)] == [True, False]
     assert_all_is_well(box, client, two_notes)
-    assert "Connected" in client.run("mcp", "get", "memory-recall").stdout
+    assert "mcp__memory-recall__search" in json.dumps(client.ask("hello").body)
     assert [box.data("uninstall")["changed"] for _ in range(2)] == [True, False]
     assert (client.recalled(two_notes), "memory-recall" in client.run("mcp", "list").stdout) == ([], False)
 

@@ -1,0 +1,265 @@
+"""memory eval: scoring the notes against labelled prompts."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from memory.claude.records import Turn
+from memory.cli.common import (
+    Args,
+    Commands,
+    ModelRun,
+    add_cap_option,
+    add_command,
+    emit,
+    file_text,
+    open_library,
+    table,
+    tell,
+)
+from memory.config import Config
+from memory.curate.feedback import all_feedback
+from memory.errors import UserError
+from memory.files import parse_json
+from memory.index.feedback_rows import MISSED
+from memory.library import Library
+from memory.llm.connecting import HOOK, connect, uses_client
+from memory.llm.model import ModelError
+from memory.measure.trial import try_prompt
+from memory.notes.note import Note, stem_of
+from memory.recall.context import Context
+from memory.recall.judging import judge_with
+from memory.recall.pipeline import gather
+from memory.text.strings import counted
+
+if TYPE_CHECKING:
+    from memory.recall.pipeline import Judge
+
+_MAX_CASES_BYTES = 50_000_000
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    kind: str
+    prompt: str
+    history: list[Turn]
+    relevant: set[str]
+    # These count neither for nor against.
+    acceptable: set[str]
+
+
+@dataclass(frozen=True)
+class Result:
+    case: Case
+    injected: list[str]
+    pool: list[str]
+    judge_failure: str
+    hinted: list[str]
+    characters: int
+
+    @property
+    def right(self) -> set[str]:
+        return self.case.relevant.intersection(self.injected)
+
+    @property
+    def wrong(self) -> set[str]:
+        return set(self.injected) - self.case.relevant - self.case.acceptable
+
+    @property
+    def wrong_hints(self) -> set[str]:
+        return set(self.hinted) - self.case.relevant - self.case.acceptable
+
+    @property
+    def is_reached(self) -> bool:
+        return not self.case.relevant.isdisjoint(self.injected + self.hinted)
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.right) if self.case.relevant else not self.wrong
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "eval", _eval)
+    cases_help = "a file of labelled prompts, one JSON object per line (- for standard input); default: your feedback"
+    parser.add_argument("cases", nargs="?", help=cases_help)
+    parser.add_argument("--store", metavar="FOLDER", help="score this folder alone, not the project's stores")
+    parser.add_argument("--judge", action="store_true", default=None, help="use the judge (default: as configured)")
+    parser.add_argument("--no-judge", action="store_false", default=None, dest="judge", help="use search alone")
+    parser.add_argument("--misses", action="store_true", help="list the cases that fail")
+    add_cap_option(parser)
+
+
+def _eval(args: Args) -> int:
+    """Score the notes against labelled prompts."""
+    library = open_library()
+    cases = _read_cases(args.cases) if args.cases else feedback_cases(library)
+    library.heeds_feedback = bool(args.cases)
+    if args.store:
+        if not os.path.isdir(args.store):
+            raise UserError(f"{args.store} is not a folder")
+        library.use_only(args.store)
+    unknown = unknown_labels(cases, library)
+    if unknown:
+        tell(f"{counted(len(unknown), 'relevant id')} in the cases, such as {unknown[0]}, match no note")
+    with ModelRun(args) as run:
+        judge = None
+        if library.config["retrieval.judge.enabled"] if args.judge is None else args.judge:
+            judge = _judge(library.config, run, is_asked_for=bool(args.judge))
+        if judge:
+            run.plan(len(cases), "at most")
+        results = [run_case(case, library, judge) for case in cases]
+    summary = {**summarise(results), "judge": judge is not None, "usage": run.meter.usage()}
+    emit(args.json, summary, _eval_lines(summary, args.misses))
+    failures = [result.judge_failure for result in results if result.judge_failure]
+    if failures:
+        how_many = counted(len(failures), "case")
+        tell(f"the judge failed on {how_many}, where search answered alone. The last: {failures[-1]}")
+    return int(bool(failures) and len(failures) == run.meter.calls)
+
+
+def _read_cases(path: str) -> list[Case]:
+    text = file_text(path, _MAX_CASES_BYTES)
+    try:
+        return parse_cases(text)
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None
+
+
+def _judge(config: Config, run: ModelRun, *, is_asked_for: bool) -> Judge | None:
+    try:
+        return judge_with(run.meter.metered(connect(config)), config)
+    except ModelError as error:
+        if is_asked_for or error.kind != "no key" or not uses_client(config, HOOK):
+            raise
+        tell(f"scoring without the judge, since there is {error}")
+        return None
+
+
+def _eval_lines(summary: dict[str, Any], with_misses: bool) -> list[str]:
+    meanings = {
+        "reach": "of prompts that need a note got a relevant one, whole or as a hint",
+        "hit": "of prompts that need a note got a relevant one whole",
+        "silence": "of prompts that need none got no wrong one whole",
+        "precision": "of the notes given whole were relevant",
+        "pool": "of prompts that need a note had one among the judge's candidates",
+    }
+    rows = [(name, summary[name], meaning) for name, meaning in meanings.items()]
+    rows += [(f"kind {kind}", share, "passed") for kind, share in summary["kinds"].items()]
+    lines = [f"{counted(summary['cases'], 'case')}, judge {'on' if summary['judge'] else 'off'}"]
+    lines += table(("measure", "share", ""), rows)
+    lines.append(
+        f"On average a prompt got {summary['characters']:,} characters, {summary['hints']:.2f} hints"
+        f" and {summary['wrong_hints']:.2f} wrong hints."
+    )
+    if with_misses:
+        misses = [
+            (miss["id"], *(", ".join(miss[key]) or None for key in ("wanted", "injected", "hinted")))
+            for miss in summary["misses"]
+        ]
+        lines += ["", *table(("missed", "wanted", "got", "hinted"), misses)]
+    return lines
+
+
+def feedback_cases(library: Library) -> list[Case]:
+    """A case for each piece of feedback. It says nothing of other notes, so those count neither way."""
+    feedback = [(entry, said) for entry, said in all_feedback(library) if not entry.hidden]
+    if not feedback:
+        raise UserError("there is no feedback to score against yet; name a file of cases, or see `memory feedback -h`")
+    live = library.live()
+    others = {entry.key: {other.id for other in live if other.key != entry.key} for entry, _ in feedback}
+    return [
+        Case(
+            id=f"{entry.id}: {said.prompt}",
+            kind=said.verdict,
+            prompt=said.prompt,
+            history=[],
+            relevant={entry.id} if said.verdict == MISSED else set(),
+            acceptable=others[entry.key] - {stem_of(entry.path)},
+        )
+        for entry, said in feedback
+    ]
+
+
+def parse_cases(text: str) -> list[Case]:
+    cases = []
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            cases += [_case(parse_json(line), number)] if line.strip() else []
+        except UserError as error:
+            raise UserError(f"line {number}: {error}") from None
+    if not cases:
+        raise UserError("it holds no cases")
+    return cases
+
+
+def run_case(case: Case, library: Library, judge: Judge | None) -> Result:
+    def label(entry: Note) -> str:
+        return entry.id if entry.id in case.relevant | case.acceptable else stem_of(entry.path)
+
+    context = Context(turns=case.history)
+    trace = try_prompt(case.prompt, library, context, judge)
+    failure = trace.verdict.failure if trace.verdict else ""
+    injected, hinted = list(map(label, trace.injected)), list(map(label, trace.hinted))
+    pool = [label(each.entry) for each in gather(trace.need, library, context, is_judged=True).for_judge]
+    return Result(case, injected, pool, failure, hinted, len(trace.text))
+
+
+def unknown_labels(cases: list[Case], library: Library) -> list[str]:
+    known = {name for entry in library.entries() for name in (entry.id, stem_of(entry.path))}
+    return sorted({name for case in cases for name in case.relevant} - known)
+
+
+def summarise(results: list[Result]) -> dict[str, Any]:
+    needy = [result for result in results if result.case.relevant]
+    by_kind = defaultdict(list)
+    for result in results:
+        by_kind[result.case.kind].append(result.passed)
+    return {
+        "cases": len(results),
+        "reach": _share([result.is_reached for result in needy]),
+        "hit": _share([result.passed for result in needy]),
+        "silence": _share([result.passed for result in results if not result.case.relevant]),
+        "precision": _share([name in result.right for result in results for name in result.right | result.wrong]),
+        "pool": _share([not result.case.relevant.isdisjoint(result.pool) for result in needy]),
+        "hints": _mean([len(result.hinted) for result in results]),
+        "wrong_hints": _mean([len(result.wrong_hints) for result in results]),
+        "characters": round(_mean([result.characters for result in results])),
+        "kinds": {kind: _share(passes) for kind, passes in sorted(by_kind.items()) if kind},
+        "judge_failures": sum(bool(result.judge_failure) for result in results),
+        "misses": [
+            {"id": each.case.id, "wanted": sorted(each.case.relevant), "injected": each.injected, "hinted": each.hinted}
+            for each in results
+            if not each.passed
+        ],
+    }
+
+
+def _share(outcomes: list[bool]) -> float | None:
+    return round(sum(outcomes) / len(outcomes), 3) if outcomes else None
+
+
+def _mean(counts: list[int]) -> float:
+    return round(sum(counts) / max(1, len(counts)), 3)
+
+
+def _case(document: Any, number: int) -> Case:
+    fields = {key.lower(): value for key, value in document.items()} if isinstance(document, dict) else {}
+    if not isinstance(fields.get("prompt"), str) or "relevant" not in fields:
+        raise UserError('a case is an object with a "prompt" and a list of "relevant" ids')
+    try:
+        history = [Turn(turn["role"].lower(), turn["text"].strip()) for turn in fields.get("history") or []]
+    except (TypeError, KeyError, AttributeError):
+        raise UserError('each turn of "history" needs a "role" and a "text"') from None
+    labels = (_labels(fields, key) for key in ("relevant", "acceptable"))
+    return Case(str(fields.get("id") or number), str(fields.get("kind") or ""), fields["prompt"], history, *labels)
+
+
+def _labels(fields: dict[str, Any], key: str) -> set[str]:
+    labels = fields.get(key) or []
+    if not isinstance(labels, list) or not all(isinstance(label, str) for label in labels):
+        raise UserError(f'"{key}" must be a list of ids')
+    return {label.strip().removesuffix(".md") for label in labels}

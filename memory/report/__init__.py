@@ -1,1 +1,0 @@
-"""One self-contained HTML page on what the hook has been doing."""
