@@ -1,6 +1,6 @@
-"""Claude Code's own model, for a process that the plugin's module (hooks/module.js) has started.
+"""Claude Code's own model and its dialog, for a process that the plugin's module (hooks/module.js) has started.
 
-Each request is one line on stdout, with the arguments of `$.model.complete`. Its result comes back as one line on stdin.
+Each request is one line of JSON on stdout, and its result comes back as one line on stdin.
 """
 
 from __future__ import annotations
@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import os
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 from memory.config import DEFAULTS
@@ -34,14 +35,22 @@ def claude_code_model(name: str, timeout: float) -> Model:
         raise ModelError("no client", _NO_CLIENT)
 
     def call(request: Request) -> Reply:
-        try:
-            print(json.dumps({"request": encode_call(request, name, timeout)}), flush=True)
-            result = parse_json(sys.stdin.buffer.readline().decode())
-        except (OSError, UserError):
-            raise ModelError("no client", "the session ended before its model had answered") from None
-        return decode_result(result)
+        return decode_result(_exchange({"request": encode_call(request, name, timeout)}))
 
     return call
+
+
+def ask_user(question: str, options: Sequence[str]) -> str:
+    """The option that the user picked in Claude Code's dialog, or what they typed. Empty if they dismissed it."""
+    return text_in(_exchange({"question": question, "options": options}))
+
+
+def _exchange(message: dict[str, object]) -> object:
+    try:
+        print(json.dumps(message), flush=True)
+        return parse_json(sys.stdin.buffer.readline().decode())
+    except (OSError, UserError):
+        raise ModelError("no client", "the session ended before it had answered") from None
 
 
 def encode_call(request: Request, model: str, timeout: float) -> dict[str, object]:

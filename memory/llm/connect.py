@@ -19,7 +19,7 @@ def choose_transport(config: Config, setting: str, *, assume_module: bool = Fals
     """What the transport `setting` comes to. A terminal cannot see the plugin's module, so commands may assume it."""
     if config[setting] != "auto":
         return str(config[setting])
-    if own_key_variable() or _has_own_endpoint(config):
+    if own_key_variable() or has_own_endpoint(config):
         return API
     return CLIENT if assume_module or is_module_loaded() else API
 
@@ -71,6 +71,6 @@ def _api_model(config: Config, name: str, timeout: float) -> Model:
     return http_model(find_endpoint(config, name), timeout)
 
 
-def _has_own_endpoint(config: Config) -> bool:
+def has_own_endpoint(config: Config) -> bool:
     is_moved = config["retrieval.judge.base_url"].rstrip("/") != DEFAULTS["retrieval.judge.base_url"]
     return is_moved or config["retrieval.judge.model"] in config["models"]

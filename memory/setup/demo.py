@@ -16,7 +16,7 @@ from memory.errors import UserError
 from memory.project import PROJECT_STORE
 from memory.system.launching import hook_command
 
-EXAMPLES = Path(__file__).with_name("examples")
+EXAMPLES = Path(__file__).parent.with_name("examples")
 _TOO_MANY_CLIENTS = "Exit code 1\npsycopg.OperationalError: FATAL: sorry, too many clients already"
 # (what it shows, what Claude said before, the event)
 _SCRIPT: tuple[tuple[str, str, dict[str, Any]], ...] = (

@@ -12,7 +12,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 def set_stage(page, box, api):
     box.project = box.home / "shop"
-    box.store = shutil.copytree(ROOT / "memory/setup/examples", box.project / ".memory")
+    box.store = shutil.copytree(ROOT / "memory/examples", box.project / ".memory")
     box.git("init", "-q", "-b", "main")
     box.write(box.home / ".claude/settings.json", {"enabledPlugins": {"memory-recall@memory-recall": True}})
     if page == "moments":
