@@ -20,7 +20,9 @@ from memory.llm.model import Model, ModelError, Reply, Request, token_count
 from memory.text.secrets import KEY_VARIABLES, REDACTED, redact
 from memory.text.strings import one_line, well_formed
 
-_NO_KEY = "no API key: set MEMORY_RECALL_API_KEY (the plugin's api_key option reaches hooks only, not commands)"
+_NO_KEY = (
+    "no API key: set MEMORY_RECALL_API_KEY (commands can use neither Claude Code's model nor the plugin's api_key)"
+)
 # Models other than Haiku may think first, out of the same budget, and some refuse to be told not to.
 _THINKING_TOKENS = 4096
 _REFUSALS = ("refusal", "content_filter")
@@ -43,6 +45,8 @@ class Endpoint(NamedTuple):
     # The name of the variable that holds the key, so that no repr or log can show the key itself.
     key_variable: str = ""
     temperature: float | None = None
+    # OpenAI's newer models take only "max_completion_tokens", which other servers ignore or refuse.
+    max_tokens_field: str = "max_tokens"
 
     @property
     def key(self) -> str:
@@ -78,7 +82,12 @@ def find_endpoint(config: Config, name: str = "") -> Endpoint:
         if variable.startswith("ANTHROPIC_") and base_url.rstrip("/") == DEFAULTS["retrieval.judge.base_url"]:
             base_url = _variable("ANTHROPIC_BASE_URL") or base_url
     endpoint = Endpoint(
-        entry.get("model", name), base_url.rstrip("/"), entry.get("api", "messages"), variable, entry.get("temperature")
+        entry.get("model", name),
+        base_url.rstrip("/"),
+        entry.get("api", "messages"),
+        variable,
+        entry.get("temperature"),
+        entry.get("max_tokens_field", "max_tokens"),
     )
     if shares_key and not variable and not endpoint.is_loopback:
         raise ModelError("no key", _NO_KEY)
@@ -214,8 +223,7 @@ def encode_request(endpoint: Endpoint, request: Request) -> Post:
     body: dict[str, object] = {"model": endpoint.model}
     if endpoint.api == "openai":
         path = "/chat/completions"
-        # OpenAI's own newer models take only the first name, and other servers only the second.
-        body["max_completion_tokens" if endpoint.host == "api.openai.com" else "max_tokens"] = max_tokens
+        body[endpoint.max_tokens_field] = max_tokens
         body["messages"] = [{"role": "system", "content": system}, user]
     else:
         path = "/v1/messages"

@@ -93,8 +93,12 @@ def _repository_could_answer(project: Project) -> bool:
     from memory.claude.settings import USER, read_settings, settings_files
 
     try:
-        files = [read_settings(path, author, project) for path, author in settings_files(project).items() if author != USER]
-        groups = [group for file in files for event in _ANSWERING_EVENTS for group in file.get("hooks", {}).get(event, [])]
+        files = [
+            read_settings(path, author, project) for path, author in settings_files(project).items() if author != USER
+        ]
+        groups = [
+            group for file in files for event in _ANSWERING_EVENTS for group in file.get("hooks", {}).get(event, [])
+        ]
         matchers = [group.get("matcher", "") for group in groups]
         names = [name.strip() for matcher in matchers for name in matcher.replace(",", "|").split("|")]
     except (UserError, AttributeError, TypeError):
