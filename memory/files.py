@@ -15,7 +15,7 @@ from memory.state import make_private_folder, state_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
     from typing import Any
 
 MAX_FILE_BYTES = 2_000_000
@@ -38,11 +38,14 @@ def read_text(path: str, limit: int = MAX_FILE_BYTES) -> str:
         if not stat.S_ISREG(status.st_mode):
             raise UserError("it is not a regular file")
         with open(path, "rb") as file:
-            return decode(file.read(limit + 1 if status.st_size > limit else -1), limit)
+            text = decode(file.read(limit + 1 if status.st_size > limit else -1), limit)
     except OSError as error:
         if os.name == "nt" and isinstance(error, PermissionError):
             raise InUse("it cannot be read (another program has locked it, or you may not read it)") from None
         raise UserError(f"it cannot be read ({error.strerror})") from None
+    if "\0" in text:
+        raise UserError("it has NUL bytes, as UTF-16 or a binary file does; save all of it as UTF-8")
+    return text
 
 
 def decode(data: bytes, limit: int = MAX_FILE_BYTES) -> str:
@@ -50,31 +53,48 @@ def decode(data: bytes, limit: int = MAX_FILE_BYTES) -> str:
     if len(data) > limit:
         raise UserError(f"it is larger than the limit of {limit:,} bytes")
     try:
-        return data.decode("utf-8").removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         raise UserError(f"it is not UTF-8 (see byte {error.start}); save it as UTF-8") from None
 
 
-def parse_json(text: str) -> Any:
+def parse_json(text: str, *, unique_keys: bool = False) -> Any:
+    """Lone surrogates are dropped: JSON can carry them, but SQLite, terminals and the API refuse them."""
     try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        has_trailing_comma = text[: error.pos + 1].rstrip("}] \t\n").endswith(",") and text[error.pos :][:1] in ",}]"
-        cause = "a trailing comma" if has_trailing_comma else error.msg
-        if text.startswith(("//", "/*", "#", "```"), error.pos):
-            cause = "a comment or a code fence"
-        line = f"line {error.lineno}, " if "\n" in text else ""
-        raise UserError(f"it is not valid JSON ({cause}: {line}column {error.colno})") from None
-    except (RecursionError, ValueError):
-        raise UserError("its JSON is nested too deeply, or holds too long a number") from None
+        value = json.loads(text, object_pairs_hook=unique_dict if unique_keys else None)
+        if "\\ud" in text or "\\uD" in text:
+            value = json.loads(json.dumps(value, ensure_ascii=False).encode("utf-8", "ignore"))
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"it is not valid JSON ({error})") from None
+    return value
 
 
-def read_json_object(path: str, limit: int = MAX_FILE_BYTES) -> dict[str, Any]:
+def unique_dict(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Like `dict`, but a repeated key is an error, since its first value would be lost."""
+    result: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in result:
+            raise UserError(f"it has the key {key[:80]!a} twice; merge the two")
+        result[key] = value
+    return result
+
+
+def read_json_object(path: str, limit: int = MAX_FILE_BYTES, *, unique_keys: bool = False) -> dict[str, Any]:
     """The object in a settings file. A missing or empty file is an empty object."""
-    document = parse_json(read_text(path, limit).rstrip() or "{}") if os.path.exists(path) else {}
+    text = "" if is_absent(path) else read_text(path, limit).rstrip()
+    document = parse_json(text or "{}", unique_keys=unique_keys)
     if not isinstance(document, dict):
-        raise UserError("it must hold a JSON object")
+        raise UserError("it must contain a JSON object")
     return document
+
+
+def is_absent(path: str) -> bool:
+    """Unlike `not os.path.exists`, False for a broken link, and for a file in a folder that may not be read."""
+    try:
+        os.lstat(path)
+    except OSError as error:
+        return isinstance(error, (FileNotFoundError, NotADirectoryError))
+    return False
 
 
 def is_number(value: object) -> bool:
@@ -130,6 +150,14 @@ def retry_if_locked(path: str, change: Callable[[], None]) -> None:
             if time.monotonic() > deadline:
                 raise UserError(f"{path} is read-only, or open in another program") from None
             time.sleep(0.02)
+
+
+def find_program(name: str) -> str:
+    """Its path, or "". On Windows `shutil.which` would first try the working folder, which is a repository."""
+    endings = (".exe", ".cmd") if os.name == "nt" else ("",)
+    folders = filter(os.path.isabs, os.get_exec_path())
+    paths = (os.path.join(folder, name + ending) for folder in folders for ending in endings)
+    return next((path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)), "")
 
 
 class exclusively:
