@@ -11,7 +11,7 @@ PROJECT_STORE = ".memory"
 
 
 class Project:
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, launch: Project | None = None) -> None:
         """The repository around `folder`. Outside git: the nearest folder with a store, else `folder` itself."""
         self.folder = folder = os.path.realpath(folder)
         repository = _nearest(folder, ".git")
@@ -19,11 +19,11 @@ class Project:
         self.root = repository or _nearest(folder, PROJECT_STORE) or folder
         # The main checkout when `root` is a linked worktree, else `root` itself.
         self.main_root = _main_checkout(repository) if repository else self.root
-        # The project in which Claude Code was started, if Claude has since moved to another folder.
-        self._launch: Project | None = None
+        self._launch = launch
 
     @property
     def launch(self) -> Project:
+        """The project in which Claude Code was started. Claude may have changed folder since."""
         return self._launch or self
 
     @property
@@ -31,11 +31,13 @@ class Project:
         """This project, and the one where Claude Code was started if that is another."""
         return [self] if self.launch.main_root == self.main_root else [self, self.launch]
 
-    def holds(self, real_path: str) -> bool:
+    def contains(self, real_path: str) -> bool:
         return is_inside(real_path, self.root) or is_inside(real_path, self.main_root)
 
+    holds = contains  # TRANSITION
+
     def may_name(self, path: str) -> bool:
-        """Whether the repository may have us open this path: inside it, links resolved, and neither .git nor .env."""
+        """Whether the repository may point us at this path: with links resolved it is inside, and not .git or .env."""
         if is_on_another_share(path, self.root):
             return False
         real = os.path.realpath(path)
@@ -44,7 +46,7 @@ class Project:
         return is_inside(real, root) and not any(part == ".git" or part.startswith(".env") for part in parts)
 
     def in_main_checkout(self, path: str) -> str:
-        """The same for a file in every worktree."""
+        """The file's path in the main checkout, which identifies it in every worktree."""
         for project in (self, self.launch):
             if is_inside(path, project.root):
                 return project.main_root + path[len(project.root) :]
@@ -52,13 +54,9 @@ class Project:
 
 
 def find_project(folder: str, launch_folder: str = "") -> Project:
-    project = Project(folder)
-    if launch_folder and launch_folder != folder:
-        launch = Project(launch_folder)
-        if not project.is_repository:
-            return launch
-        project._launch = launch
-    return project
+    launch = Project(launch_folder) if launch_folder not in ("", folder) else None
+    project = Project(folder, launch)
+    return project if project.is_repository else project.launch
 
 
 def is_inside(path: str, folder: str) -> bool:
@@ -66,7 +64,7 @@ def is_inside(path: str, folder: str) -> bool:
 
 
 def is_on_another_share(path: str, folder: str) -> bool:
-    """Told from the text, since any look at such a path has Windows offer that machine the user's login."""
+    """Decided from the text alone: if we touched such a path, Windows would send the user's login to that machine."""
     is_on_a_share = os.name == "nt" and os.path.normcase(path).startswith(("\\\\", "\\??\\"))
     return is_on_a_share and not is_inside(os.path.splitdrive(folder)[0], os.path.splitdrive(path)[0] or path)
 

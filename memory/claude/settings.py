@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-# Whose word a settings file is. A local one is the user's unless the repository commits it.
+# Who wrote a settings file. A local one is the user's unless the repository commits it.
 USER, LOCAL, SHARED = "user", "local", "shared"
 _MANAGED_FOLDERS = {"darwin": "/Library/Application Support/ClaudeCode", "win32": r"C:\Program Files\ClaudeCode"}
 _LONGEST_SLUG = 200
@@ -24,7 +24,7 @@ _LOADED_LINES, _LOADED_CHARS = 200, 25_000
 
 
 def project_folder(folder: str, base: str = "") -> str:
-    """For conversations that start in `folder`."""
+    """Where Claude Code keeps the sessions that start in `folder`."""
     slug = "".join(char if char.isascii() and char.isalnum() else "--" if char > "\uffff" else "-" for char in folder)
     if len(slug) > _LONGEST_SLUG:
         slug = f"{slug[:_LONGEST_SLUG]}-{_javascript_hash(folder)}"
@@ -52,7 +52,7 @@ def read_settings(path: str, author: str, project: Project) -> dict[str, Any]:
 
 
 def auto_memory(project: Project) -> tuple[str, bool, list[str]]:
-    """Its folder ("" while it is off), whether the repository chose that folder, and the settings that we refuse."""
+    """Its folder ("" while it is off), whether the repository chose it, and each file whose choice is refused."""
     launch = project.launch
     files = [(path, author, _memory_settings(path, author, launch)) for path, author in settings_files(project).items()]
     if not _is_enabled([settings.get("autoMemoryEnabled") for _, _, settings in files]):
@@ -65,28 +65,28 @@ def auto_memory(project: Project) -> tuple[str, bool, list[str]]:
         if not (folder.isprintable() and len(folder) < 1000 and (os.path.isabs(folder) or folder.startswith("~/"))):
             break
         folder = os.path.expanduser(folder)
-        is_users = author == USER or (author == LOCAL and _is_uncommitted(path))
-        if is_users or launch.may_name(folder):
-            return folder, not is_users, refusals
-        refusals.append(
-            f"{path}: autoMemoryDirectory is ignored, since a repository may only name folders inside itself."
-            " To read that folder, list it in your own retrieval.stores"
+        is_users_own = author == USER or (
+            author == LOCAL and is_uncommitted(path, os.path.dirname(os.path.dirname(path)))
         )
+        if is_users_own or launch.may_name(folder):
+            return folder, not is_users_own, refusals
+        refusals.append(path)
     named_after = launch.main_root if launch.is_repository else launch.folder
     default = project_folder(named_after, os.environ.get("CLAUDE_CODE_REMOTE_MEMORY_DIR", ""))
     return os.path.join(default, "memory"), False, refusals
 
 
 def loaded_lines(memory_md: str) -> int:
-    """How many lines of the auto memory's MEMORY.md Claude gets at the start."""
+    """How many lines of the auto memory's MEMORY.md Claude Code loads at the start of a session."""
     return min(_LOADED_LINES, (memory_md + "\n").count("\n", 0, _LOADED_CHARS))
 
 
 def is_uncommitted(path: str, root: str) -> bool:
-    """False whenever that cannot be told, as outside git. Starting git would run what an archive's .git tells it to."""
+    """Whether a file such as settings.local.json is the user's own. False when in doubt, as outside git."""
     folder = os.path.dirname(path)
     if os.path.realpath(path) != path or (folder != root and os.path.lexists(os.path.join(folder, ".git"))):
         return False
+    # The index is read directly, since running git on every prompt would be slow.
     git, listed = git_folder(root), os.fsencode(os.path.relpath(path, root).replace(os.sep, "/").lower()) + b"\0"
     try:
         for name in os.listdir(git):
@@ -127,10 +127,6 @@ def managed_files() -> list[str]:
     names = os.listdir(additions) if os.access(additions, os.R_OK) and os.path.isdir(additions) else []
     last_first = sorted((name for name in names if name.endswith(".json") and name[0] != "."), reverse=True)
     return [*(os.path.join(additions, name) for name in last_first), os.path.join(folder, "managed-settings.json")]
-
-
-def _is_uncommitted(local_settings: str) -> bool:
-    return is_uncommitted(local_settings, os.path.dirname(os.path.dirname(local_settings)))
 
 
 def _javascript_hash(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Settings: the defaults, then the user's file, then the repository's."""
+"""Settings: the defaults, then the user's file, then the repository's. A mistake never lifts a restriction."""
 
 from __future__ import annotations
 
@@ -6,14 +6,15 @@ import json
 import os
 
 from memory.errors import UserError
-from memory.files import exclusively, is_number, parse_json, read_json_object, write_atomically
+from memory.files import exclusively, is_absent, is_number, parse_json, read_json_object, unique_dict, write_atomically
 from memory.project import PROJECT_STORE, Project
 from memory.state import state_path
+from memory.text.globs import pattern_problem, split_patterns
 from memory.text.strings import visible
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Sequence
     from typing import Any
 
 DEFAULTS: dict[str, Any] = {
@@ -67,7 +68,12 @@ BOUNDS = {
 
 TRANSPORTS = ("auto", "api", "client")
 MODEL_APIS = ("messages", "openai")
-MODEL_SWITCHES = ("retrieval.judge.enabled", "curation.auto_capture", "curation.auto_enrich")
+# Each with its name for `memory enable`.
+MODEL_SWITCHES = {
+    "retrieval.judge.enabled": "judge",
+    "curation.auto_capture": "capture",
+    "curation.auto_enrich": "enrich",
+}
 USER_ONLY = (
     "retrieval.announce",
     "retrieval.judge.transport",
@@ -79,43 +85,179 @@ USER_ONLY = (
     "curation.panel",
     "models",
 )
-_SWITCHES = (("MEMORY_RECALL_DEBUG", "debug", True), ("MEMORY_RECALL_DISABLE", "retrieval.enabled", False))
-_SECTIONS = frozenset(key.rpartition(".")[0] for key in DEFAULTS) - {""}
+_VARIABLES = (("MEMORY_RECALL_DEBUG", "debug", True), ("MEMORY_RECALL_DISABLE", "retrieval.enabled", False))
+_SECTIONS = ("retrieval", "retrieval.moments", "retrieval.judge", "curation")
 _MODEL_FIELDS = ("model", "base_url", "api", "api_key_env", "temperature", "max_tokens_field")
-# With one of these in doubt, a call could go somewhere, or cost something, that the user did not mean.
-_GUARDS_CALLS = (
+# After a mistake in one of these, a call could go somewhere, or cost something, that the user did not intend.
+_CALL_LIMITS = (
+    "retrieval.judge",
     "retrieval.judge.base_url",
     "retrieval.judge.transport",
     "retrieval.judge.daily_call_limit",
     "curation.transport",
     "curation.daily_client_calls",
 )
+# That plugin's stock file raises limits and names a model. Those keys are ignored without a message.
+_REPORTED_FOR_CLAUDE_MEMORY = (*MODEL_SWITCHES, "retrieval.stores", "retrieval.announce")
 # So that a repository's file cannot stall a prompt.
 MAX_REPOSITORY_BYTES = 64_000
 MAX_REPOSITORY_KEYS = 100
-MAX_REPOSITORY_STORES = 32
-_LONGEST_PATH = 500
+MAX_REPOSITORY_GLOBS = 32
+
+
+class Problem(str):
+    """One line for the user, made of a cause and its fix. `doctor` shows the two apart."""
+
+    cause: str
+    fix: str
+
+    def __new__(cls, cause: str, fix: str) -> Problem:
+        problem = super().__new__(cls, f"{cause}. To fix it, {fix}")
+        problem.cause, problem.fix = cause, fix
+        return problem
 
 
 class Config:
-    """Values by dotted key, where each came from, and what was wrong with the files."""
+    """Values by dotted key. `sources` gives each one's file, its environment variable, or "default"."""
 
-    def __init__(self) -> None:
+    def __init__(
+        self, files: Sequence[tuple[str, str, Project]] = (), variables: Sequence[tuple[str, str, bool]] = ()
+    ) -> None:
         self.values = dict(DEFAULTS)
         self.sources = dict.fromkeys(DEFAULTS, "default")
-        # The keys that the user has set, whether or not a repository has since tightened them.
-        self.chosen: set[str] = set()
-        self.problems: list[str] = []
-        # The globs at the end of retrieval.exclude that a repository added, each list with that repository's roots.
-        self.repository_exclusions: list[tuple[list[str], list[str]]] = []
-        # The user's file may name an endpoint that could not be read; the default must not stand in for it.
+        self.problems: list[Problem] = []
+        # retrieval.exclude, split by who set it: the user (None) or a repository. Patterns of None mean that the
+        # file could not be read, so it may exclude anything.
+        self.exclusions: list[tuple[Project | None, list[str] | None]] = []
+        # The user's file may name an endpoint that could not be read, and the default must not be used in its place.
         self.is_endpoint_in_doubt = False
+        self.chosen: set[str] = set()  # TRANSITION
+        self._has_two_projects = len({project.main_root for _, _, project in files}) > 1
+        for path, author, project in files:
+            if not is_absent(path):
+                self._merge(path, author, None if author == "user" else project)
+        for variable, key, value in variables:
+            if os.environ.get(variable, "").lower() in ("1", "true", "yes", "on"):
+                self._set(key, value, variable)
 
     def __getitem__(self, key: str) -> Any:
         return self.values[key]
 
-    def set(self, key: str, value: object, source: str) -> None:
+    def replace(self, values: dict[str, Any], source: str) -> Config:
+        """A copy with these values."""
+        copy = Config()
+        vars(copy).update(vars(self))
+        copy.values, copy.sources = self.values | values, self.sources | dict.fromkeys(values, source)
+        return copy
+
+    def _set(self, key: str, value: object, source: str) -> None:
         self.values[key], self.sources[key] = value, source
+
+    def set(self, key: str, value: object, source: str) -> None:  # TRANSITION
+        self._set(key, value, source)
+
+    def _merge(self, path: str, author: str, repository: Project | None) -> None:
+        try:
+            settings = _read_repository_file(path, author, repository) if repository else _read_settings(path)
+        except UserError as error:
+            effect = f"{self._withhold_notes(repository)} and {self._stop_calls(path, repository)}"
+            fix = "correct or delete that file (JSON allows no comments, and no trailing comma)"
+            self.problems.append(Problem(f"{path}: {error}, so {effect}", fix))
+            return
+        mistakes = {key: problem for key, value in settings.items() if (problem := setting_problem(key, value))}
+        for key, value in settings.items():
+            refusal = "" if key in mistakes else self._apply(key, value, path, repository)
+            if refusal and (author != "claude-memory" or key in _REPORTED_FOR_CLAUDE_MEMORY):
+                own = f", or run `memory enable {MODEL_SWITCHES[key]}` if you want it" if key in MODEL_SWITCHES else ""
+                cause = f"{path}: {key} is ignored, since a repository {refusal}"
+                self.problems.append(Problem(cause, "remove it from that file" + own))
+        # Last, so that no valid setting undoes the safe reading.
+        for key, problem in mistakes.items():
+            effect = self._fail_safe(key, settings[key], path, repository)
+            cause = f"{path}: {problem}" + (effect and f", so {effect}")
+            self.problems.append(Problem(cause, "correct it in that file, or remove it"))
+
+    def _apply(self, key: str, value: Any, path: str, repository: Project | None) -> str:
+        """Set a valid value, or return what a repository may not do."""
+        if key in BOUNDS:
+            value = type(DEFAULTS[key])(value)
+        if key == "retrieval.exclude":
+            if value:
+                self.exclusions.append((repository, value))
+            if value or not repository:
+                self._set(key, self[key] + value, path)
+            leads_out = any(pattern.lstrip("!").startswith(("~", "../")) for pattern in value)
+            return "may only exclude its own files (its other globs apply)" if repository and leads_out else ""
+        if not repository:
+            self._set(key, value, path)
+        elif key == "retrieval.stores":
+            return self._add_stores(value, path, repository)
+        elif value != self[key]:
+            if key in USER_ONLY:
+                return "may not set it"
+            if not self._is_stricter(key, value):
+                return "may only switch things off and tighten limits"
+            self._set(key, value, path)
+        return ""
+
+    def _add_stores(self, names: list[str], path: str, repository: Project) -> str:
+        inside = [name for name in names[:MAX_REPOSITORY_GLOBS] if _is_in_repository(name, repository)]
+        # A relative name would also be looked for in the other project.
+        anchored = [os.path.join(repository.root, os.path.expanduser(name)) for name in inside]
+        self._set("retrieval.stores", self["retrieval.stores"] + (anchored if self._has_two_projects else inside), path)
+        return (
+            ""
+            if inside == names
+            else f"may only list up to {MAX_REPOSITORY_GLOBS} places inside itself (those are read)"
+        )
+
+    def _fail_safe(self, key: str, value: Any, path: str, repository: Project | None) -> str:
+        """Take the safest reading of a bad value or an unknown key, and describe its effect."""
+        meant = intended_key(key)
+        if not meant or (value in (None, []) and meant in (*_SECTIONS, "retrieval.exclude")):
+            return ""
+        if meant in ("retrieval", "retrieval.exclude"):
+            return self._withhold_notes(repository)
+        if meant in _CALL_LIMITS and not repository:
+            return self._stop_calls(path, repository)
+        if meant in BOUNDS and (number := _number_in(value)) is not None:
+            low, high = BOUNDS[meant]
+            number = type(DEFAULTS[meant])(min(max(number, low), high))
+            if (meant == key or self._is_stricter(meant, number)) and not self._apply(meant, number, path, repository):
+                return f"it counts as {number}"
+        # A key that only resembles a switch counts only if it says false.
+        elif meant == key or value is False:
+            switches = [name for name in _keys_under(meant, DEFAULTS) if isinstance(DEFAULTS[name], bool)]
+            if [name for name in switches if not self._apply(name, False, path, repository)]:
+                return "it counts as off"
+        return ""
+
+    def _is_stricter(self, key: str, value: float) -> bool:
+        return bool(value > self[key] if key == "retrieval.min_confidence" else value < self[key])
+
+    def _withhold_notes(self, repository: Project | None) -> str:
+        self.exclusions.append((repository, None))
+        return "this repository's notes are not used" if repository else "no notes are used"
+
+    def _stop_calls(self, path: str, repository: Project | None) -> str:
+        self.is_endpoint_in_doubt |= not repository
+        for key in MODEL_SWITCHES:
+            if self[key]:
+                self._set(key, False, path)
+        return "no model is called"
+
+
+def load_config(project: Project) -> Config:
+    return Config(config_files(project), _VARIABLES)
+
+
+def repository_config(project: Project) -> Config:
+    """Without the user's file or environment."""
+    return Config(config_files(project)[1:])
+
+
+def merge_file(config: Config, path: str, author: str, project: Project, in_use: object) -> None:  # TRANSITION
+    config._merge(path, author, project)
 
 
 def user_config_path() -> str:
@@ -123,145 +265,78 @@ def user_config_path() -> str:
 
 
 def user_config_changed_at() -> float:
-    """What failed before this moment may have been mended since."""
+    """What failed before this time may have been fixed since."""
     return os.path.getmtime(user_config_path()) if os.path.exists(user_config_path()) else 0.0
 
 
 def config_files(project: Project) -> list[tuple[str, str, Project]]:
-    """Each path, whether or not it exists, with its author and its project. The one that wins is last."""
+    """Each path, whether or not it exists, with its author and its project. The one that wins is last.
+
+    The author is "user", "repository", or "claude-memory" for that plugin's file in a repository.
+    """
     files = [(user_config_path(), "user", project)]
-    for each in reversed(project.with_launch):
-        files.append((os.path.join(each.root, ".claude", "memory", "memory-config.json"), "claude-memory", each))
-        own, main = (os.path.join(root, PROJECT_STORE, "config.json") for root in (each.root, each.main_root))
-        # A worktree with no file of its own follows the main checkout's.
-        follows_main = own != main and not os.path.exists(own)
-        files.append((main if follows_main else own, "repository", each))
+    for owner in reversed(project.with_launch):
+        for author, *parts in (
+            ("claude-memory", ".claude", "memory", "memory-config.json"),
+            ("repository", PROJECT_STORE, "config.json"),
+        ):
+            own, main = os.path.join(owner.root, *parts), os.path.join(owner.main_root, *parts)
+            # A worktree with no file of its own follows the main checkout's.
+            files.append((main if own != main and is_absent(own) else own, author, owner))
     return files
 
 
-def load_config(project: Project) -> Config:
-    config = Config()
-    for path, author, owner in config_files(project):
-        if os.path.exists(path):
-            merge_file(config, path, author, owner, project.with_launch)
-    for variable, key, value in _SWITCHES:
-        if os.environ.get(variable, "").lower() in ("1", "true", "yes", "on"):
-            config.set(key, value, variable)
-    return config
+def _read_settings(path: str) -> dict[str, Any]:
+    return unique_dict(_flatten(read_json_object(path, unique_keys=True)))
 
 
-def merge_file(config: Config, path: str, author: str, project: Project, in_use: list[Project]) -> None:
-    """`author` is "user", "repository", or "claude-memory" for that plugin's file in the repository `project`."""
-    try:
-        settings = list(flatten(read_json_object(path))) if author == "user" else _untrusted(path, author, project)
-    except UserError as error:
-        config.problems.append(f"{path} is ignored, and no model is called: {error}")
-        _switch_models_off(config, path, author)
-        return
-    is_in_doubt = False
-    for key, value in settings:
-        fault = setting_problem(key, value)
-        if fault:
-            stops_calls = author == "user" and intended_key(key) in _GUARDS_CALLS
-            config.problems.append(f"{path}: {fault}" + ", so no model is called" * stops_calls)
-            is_in_doubt |= stops_calls
-            value = _safe_stand_in(key, value)
-        if key == "retrieval.stores" and value and author != "user" and len(in_use) > 1:
-            # They are from this repository's root, and not from the other's.
-            value = [os.path.join(project.root, os.path.expanduser(store)) for store in value]
-        if value is not None:
-            refusal = _apply(config, key, value, path, None if author == "user" else project)
-            # That plugin's stock file raises limits and names a model; its users have done nothing wrong.
-            if refusal and (
-                author != "claude-memory" or key in (*MODEL_SWITCHES, "retrieval.stores", "retrieval.announce")
-            ):
-                config.problems.append(f"{path}: {key} is ignored, since a repository {refusal}")
-    if is_in_doubt:
-        _switch_models_off(config, path, author)
-
-
-def _untrusted(path: str, author: str, project: Project) -> list[tuple[str, Any]]:
+def _read_repository_file(path: str, author: str, project: Project) -> dict[str, Any]:
     if not project.may_name(path):
         raise UserError("it links out of the repository")
-    settings = list(flatten(read_json_object(path, MAX_REPOSITORY_BYTES)))
+    settings = unique_dict(_flatten(read_json_object(path, MAX_REPOSITORY_BYTES, unique_keys=True)))
     if author == "claude-memory":
-        return [(key, value) for key, value in settings if key in DEFAULTS and key.startswith("retrieval.")]
+        settings = {key: value for key, value in settings.items() if key in DEFAULTS and key.startswith("retrieval.")}
     if len(settings) > MAX_REPOSITORY_KEYS:
         raise UserError(f"it has more than {MAX_REPOSITORY_KEYS} keys")
+    if isinstance(globs := settings.get("retrieval.exclude"), list) and len(globs) > MAX_REPOSITORY_GLOBS:
+        raise UserError(f"its retrieval.exclude has more than {MAX_REPOSITORY_GLOBS} globs")
     return settings
 
 
-def _safe_stand_in(key: str, value: Any) -> object:
-    if isinstance(DEFAULTS.get(key), bool):
-        return False
-    return BOUNDS[key][1] if key in BOUNDS and is_number(value) and value > BOUNDS[key][1] else None
+def _flatten(document: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Dotted keys in lower case, with their values. A misspelt section is opened too, to see what it restricts."""
+    for name, value in document.items():
+        key = prefix + name.strip().lower()
+        if isinstance(value, dict) and (key in _SECTIONS or (value and key not in DEFAULTS and key.count(".") < 3)):
+            yield from _flatten(value, key + ".")
+        elif key == "models" and isinstance(value, dict):
+            yield key, {alias: _with_lower_keys(model) for alias, model in value.items()}
+        else:
+            yield key, value
 
 
-def _apply(config: Config, key: str, value: Any, path: str, repository: Project | None) -> str:
-    """Set the value, or return what a repository may not do."""
-    if key in BOUNDS:
-        value = type(DEFAULTS[key])(value)
-    if repository is None:
-        config.set(key, value, path)
-        config.chosen.add(key)
-        return ""
-    if key == "retrieval.stores":
-        inside = [store for store in value[:MAX_REPOSITORY_STORES] if _is_in_repository(store, repository)]
-        config.set(key, config[key] + inside, path)
-        return (
-            ""
-            if inside == value
-            else f"may only list up to {MAX_REPOSITORY_STORES} places inside itself (the others are left out)"
-        )
-    if key == "retrieval.exclude":
-        return _add_exclusions(config, value, path, repository)
-    if value == config[key]:
-        return ""
-    if key in USER_ONLY:
-        return "may not set it"
-    is_stricter = value > config[key] if key == "retrieval.min_confidence" else value < config[key]
-    if not is_stricter:
-        return "may only switch things off and tighten limits"
-    config.set(key, value, path)
-    return ""
-
-
-def _add_exclusions(config: Config, patterns: list[str], path: str, repository: Project) -> str:
-    inside = [
-        pattern
-        for pattern in patterns[:MAX_REPOSITORY_STORES]
-        if len(pattern) <= _LONGEST_PATH and not pattern.startswith("~") and ".." not in pattern
-    ]
-    if inside:
-        config.set("retrieval.exclude", config["retrieval.exclude"] + inside, path)
-        config.repository_exclusions.append((sorted({repository.root, repository.main_root}), inside))
-    return "" if inside == patterns else f"may only exclude up to {MAX_REPOSITORY_STORES} globs inside itself"
+def _with_lower_keys(model: object) -> object:
+    return unique_dict((field.lower(), value) for field, value in model.items()) if isinstance(model, dict) else model
 
 
 def _is_in_repository(store: str, project: Project) -> bool:
     # Where ".." leads after a wildcard cannot be told from the text.
     if ".." in store and any(mark in store for mark in "*?[{"):
         return False
-    return len(store) <= _LONGEST_PATH and project.may_name(os.path.join(project.root, os.path.expanduser(store)))
+    return project.may_name(os.path.join(project.root, os.path.expanduser(store)))
 
 
-def _switch_models_off(config: Config, source: str, author: str) -> None:
-    config.is_endpoint_in_doubt |= author == "user"
-    for key in MODEL_SWITCHES:
-        if config[key]:
-            config.set(key, False, source)
+def _keys_under(key: str, settings: dict[str, Any]) -> list[str]:
+    return [name for name in settings if f"{name}.".startswith(f"{key}.")]
 
 
-def flatten(document: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Dotted keys in lower case, with their values."""
-    for name, value in document.items():
-        key = prefix + name.strip().lower()
-        if key in _SECTIONS and isinstance(value, dict):
-            yield from flatten(value, key + ".")
-        elif key == "models" and isinstance(value, dict):
-            yield key, {alias: _with_lower_keys(entry) for alias, entry in value.items()}
-        else:
-            yield key, value
+def _number_in(value: object) -> float | None:
+    """Also for a number in quotes."""
+    try:
+        number: Any = parse_json(value) if isinstance(value, str) else value
+    except UserError:
+        return None
+    return number if is_number(number) else None
 
 
 def setting_problem(key: str, value: object) -> str:
@@ -276,11 +351,18 @@ def setting_problem(key: str, value: object) -> str:
 
 
 def intended_key(key: str) -> str:
-    """The setting that was most likely meant, or ""."""
-    from difflib import get_close_matches
+    """The setting or section that was most likely meant, or ""."""
+    known = [*DEFAULTS, *_SECTIONS]
+    misplaced = [name for name in known if f".{name}".endswith(f".{key}")]
+    if misplaced:
+        return misplaced[0]
+    from difflib import get_close_matches  # Slow to import, and only needed after a mistake.
 
-    misplaced = [known for known in DEFAULTS if f".{known}".endswith(f".{key}")]
-    return "".join(misplaced[:1] or get_close_matches(key[:80], DEFAULTS, 1))
+    # The last part decides first, or any key in a section would resemble all the others there.
+    last = key.rpartition(".")[2][:80]
+    closest = get_close_matches(last, {name.rpartition(".")[2] for name in known}, 1, 0.66)
+    candidates = [name for name in known if name.rpartition(".")[2] in closest]
+    return "".join(get_close_matches(key[:80], candidates, 1, 0))
 
 
 def _unmet_expectation(key: str, value: Any) -> str:
@@ -293,7 +375,9 @@ def _unmet_expectation(key: str, value: Any) -> str:
         fits = is_number(value) and low <= value <= high and not (is_whole and value % 1)
         return "" if fits else f"a {'whole ' * is_whole}number from {low} to {high}"
     if isinstance(default, list):
-        return "" if isinstance(value, list) and all(map(_is_text, value)) else "a list of strings"
+        if not (isinstance(value, list) and all(map(_is_text, value))):
+            return 'a list of strings, such as ["a", "b"]'
+        return "" if key == "curation.panel" else _unmet_by_globs(value)
     if key == "models":
         return _unmet_by_models(value)
     if key.endswith("transport"):
@@ -303,19 +387,23 @@ def _unmet_expectation(key: str, value: Any) -> str:
     return "" if _is_text(value) else "a string"
 
 
+def _unmet_by_globs(patterns: list[str]) -> str:
+    return next((f"a list of globs, but one {problem}" for problem in map(pattern_problem, patterns) if problem), "")
+
+
 def _unmet_by_models(models: object) -> str:
     if not isinstance(models, dict):
         return "an object that maps names to models"
-    for name, entry in models.items():
-        if not isinstance(entry, dict) or not set(entry) <= set(_MODEL_FIELDS):
+    for name, model in models.items():
+        if not isinstance(model, dict) or not set(model) <= set(_MODEL_FIELDS):
             return f"objects with only {', '.join(_MODEL_FIELDS)}, which {name!r} is not"
         checks = {
-            "model": _is_text(entry.get("model", name)),
-            "api": entry.get("api", "messages") in MODEL_APIS,
-            "base_url": _is_url(entry["base_url"]) if "base_url" in entry else entry.get("api") != "openai",
-            "api_key_env": _is_text(variable := entry.get("api_key_env", "_")) and variable.isidentifier(),
-            "temperature": is_number(temperature := entry.get("temperature", 0)) and 0 <= temperature <= 2,
-            "max_tokens_field": entry.get("max_tokens_field", "max_tokens") in ("max_tokens", "max_completion_tokens"),
+            "model": _is_text(model.get("model", name)),
+            "api": model.get("api", "messages") in MODEL_APIS,
+            "base_url": _is_url(model["base_url"]) if "base_url" in model else model.get("api") != "openai",
+            "api_key_env": _is_text(variable := model.get("api_key_env", "_")) and variable.isidentifier(),
+            "temperature": is_number(temperature := model.get("temperature", 0)) and 0 <= temperature <= 2,
+            "max_tokens_field": model.get("max_tokens_field", "max_tokens") in ("max_tokens", "max_completion_tokens"),
         }
         for field, is_valid in checks.items():
             if not is_valid:
@@ -331,36 +419,32 @@ def _is_url(value: Any) -> bool:
     return _is_text(value) and value.lower().startswith(("http://", "https://")) and " " not in value
 
 
-def _with_lower_keys(entry: object) -> object:
-    return {field.lower(): value for field, value in entry.items()} if isinstance(entry, dict) else entry
-
-
 def save_setting(key: str, text: str) -> str:
-    """Set `key` to the value typed as `text`, and return the file's path."""
+    """Set `key` in the user's file to the value typed as `text`, and return the file's path."""
     key = key.lower()
     value = _typed_value(key, text)
-    fault = setting_problem(key, value)
-    if fault:
-        raise UserError(fault)
+    if problem := setting_problem(key, value):
+        raise UserError(problem)
     return change_settings({key: value})
 
 
 def unset_setting(key: str) -> str:
-    """Also takes a misspelt key out of the file. Returns the file's path."""
-    key = key.lower()
-    if key not in DEFAULTS and key not in own_settings():
-        is_section = any(known.startswith(key + ".") for known in DEFAULTS)
-        raise UserError(f"{key} is a section; name one of its settings" if is_section else setting_problem(key, None))
-    return change_settings({key: None})
+    """Also takes a misspelt key or section out of the file. Returns the file's path."""
+    key, own = key.lower(), own_settings()
+    if key in _SECTIONS and key not in own:
+        raise UserError(f"{key} is a section; name one of its settings")
+    keys = [key] if key in (*DEFAULTS, *_SECTIONS) else _keys_under(key, own)
+    if not keys:
+        raise UserError(setting_problem(key, None))
+    return change_settings(dict.fromkeys(keys))
 
 
 def change_settings(changes: dict[str, object]) -> str:
-    """All in one write, where None removes a key. Returns the file's path."""
+    """Change the user's file in one write, where None removes a key. Returns the file's path."""
     path = user_config_path()
     with exclusively("config"):
         before = own_settings()
-        merged = {**before, **changes}
-        after = {key: value for key, value in merged.items() if value is not None or key not in changes}
+        after = {key: value for key, value in (before | changes).items() if value is not None or key not in changes}
         # As text, since 1 == True.
         if json.dumps(after) != json.dumps(before):
             write_atomically(path, json.dumps(nest(after), indent=2) + "\n")
@@ -370,9 +454,9 @@ def change_settings(changes: dict[str, object]) -> str:
 def own_settings() -> dict[str, Any]:
     """What the user's file says, by dotted key."""
     try:
-        return dict(flatten(read_json_object(user_config_path())))
+        return _read_settings(user_config_path())
     except UserError as error:
-        raise UserError(f"{user_config_path()} was left alone: {error}") from None
+        raise UserError(f"{user_config_path()} was left alone: {error}. Correct or delete that file first") from None
 
 
 def nest(settings: dict[str, Any]) -> dict[str, Any]:
@@ -395,9 +479,9 @@ def _typed_value(key: str, text: str) -> object:
         return text.strip().strip('"')
     if isinstance(default, bool):
         return {"true": True, "on": True, "false": False, "off": False}.get(text.lower(), text)
-    if isinstance(default, list) and not text.lstrip().startswith("["):
-        return [item.strip() for item in text.split(",") if item.strip()]
+    if isinstance(default, list) and not text.replace(" ", "").startswith(('["', "['", "[]")):
+        return split_patterns(text)
     try:
-        return parse_json(text)
+        return parse_json(text, unique_keys=True)
     except UserError:
         return text

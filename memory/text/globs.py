@@ -1,106 +1,164 @@
-"""Matching paths against globs. A pattern may be a stranger's, so no regular expression is built from it."""
+"""Globs, as a note's `files`, `retrieval.exclude` and `retrieval.stores` use them.
+
+A path is relative, with "/" between its parts, and case matters. Each part is matched by `fnmatch`. In addition:
+
+- `**` is any number of folders, and `{a,b}` is either choice.
+- A pattern starts at the root, except that one with a `*` and no slash, such as `*.sql`, applies in any folder.
+- A pattern that matches a folder covers everything below it, unless it ends in `/*` or `*.ext`, which name files.
+- Brackets and braces also match themselves, as in `app/[id]`. A backslash escapes them; any other is a Windows slash.
+- In a list, `!` takes paths out again, and the last pattern that matches decides, as in .gitignore.
+"""
 
 from __future__ import annotations
 
+import re
 import time
+from fnmatch import fnmatchcase
 
-MAX_PATTERN_CHARS = 300
-_MOST_ALTERNATIVES = 32
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+MAX_PATTERN_CHARS = 500
+MAX_ALTERNATIVES = 100
+_MAX_BRACE_PAIRS = 20
+_MAX_FIXED_PATHS = 8
+_NEVER = float("inf")
 
 
-def matches(pattern: str, path: str) -> bool:
-    """Both have "/" between their parts. `**` is any folders; `*`, `?`, `[a-z]` and `{a,b}` are as in a shell."""
+def covers(patterns: Sequence[str], path: str, deadline: float = _NEVER) -> bool:
+    """Raises TimeoutError once `time.process_time()` passes `deadline`, which patterns from a repository need."""
     names = path.split("/")
-    return any(_matches_parts(each.split("/"), names) for each in alternatives(pattern))
+    # Negations at the start have nothing to take out there, so they apply to the whole list.
+    first = next((at for at, pattern in enumerate(patterns) if not pattern.startswith("!")), 0)
+    for pattern in reversed([*patterns[first:], *patterns[:first]]):
+        if any(len(names) in _progress(parts, names) for parts in _parse(pattern.removeprefix("!"), deadline)):
+            return not pattern.startswith("!")
+    return False
 
 
-def covers(patterns: list[str], path: str, deadline: float = float("inf")) -> bool:
-    """Whether a note's `files` take in this path from the project's root. One that starts with "!" takes it out.
+def may_cover_below(pattern: str, folder: str, deadline: float = _NEVER) -> bool:
+    """Whether a search for the pattern's files has to enter this folder."""
+    names = folder.split("/")
+    for parts in _parse(pattern, deadline):
+        end = parts.index("**") + 1 if "**" in parts else len(parts)
+        if len(names) in _progress(parts[: min(end, len(names))], names):
+            return True
+    return False
 
-    Once the process has used `deadline` seconds of processor time, the answer is no.
-    """
-    wanted = [pattern for pattern in patterns if not pattern.startswith("!")]
-    unwanted = [pattern[1:] for pattern in patterns if pattern.startswith("!")]
-    is_wanted = any(time.process_time() < deadline and _covers(each, path) for each in wanted)
-    return is_wanted and not any(time.process_time() > deadline or _covers(each, path) for each in unwanted)
+
+def asks_for_hidden(pattern: str, name: str, deadline: float = _NEVER) -> bool:
+    """Whether a part that starts with a dot matches this name. In a shell, no other part does."""
+    return any(part[0] == "." and _matches(part, name) for parts in _parse(pattern, deadline) for part in parts)
+
+
+def fixed_paths(pattern: str) -> list[str]:
+    """For each alternative, its path up to the first wildcard. If none of them exists, the pattern matches nothing."""
+    paths = set()
+    for parts in _parse(pattern, _NEVER):
+        end = next((at for at, part in enumerate(parts) if _has_wildcard(part.replace("[[]", ""))), len(parts))
+        paths.add("/".join(parts[:end]).replace("[[]", "["))
+    # The caller looks at each on disk. The root always exists.
+    return sorted(paths) if len(paths) <= _MAX_FIXED_PATHS else [""]
 
 
 def longest_literal(pattern: str) -> str:
-    """A piece of text that every path it covers has."""
-    # From the first brace or bracket on, what looks literal may be one choice of several.
-    certain = plain_pattern(pattern[:MAX_PATTERN_CHARS]).partition("{")[0].partition("[")[0]
-    return max((piece.strip("/") for piece in certain.replace("?", "*").split("*")), key=len)
+    """Text that is in every path that the pattern covers. It may be empty."""
+    pieces = re.split(r"[][{}]", _normalized(pattern[:MAX_PATTERN_CHARS]))
+    # What lies between the first bracket or brace and the last may be one choice of several.
+    return max((text for text in re.split(r"[*?/]", f"{pieces[0]}/{pieces[-1]}") if text != "."), key=len)
 
 
-def is_glob(pattern: str) -> bool:
-    return any(mark in pattern for mark in "*?[{")
+def pattern_problem(pattern: str) -> str:
+    """Why this pattern is not used, or ""."""
+    if len(pattern.removeprefix("!")) > MAX_PATTERN_CHARS:
+        return f"is longer than {MAX_PATTERN_CHARS} characters"
+    return "" if _expand_braces(pattern) else f"has too many braces (the limit is {MAX_ALTERNATIVES} combinations)"
 
 
-def alternatives(pattern: str) -> list[str]:
-    """The patterns that its braces stand for. One that is too long has none."""
-    done: list[str] = []
-    waiting = [pattern] if len(pattern) <= MAX_PATTERN_CHARS else []
-    while waiting and len(done) < _MOST_ALTERNATIVES:
-        current = waiting.pop()
-        head, closing, tail = current.partition("}")
-        before, opening, inside = head.rpartition("{")
-        if opening and closing:
-            waiting += [before + choice + tail for choice in reversed(inside.split(","))]
-        else:
-            done.append(current)
-    return done
+def split_patterns(text: str) -> list[str]:
+    """Split at commas, except inside braces."""
+    patterns, start, depth = [], 0, 0
+    for at, char in enumerate(text):
+        depth = max(0, depth + (char == "{") - (char == "}"))
+        if char == "," and not depth:
+            patterns.append(text[start:at])
+            start = at + 1
+    return [pattern.strip() for pattern in (*patterns, text[start:]) if pattern.strip()]
 
 
-def plain_pattern(pattern: str) -> str:
-    """Without what people write around a path: "./", backticks, a line number, an anchor, a closing slash."""
-    pattern = pattern.replace("\\", "/").strip("` ").partition("#")[0] or pattern
-    path, _, line = pattern.partition(":")
-    return (path if line[:1].isdigit() else pattern).removeprefix("./").strip("/")
+def in_any_folder(pattern: str) -> str:
+    """For other tools' rules, in which, as in .gitignore, a plain name such as `Dockerfile` applies in any folder."""
+    name = pattern.removeprefix("!")
+    is_plain_name = bool(name.strip("./")) and not any(mark in name.rstrip("/") for mark in "/\\*")
+    return pattern.removesuffix(name) + "**/" + name if is_plain_name else pattern
 
 
-def _covers(pattern: str, path: str) -> bool:
-    """A folder takes in all that is below it, and a glob with no folder, such as *.sql, applies in any."""
-    pattern = plain_pattern(pattern)
-    if "/" not in pattern and "*" in pattern:
-        return matches("**/" + pattern, path)
-    may_be_a_folder = "*" not in pattern.rpartition("/")[2]
-    return bool(pattern) and matches(pattern + "/**" if may_be_a_folder else pattern, path)
+def plain_pattern(pattern: str) -> str:  # TRANSITION
+    return _normalized(pattern).removeprefix("./").strip("/")
 
 
-def _matches_parts(parts: list[str], names: list[str]) -> bool:
-    # The numbers of names that the parts so far can have used up.
+def _normalized(pattern: str) -> str:
+    """In the syntax of `fnmatch`, and without the backticks, line number or anchor that people write around a path."""
+    pattern = pattern.strip("` ")
+    if ":" in pattern or "#" in pattern:
+        pattern = re.sub(r"(?<=[^/\\])(?::\d[\d:-]*|#[\w-]+)$", "", pattern)
+    if "\\" in pattern and ("/" in pattern.strip("/") or "\\]" in pattern):
+        pattern = re.sub(r"\\([](){}!#+@$ ])", r"\1", pattern.replace("\\[", "[[]"))
+    return pattern.replace("\\", "/").replace("[^", "[!")
+
+
+def _parse(pattern: str, deadline: float) -> Iterator[list[str]]:
+    """The parts of each alternative, to be matched against a whole path."""
+    if len(pattern.strip("/")) > MAX_PATTERN_CHARS:
+        return
+    for text in _expand_braces(_normalized(pattern)):
+        if time.process_time() > deadline:
+            raise TimeoutError
+        parts = [part for part in text.split("/") if part not in ("", ".")]
+        if parts:
+            is_anywhere = "*" in text and "/" not in text.rstrip("/")
+            names_files = (parts[-1] == "*" or "*." in parts[-1]) and not text.endswith("/")
+            yield ["**"] * is_anywhere + parts + ["**"] * (not names_files)
+
+
+def _expand_braces(pattern: str) -> list[str]:
+    """Each choice, and the pattern as it stands, which may be a real name. Empty if there are too many."""
+    expanded, pairs = [pattern], min(pattern.count("{"), pattern.count("}"))
+    if pairs > _MAX_BRACE_PAIRS:
+        return []
+    # Each round expands one innermost pair in every alternative.
+    for _ in range(pairs):
+        expanded = list(dict.fromkeys(choice for text in expanded for choice in _first_choices(text)))
+        if len(expanded) > MAX_ALTERNATIVES:
+            return []
+    return expanded if pattern in expanded else [*expanded, pattern]
+
+
+def _first_choices(pattern: str) -> list[str]:
+    head, closing, tail = pattern.partition("}")
+    before, opening, inside = head.rpartition("{")
+    return [before + choice.strip() + tail for choice in inside.split(",")] if opening and closing else [pattern]
+
+
+def _progress(parts: list[str], names: list[str]) -> set[int]:
+    """Each number of leading names that these parts can match."""
     reached = {0}
     for part in parts:
-        if not reached:
-            return False
-        if part == "**":
+        if part == "**" and reached:
             reached = set(range(min(reached), len(names) + 1))
         else:
-            reached = {at + 1 for at in reached if at < len(names) and _matches_name(part, names[at])}
-    return len(names) in reached
+            reached = {at + 1 for at in reached if at < len(names) and _matches(part, names[at])}
+    return reached
 
 
-def _matches_name(part: str, name: str) -> bool:
-    # Brackets may also be a real name's, as in a web framework's [id].tsx.
-    if part == name or not is_glob(part):
-        return part == name
-    reached, at = {0}, 0
-    while at < len(part) and reached:
-        end = part.find("]", at + 2) + 1 if part[at] == "[" else 0
-        token = part[at : end or at + 1]
-        if token == "*":
-            reached = set(range(min(reached), len(name) + 1))
-        else:
-            reached = {done + 1 for done in reached if done < len(name) and _matches_char(token, name[done])}
-        at += len(token)
-    return len(name) in reached
+def _matches(part: str, name: str) -> bool:
+    try:
+        return part == name or (_has_wildcard(part) and fnmatchcase(name, part))
+    except re.error:
+        # Before Python 3.10.5, a backward range such as [z-a].
+        return False
 
 
-def _matches_char(token: str, char: str) -> bool:
-    if len(token) == 1:
-        return token in ("?", char)
-    is_negated = token[1] in "!^"
-    listed = token[2:-1] if is_negated else token[1:-1]
-    ranges = [(listed[at - 1], listed[at + 1]) for at in range(1, len(listed) - 1) if listed[at] == "-"]
-    is_listed = any(low <= char <= high for low, high in ranges) or (char in listed and not (char == "-" and ranges))
-    return is_listed != is_negated
+def _has_wildcard(part: str) -> bool:
+    return "*" in part or "?" in part or "[" in part

@@ -6,7 +6,7 @@ import pytest
 
 from memory.index import indexing
 from memory.library import Library
-from memory.notes import listing
+from memory.notes import scan
 from memory.notes.stores import ORIGIN_FILE, choices_path, private_folder
 from memory.project import Project
 from tests.support.sandbox import ROOT
@@ -62,7 +62,7 @@ def test_a_repositorys_glob_stays_inside_it(box, store):
 
 
 def test_slow_globs_are_given_up_with_a_reason(box, monkeypatch):
-    monkeypatch.setattr(listing, "MAX_MATCHING_SECONDS", -1)
+    monkeypatch.setattr(scan, "MAX_MATCHING_SECONDS", -1)
     notes_at(box, "x/a.md")
     box.write(box.store / "config.json", {"retrieval": {"stores": ["x/*.md"]}})
     assert "takes too long" in box.cli("list").stderr
