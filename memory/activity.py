@@ -2,8 +2,42 @@
 
 from __future__ import annotations
 
+import json
+import sqlite3
+
 from memory.db import Database
 from memory.state import state_path
+
+
+def _upgrade_to_format_3(db: sqlite3.Connection) -> None:
+    """Events point into the transcript, and what a session has seen has a column for each fact."""
+    statements = """
+        ALTER TABLE prompts RENAME TO events;
+        ALTER TABLE events ADD blocked INTEGER DEFAULT 0;
+        ALTER TABLE events ADD retried INTEGER DEFAULT 0;
+        ALTER TABLE events ADD opened INTEGER DEFAULT 0;
+        CREATE TABLE sessions (id TEXT PRIMARY KEY, position INTEGER, at REAL) WITHOUT ROWID;
+        CREATE TABLE seen (
+            session TEXT, version TEXT, field TEXT, target TEXT, state TEXT, prompt TEXT, is_untrusted INTEGER,
+            PRIMARY KEY (session, version, field, target)
+        ) WITHOUT ROWID;
+        INSERT INTO sessions SELECT id, position, claimed_at FROM conversations
+    """
+    for statement in statements.split(";"):
+        db.execute(statement)
+    # Format 2 kept a note's version behind a prefix. A full note comes last, and replaces its hint.
+    for prefix, field, state in (("hint", "text", "hint"), ("held", "before", "retried"), ("", "text", "full")):
+        for session, marks in db.execute("SELECT id, injected FROM conversations").fetchall():
+            versions = (mark.rpartition(":")[2] for mark in marks.split() if mark.rpartition(":")[0] == prefix)
+            rows = [(session, version, field, state) for version in versions]
+            db.executemany("REPLACE INTO seen VALUES (?, ?, ?, '', ?, '?', 0)", rows)
+    db.execute("DROP TABLE conversations")
+    for event, document in db.execute("SELECT prompt, document FROM traces").fetchall():
+        trace = {"moment": "prompt", "hinted": [], "already_given": [], "feedback": [], **json.loads(document)}
+        trace.setdefault("words", {term: term for term in trace["terms"]})
+        trace["candidates"] = [{"key": candidate["path"], **candidate} for candidate in trace["candidates"]]
+        db.execute("UPDATE traces SET document = ? WHERE prompt = ?", (json.dumps(trace), event))
+
 
 _MIGRATIONS = (
     """
@@ -23,6 +57,7 @@ _MIGRATIONS = (
     ALTER TABLE prompts ADD hinted TEXT DEFAULT '[]';
     ALTER TABLE prompts ADD already_given INTEGER DEFAULT 0
     """,
+    _upgrade_to_format_3,
 )
 
 
