@@ -47,3 +47,24 @@ def signature(path: str) -> int:
         return MISSING
     # On Windows ctime is the date of creation, which a file takes over from the one that it replaces.
     return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
+
+
+def leave_notice(project: str, line: str) -> None:
+    """For the user's screen at the next prompt in the project at this path."""
+    make_private_folder(state_path("notices"))
+    with open(_left_notices_path(project), "a", encoding="utf-8") as file:
+        file.write(line + "\n")
+
+
+def take_notices(project: str) -> "list[str]":
+    try:
+        with open(_left_notices_path(project), encoding="utf-8") as file:
+            lines = file.read().splitlines()
+        os.unlink(file.name)
+    except OSError:
+        return []
+    return lines
+
+
+def _left_notices_path(project: str) -> str:
+    return state_path("notices", checksum(project) + ".left")

@@ -3,81 +3,122 @@
 from __future__ import annotations
 
 import os
-
-from memory.text.strings import well_formed
+from collections import namedtuple
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-PROMPT, FAILURE, FILE, COMMAND, START, DELEGATION = "prompt", "failure", "file", "command", "start", "delegation"
-_SHELLS = ("Bash", "PowerShell")
-# (the client's event, its tools if it has any, our kind of event). hooks.json and `memory install` register these.
-KINDS = (
-    ("UserPromptSubmit", (), PROMPT),
-    ("PreToolUse", _SHELLS, COMMAND),
-    ("PreToolUse", ("Agent", "Task"), DELEGATION),
-    ("PostToolUse", ("Read", "Edit", "Write", "MultiEdit", "NotebookEdit"), FILE),
-    ("PostToolUseFailure", _SHELLS, FAILURE),
-    ("SessionStart", (), START),
-    ("SubagentStart", (), START),
-)
+PROMPT, BEFORE_TOOL, AFTER_TOOLS, START = "prompt", "before tool", "after tools", "start"
+COMMAND, KINDS = "", ()  # TRANSITION
+_KINDS = {
+    "UserPromptSubmit": PROMPT,
+    "PreToolUse": BEFORE_TOOL,
+    "PostToolBatch": AFTER_TOOLS,
+    "SessionStart": START,
+    "SubagentStart": START,
+}
+# PostToolBatch has no flag for either. A shell command's result and a denied call's result start this way.
+FAILURE_OPENING, DENIAL_OPENING = "Exit code ", "PreToolUse:"
 
 
-class Event:
-    """A field that this kind of event lacks is empty."""
+class Call(namedtuple("Call", "id tool input output")):
+    """A tool call. `output` is its result as Claude sees it, and is empty before the call."""
 
-    def __init__(self, payload: dict[str, Any]) -> None:
-        self.name, tool = _text(payload, "hook_event_name") or "UserPromptSubmit", _text(payload, "tool_name")
-        kinds = (kind for name, tools, kind in KINDS if name == self.name and (tool in tools or not tools))
-        self.kind = "" if payload.get("is_interrupt") else next(kinds, "")
-        self.launch_folder = os.environ.get("CLAUDE_PROJECT_DIR", "")
-        self.folder = _text(payload, "cwd") or self.launch_folder or os.getcwd()
-        self.session, self.agent = _text(payload, "session_id"), _text(payload, "agent_id")
-        self.transcript = _text(payload, "transcript_path")
-        self.prompt = _text(payload, "prompt") or _text(payload, "user_prompt")
-        # The same for every hook that this event starts.
-        self.id = self.name + (_text(payload, "tool_use_id") or _text(payload, "prompt_id") or self.prompt)
-        self.permission_mode = _text(payload, "permission_mode")
-        self.is_fork, self.follows_compaction = payload.get("source") == "fork", payload.get("source") == "compact"
-
-        self.tool_input = given = _object(payload, "tool_input")
-        self.command, self.error, self.task = _text(given, "command"), _text(payload, "error"), _text(given, "prompt")
-        file = well_formed(_text(given, "file_path") or _text(given, "notebook_path")).replace("\0", "")
-        self.file = file and os.path.join(self.folder, file)
-        self.is_write, self.is_edit = tool == "Write", tool.endswith("Edit")
-        self.is_powershell = tool == "PowerShell"
-        read = _object(_object(payload, "tool_response"), "file")
-        # What Claude has just seen or written of the file.
-        self.file_text = _text(read, "content") or _text(given, "new_string")
-        self.shows_whole_file = self.is_write or ("content" in read and read.get("numLines") == read.get("totalLines"))
+    __slots__ = ()
+    id: str
+    tool: str
+    input: dict[str, Any]
+    output: str
 
     @property
-    def own_transcript(self) -> str:
-        """A subagent's events name its parent's."""
-        if not (self.agent and self.transcript):
-            return self.transcript
-        return os.path.join(self.transcript.removesuffix(".jsonl"), "subagents", f"agent-{self.agent}.jsonl")
+    def command(self) -> str:
+        return _text(self.input, "command") if self.tool in ("Bash", "PowerShell", "Monitor") else ""
+
+    @property
+    def path(self) -> str:
+        """The file that a file tool reads or changes."""
+        is_file_tool = self.tool in ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit")
+        path = _text(self.input, "file_path") or _text(self.input, "notebook_path")
+        return path.replace("\0", "") if is_file_tool else ""
+
+    @property
+    def edit(self) -> tuple[str, str]:
+        """The text that a file tool replaces, and the text that it writes."""
+        edits = _objects(self.input.get("edits")) or [self.input]
+        written = (_text(edit, key) for edit in edits for key in ("new_string", "content", "new_source"))
+        return "\n".join(_text(edit, "old_string") for edit in edits), "\n".join(filter(None, written))
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.command) and self.output.startswith(FAILURE_OPENING)
+
+    @property
+    def was_denied(self) -> bool:
+        return self.output.startswith(DENIAL_OPENING)
 
 
-def hook_output(event: Event, text: str, messages: list[str]) -> dict[str, object]:
-    """`text` is for Claude, and `messages` for the user, on one line. No answer allows anything."""
-    output: dict[str, object] = {}
-    if text:
-        output["hookSpecificOutput"] = {"hookEventName": event.name, **_delivery(event, text)}
+class Event(
+    namedtuple("Event", "name kind folder launch_folder session agent transcript prompt prompt_id source calls")
+):
+    """A field that this kind of event lacks is empty."""
+
+    __slots__ = ()
+    name: str
+    # Empty for an event that injects nothing.
+    kind: str
+    folder: str
+    launch_folder: str
+    session: str
+    agent: str
+    # The session's. A subagent has a transcript of its own beside it.
+    transcript: str
+    prompt: str
+    prompt_id: str
+    # How a session or a subagent starts: "compact", "fork", and others.
+    source: str
+    calls: list[Call]
+
+
+def parse_event(payload: dict[str, Any]) -> Event:
+    name, launch_folder = _text(payload, "hook_event_name") or "UserPromptSubmit", os.environ.get("CLAUDE_PROJECT_DIR")
+    calls = [payload] if "tool_name" in payload else _objects(payload.get("tool_calls"))
+    return Event(
+        name=name,
+        kind=_KINDS.get(name, ""),
+        folder=_text(payload, "cwd") or launch_folder or os.getcwd(),
+        launch_folder=launch_folder or "",
+        session=_text(payload, "session_id") or _text(payload, "transcript_path"),
+        agent=_text(payload, "agent_id"),
+        transcript=_text(payload, "transcript_path"),
+        prompt=_text(payload, "prompt") or _text(payload, "user_prompt"),
+        prompt_id=_text(payload, "prompt_id"),
+        source="fork" if payload.get("agent_type") == "fork" else _text(payload, "source"),
+        calls=list(map(_parse_call, calls)),
+    )
+
+
+def hook_output(event: Event, context: str, denial: str, messages: list[str]) -> dict[str, object]:
+    """`context` is for Claude, `messages` for the user, and `denial` for both. No output ever allows a call."""
+    answer = {"additionalContext": context} if context else {}
+    if denial:
+        answer |= {"permissionDecision": "deny", "permissionDecisionReason": denial}
+    output: dict[str, object] = {"hookSpecificOutput": {"hookEventName": event.name, **answer}} if answer else {}
     if messages:
         output["systemMessage"] = "memory-recall: " + "".join(filter(str.isprintable, "; ".join(messages)))
     return output
 
 
-def _delivery(event: Event, text: str) -> dict[str, object]:
-    if event.kind == COMMAND:
-        # Context from this event would arrive with the command's result, too late. The user's screen shows only the
-        # reason's first line, so the opening sentence moves up to it.
-        return {"permissionDecision": "deny", "permissionDecisionReason": text.replace("\n", " ", 1)}
-    if event.kind == DELEGATION:
-        return {"updatedInput": {**event.tool_input, "prompt": f"{event.task}\n\n{text}"}}
-    return {"additionalContext": text}
+def text_of(content: object) -> str:
+    """A message's or a result's content is a string, or a list of blocks."""
+    if isinstance(content, str):
+        return content
+    return "\n".join(_text(block, "text") for block in _objects(content) if block.get("type") == "text")
+
+
+def _parse_call(call: dict[str, Any]) -> Call:
+    [arguments] = _objects([call.get("tool_input")]) or [{}]
+    return Call(_text(call, "tool_use_id"), _text(call, "tool_name"), arguments, text_of(call.get("tool_response")))
 
 
 def _text(payload: dict[str, Any], key: str) -> str:
@@ -85,6 +126,5 @@ def _text(payload: dict[str, Any], key: str) -> str:
     return value if isinstance(value, str) else ""
 
 
-def _object(payload: dict[str, Any], key: str) -> dict[str, Any]:
-    value = payload.get(key)
-    return value if isinstance(value, dict) else {}
+def _objects(value: object) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

@@ -8,7 +8,7 @@ MAX_TURN_CHARS = 100_000
 NOTES_TAG = "recalled-notes"
 _OWN_SKILL_PREFIX = "/memory-recall:"
 # Typed without the prefix, a skill reaches the hook without it.
-_OWN_SKILLS = ("/enrich", "/feedback", "/forget", "/remember", "/search", "/setup", "/why")
+_OWN_SKILLS = ("/enrich", "/feedback", "/forget", "/learn", "/remember", "/search", "/setup", "/why")
 _MACHINE_OPENINGS = (
     "<task-notification>",
     "<local-command-",

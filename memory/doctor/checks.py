@@ -16,7 +16,8 @@ from memory.doctor import FAIL, OK, WARN, Check, hooks
 from memory.errors import UserError
 from memory.index.index import require_fts5
 from memory.library import Library
-from memory.recall.triggers.pinned import pinned_notes
+from memory.recall.hook import try_start
+from memory.recall.result import FULL
 from memory.setup.checks import automatic, models, moved_project
 from memory.state import state_path
 from memory.text.strings import counted, one_line
@@ -127,7 +128,9 @@ def _index(library: Library) -> Iterator[Check]:
 
 
 def _pinned(library: Library) -> Iterator[Check]:
-    fitting, others = pinned_notes(library) if library.config["retrieval.moments.pinned"] else ([], [])
+    start = try_start(library)
+    fitting = start.notes(FULL)
+    others = [choice.note for choice in start.choices if choice.outcome != FULL]
     if others:
         names, limit = one_line(", ".join(note.id for note in others), 1000), library.config["retrieval.max_chars"]
         detail = f"these do not fit in {limit:,} characters, so Claude gets only hints of them: {names}"

@@ -26,6 +26,7 @@ class Query:
         self.is_drowned = False
         # Whether it names a subject, whatever its words, as a skill's name does.
         self.is_a_name = False
+        self.uses_turns = False
         self.add(text, 1.0)
 
     def add(self, text: str, weight: float) -> None:

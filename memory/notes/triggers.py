@@ -79,7 +79,7 @@ def is_too_broad(field: str, value: str) -> bool:
     if field == "files":
         any_file_of_a_type = re.fullmatch(r"[*/.]*(?:src/[*/]*)?(?:\*\.(?:\w+|\{.*\}))?|src", value)
         return bool(any_file_of_a_type) or sum(covers([value], path) for path in _SAMPLE_PATHS) > 1
-    words = re.findall(r"\w+", (_required_text(value) if _regex_in(value) else value).lower())
+    words = re.findall(r"\w+", (_required_text(value) if regex_in(value) else value).lower())
     return sum(len(word) for word in words if word not in _COMMON_OUTPUT and not word.isdigit()) < 4
 
 
@@ -109,7 +109,7 @@ def starts_command(prefix: list[str], command: Command) -> bool:
 
 def count_matches(value: str, text: str, *, is_trusted: bool, deadline: float = float("inf")) -> int:
     """How often an `avoid` or `errors` value occurs. Counting stops at `deadline`, in processor seconds."""
-    expression = _regex_in(value)
+    expression = regex_in(value)
     if not expression:
         words = map(re.escape, value.split())
         start, end = (_is_word_character(char) for char in (value.strip()[:1], value.strip()[-1:]))
@@ -133,7 +133,7 @@ def _problem(field: str, value: str, is_trusted: bool) -> str:
     if field == "files":
         leaves_project = value.startswith("~") or ".." in value.split("/")
         return "patterns start at the project's root, and stay inside it" if leaves_project else ""
-    expression = _regex_in(value)
+    expression = regex_in(value)
     try:
         re.compile(expression)
     except (re.error, OverflowError, RecursionError) as error:
@@ -205,7 +205,7 @@ def _is_word_character(char: str) -> bool:
     return (char.isalnum() or char == "_") and not ("\u0e00" <= char <= "\u0eff" or char >= "\u2e80")
 
 
-def _regex_in(value: str) -> str:
+def regex_in(value: str) -> str:
     """The text between slashes, or "". Case is always ignored, so the flags that people add change nothing."""
     found = re.fullmatch(r"/(.+)/g?i?", value.strip(), re.DOTALL)
     return found[1] if found else ""
@@ -213,7 +213,7 @@ def _regex_in(value: str) -> str:
 
 def _required_text(value: str) -> str:
     """Of a regular expression, the literal runs outside its groups, with spaces between them."""
-    expression = _regex_in(value)
+    expression = regex_in(value)
     if not expression:
         return value
     pieces, depth = [" "], 0

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from memory.index import feedback_rows
 from memory.index.feedback_rows import MISSED, WRONG
-from memory.recall.need import Candidate
+from memory.recall.result import FULL, Choice, Outcome
 from memory.text.stem import stem
 from memory.text.tokens import tokenize
 from memory.text.words import COURTESIES, STEERING_WORDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from memory.index.query import Query
     from memory.library import Library
-    from memory.recall.need import Need
 
 # Every prompt that finds a note shares words with it. The other words tell one such prompt from the next.
 OTHER_WORD_WEIGHT = 2
@@ -24,11 +24,11 @@ LEAST_WEIGHT_REPEATED = 3
 _STEERING: set[str] = set()
 
 
-def with_feedback(need: Need, candidates: list[Candidate], library: Library) -> list[Candidate]:
+def apply_feedback(choices: list[Choice], text: str, query: Query, library: Library) -> list[Choice]:
     """Sets `feedback` on each candidate that has any for such a prompt. Missed notes that the search lacks go last."""
-    asked = feedback_rows.terms_of(need.subject)
-    borrowed = asked | set(need.query.weights) if need.query and need.used_history else set()
-    topics, by_key = topics_of(need.subject), {each.entry.key: each for each in candidates}
+    asked = feedback_rows.terms_of(text)
+    borrowed = asked | set(query.weights) if query.uses_turns else set()
+    topics, by_key = topics_of(text), {choice.note.key: choice for choice in choices}
     for row, feedback in feedback_rows.with_terms(library.index.rows, asked | borrowed).items():
         # Most share only a word or two with this prompt, and their notes need not be read.
         feedback = [said for said in feedback if _may_be_like(topics_of(said[1]), asked | borrowed)]
@@ -41,9 +41,10 @@ def with_feedback(need: Need, candidates: list[Candidate], library: Library) -> 
                 continues_it = verdict == WRONG and _repeats(earlier, borrowed, known)
                 if continues_it or is_like(earlier, topics, known):
                     if verdict == MISSED and entry.key not in by_key:
-                        by_key[entry.key] = Candidate(entry)
+                        by_key[entry.key] = Choice(entry, FULL)
                     if entry.key in by_key:
-                        by_key[entry.key].feedback = (verdict, prompt)
+                        outcome = FULL if verdict == MISSED else Outcome("wrong")
+                        by_key[entry.key] = by_key[entry.key]._replace(outcome=outcome, feedback=(verdict, prompt))
                     break
     return list(by_key.values())
 

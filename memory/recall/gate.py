@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from memory.config.keys import DEFAULTS
-from memory.notes.reasons import HINTED, INJECTED, Reason
+from memory.config import DEFAULTS
+from memory.recall.result import FULL, HINT, Choice, Outcome
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,8 +11,10 @@ if TYPE_CHECKING:
 
     from memory.config import Config
     from memory.index.bm25f import Match
+    from memory.library import Library
     from memory.notes.note import Note
-    from memory.recall.need import Candidate, Outcomes, Pool
+    from memory.recall.need import Candidate
+    from memory.recall.search import Found
 
 # So many candidates are looked at, unless a judge is to see them.
 DEPTH = 10
@@ -79,32 +81,53 @@ def is_sure(candidate: Candidate, least: float = DEFAULTS[_SETTING]) -> bool:
     return is_plain or candidate.rivals.index(match.score) < MOST_NOTES
 
 
-def rate(pool: Pool, config: Config) -> Outcomes:
+def gate(found: Found, config: Config) -> list[Choice]:
     least = config[_SETTING]
-    if _SETTING in config.chosen:
-        return {each: _by_confidence(each, least) for each in pool.candidates}
-    # A repository may raise it, and then it holds for hints too.
-    least_for_a_hint = CONFIDENCE_FOR_A_HINT if config.sources[_SETTING] == "default" else least
-    return {each: _by_evidence(each, least, least_for_a_hint) for each in pool.candidates}
+    return [_choice(each, _by_evidence(each, least, least * CONFIDENCE_FOR_A_HINT / 0.5)) for each in found.candidates]
 
 
-def _by_confidence(candidate: Candidate, least: float) -> Reason:
-    """The user's own threshold decides alone."""
-    if candidate.confidence < least:
-        return Reason("unsure", f"{least:g}")
-    return Reason("behind") if _is_behind(candidate) else INJECTED
+def gate_failure(found: Found, output: str, library: Library) -> list[Choice]:
+    """The one note that plainly explains the error, or none."""
+    from math import log2
+
+    from memory.text.error_output import is_quoted, telling_lines
+    from memory.text.locators import without_locators
+
+    error, choices = without_locators("\n".join(telling_lines(output))), []
+    is_taken = False
+    for each in sorted(found.candidates, key=lambda each: each.entry.store.from_repository):
+        note = each.entry
+        least = max(0.75, 1.2 - 0.11 * log2(max(library.count(), 5) / 5))
+        if each.confidence >= 0.35 and is_quoted(error, [note.summary, *note.cues, *note.keywords]):
+            least = 0.35
+        elif each.match.coverage >= PLAIN_COVERAGE:
+            least = 0.75
+        outcome = (
+            Outcome("unsure", f"{least:.2g}")
+            if each.confidence < least
+            else Outcome("too many", 1)
+            if is_taken
+            else FULL
+        )
+        is_taken |= outcome == FULL
+        choices.append(_choice(each, outcome))
+    return choices
 
 
-def _by_evidence(candidate: Candidate, least: float, least_for_a_hint: float) -> Reason:
+def _choice(candidate: Candidate, outcome: Outcome) -> Choice:
+    return Choice(candidate.entry, outcome, candidate.match.score, candidate.confidence, candidate.match.terms)
+
+
+def _by_evidence(candidate: Candidate, least: float, least_for_a_hint: float) -> Outcome:
     if candidate.confidence < least_for_a_hint:
-        return Reason("unsure", f"{least_for_a_hint:g}")
+        return Outcome("unsure", f"{least_for_a_hint:g}")
     is_about_them = len(candidate.match.head_terms) > 1 or candidate.match.coverage >= PLAIN_COVERAGE
     if not candidate.telling_words and (not is_about_them or _is_in_passing(candidate)):
-        return Reason("everyday")
+        return Outcome("common")
     if is_sure(candidate, least):
-        return INJECTED
+        return FULL
     is_hint = evidence(candidate) >= EVIDENCE_FOR_A_HINT and not _is_stray_entry(candidate)
-    return HINTED if is_hint else Reason("weak")
+    return HINT if is_hint else Outcome("weak")
 
 
 def _is_in_passing(candidate: Candidate) -> bool:

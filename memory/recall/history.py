@@ -1,87 +1,142 @@
-"""Reading back what the hook has recorded."""
+"""Reading back what the hook has recorded, with each event's text from Claude Code's transcript."""
 
 from __future__ import annotations
 
+import glob
 import json
+import os
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from memory.activity import open_activity
+from memory.claude.events import Call, text_of
+from memory.claude.transcript import blocks_in, records_from, subagent_task, turn_in
 from memory.project import Project
-from memory.recall.activity import TRACES_KEPT, Activity
-from memory.recall.allowance import calls_today
+from memory.recall.explain import describe_call, shortened
+from memory.recall.trace import TRACES_KEPT, prune
+from memory.state import claude_dir
 
-# What a trace of the first format lacks.
-_WITH_FORMAT_1: dict[str, Any] = {"moment": "prompt", "hinted": [], "already_given": []}
+# A call is in the transcript at most this far before the place at which its event was recorded.
+_CALL_LOOKBACK_BYTES = 2_000_000
+# And a prompt or a call at most this far after it.
+_LOOKAHEAD_BYTES = 20_000_000
 
 
-class PromptRecord(NamedTuple):
+class EventRecord(NamedTuple):
     at: float
     milliseconds: float
-    injected_paths: list[str]
+    moment: str
+    # The keys of the notes.
+    injected: list[str]
+    hinted: list[str]
+    # How many notes were called for that Claude had already.
+    already_seen: int
     # "" when the judge was not asked, "kept", "none kept", or the kind of its failure.
     judge: str
     model: str
     input_tokens: int
     output_tokens: int
-    moment: str
-    hinted_paths: list[str]
-    # How many notes were called for that Claude had already.
-    already_given: int
+
+
+PromptRecord = EventRecord  # TRANSITION
 
 
 class History:
     def __init__(self, project: Project) -> None:
-        self._database, self._project = Activity(wait=10).database, project.main_root
+        self._database, self._project = open_activity(wait=10), project.main_root
+        self._database.write(lambda db: prune(db, db.execute("SELECT ifnull(max(id), 1) FROM events").fetchone()[0]))
 
-    def prompts(self) -> list[PromptRecord]:
-        """The project's, oldest first."""
-        return [record for record in self.moments() if record.moment == "prompt"]
-
-    def moments(self) -> list[PromptRecord]:
-        """The prompts, and every other moment that searched or gave a note."""
+    def events(self) -> list[EventRecord]:
+        """The project's prompts, and its other events that searched or injected. Oldest first."""
         rows = self._database.rows(
-            "SELECT at, milliseconds, injected, judge, model, input_tokens, output_tokens, moment, hinted,"
-            " already_given FROM prompts WHERE project = ? ORDER BY id",
+            "SELECT at, milliseconds, moment, injected, hinted, already_given, judge, model, input_tokens,"
+            " output_tokens FROM events WHERE project = ? ORDER BY id",
             self._project,
         )
-        records = map(PromptRecord._make, rows)
-        return [
-            each._replace(injected_paths=json.loads(row[2]), hinted_paths=json.loads(row[8]))
-            for each, row in zip(records, rows)
-        ]
+        return [EventRecord._make([*row[:3], json.loads(row[3]), json.loads(row[4]), *row[5:]]) for row in rows]
 
-    def traces(self, limit: int, conversation: str = "", *, of_any_moment: bool = False) -> list[dict[str, Any]]:
-        """The newest prompts' of one conversation, else of the project, each with its time under "at"."""
-        rows = self._database.rows(
-            "SELECT at, document FROM traces JOIN prompts ON id = prompt WHERE (moment = 'prompt' OR ?)"
-            f" AND {'conversation' if conversation else 'project'} = ? ORDER BY id DESC LIMIT ?",
-            of_any_moment,
-            conversation or self._project,
-            limit,
-        )
-        return [{"at": at, **_WITH_FORMAT_1, **json.loads(document)} for at, document in rows]
+    def prompts(self) -> list[EventRecord]:
+        return [event for event in self.events() if event.moment == "prompt"]
 
-    def last_prompts(self, limit: int) -> list[dict[str, Any]]:
-        """The traces of the prompts typed in the project's latest conversation, newest first."""
-        rows = self._database.rows(
-            "SELECT document FROM traces JOIN prompts ON id = prompt WHERE moment = 'prompt' AND project = ?"
-            " AND conversation = (SELECT conversation FROM prompts WHERE project = ? AND moment = 'prompt'"
-            " ORDER BY id DESC LIMIT 1) ORDER BY id DESC LIMIT ?",
-            self._project,
-            self._project,
-            limit,
-        )
-        return [json.loads(document) for (document,) in rows]
+    def blocks(self) -> tuple[int, int]:
+        """How many blocks Claude retried, and how many it did not."""
+        statement = "SELECT total(blocked), total(retried) FROM events WHERE project = ?"
+        blocked, retried = map(int, self._database.rows(statement, self._project)[0])
+        return retried, max(0, blocked - retried)
 
-    def last_turn(self, conversation: str = "") -> list[dict[str, Any]]:
-        """The trace of the last prompt, if there is one, and those of the moments since, oldest first."""
-        traces = self.traces(TRACES_KEPT, conversation, of_any_moment=True)
+    def hints(self) -> tuple[int, int]:
+        """How many hints were injected, and how many of their notes Claude then opened."""
+        [(opened,)] = self._database.rows("SELECT total(opened) FROM events WHERE project = ?", self._project)
+        return sum(len(event.hinted) for event in self.events()), int(opened)
+
+    def traces(self, limit: int = TRACES_KEPT, session: str = "") -> list[dict[str, Any]]:
+        """The newest of one session, else of the project. "prompt" is the event's text, or "" once that is gone."""
+        return [_with_text(trace) for trace in self._stored(session)[:limit]]
+
+    def last_turn(self, session: str = "") -> list[dict[str, Any]]:
+        """The trace of the last prompt, if there is one, and those of the events since. Oldest first."""
+        traces = self._stored(session or self.last_session())
         end = next((at for at, trace in enumerate(traces) if trace["moment"] == "prompt"), len(traces))
-        return traces[: end + 1][::-1]
+        return [_with_text(trace) for trace in reversed(traces[: end + 1])]
 
-    def last_run_as_a_plugin(self) -> float:
-        """In any project; 0 if never."""
-        statement = "SELECT ifnull(max(claimed_at), 0) FROM conversations WHERE claimant = 'plugin'"
-        return float(self._database.rows(statement)[0][0])
+    def last_session(self) -> str:
+        """The id of the session that had the project's latest prompt, or ""."""
+        statement = "SELECT conversation FROM events WHERE project = ? AND moment = 'prompt' ORDER BY id DESC LIMIT 1"
+        return "".join(session for (session,) in self._database.rows(statement, self._project))
 
-    def calls_today(self) -> int:
-        return self._database.run(calls_today)
+    def _stored(self, session: str) -> list[dict[str, Any]]:
+        rows = self._database.rows(
+            "SELECT at, document FROM traces JOIN events ON id = prompt"
+            f" WHERE {'conversation' if session else 'project'} = ? ORDER BY id DESC",
+            session or self._project,
+        )
+        return [{"at": at, **json.loads(document)} for at, document in rows]
+
+
+def _with_text(stored: dict[str, Any]) -> dict[str, Any]:
+    """A trace of an earlier release has its own text."""
+    if "transcript" not in stored:
+        return stored
+    trace = {key: value for key, value in stored.items() if key not in ("transcript", "offset", "id")}
+    path = _current_path(stored["transcript"])
+    if stored["moment"] == "pinned" or not path:
+        text = "the start" if stored["moment"] == "pinned" else ""
+    elif stored["moment"] == "subagent":
+        text = subagent_task(path)
+    else:
+        find = _prompts if stored["moment"] == "prompt" else _calls
+        text = next(find(path, stored["offset"], stored["id"]), "")
+    return {"prompt": shortened(text), "terms": {}, "words": {}, "feedback": [], **trace}
+
+
+def _current_path(path: str) -> str:
+    """Entering a worktree moves a transcript to another project's folder."""
+    pattern = os.path.join(glob.escape(claude_dir()), "projects", "*", glob.escape(os.path.basename(path)))
+    return path if os.path.isfile(path) else next(filter(os.path.isfile, glob.iglob(pattern)), "")
+
+
+def _records_near(path: str, offset: int, lookback: int = 0) -> Iterator[dict[str, Any]]:
+    for record, start, _ in records_from(path, max(0, offset - lookback), sidechains=True):
+        if start > offset + _LOOKAHEAD_BYTES:
+            break
+        yield record
+
+
+def _prompts(path: str, offset: int, prompt_id: str) -> Iterator[str]:
+    for record in _records_near(path, offset):
+        turn = turn_in(record)
+        if turn and turn.role == "user" and (not prompt_id or record.get("promptId", prompt_id) == prompt_id):
+            yield turn.text
+
+
+def _calls(path: str, offset: int, call_id: str) -> Iterator[str]:
+    call = None
+    for record in _records_near(path, offset, _CALL_LOOKBACK_BYTES):
+        for use in blocks_in(record, "tool_use"):
+            if use.get("id") == call_id and isinstance(use.get("input"), dict):
+                call = Call(call_id, str(use.get("name")), use["input"], "")
+        for result in blocks_in(record, "tool_result"):
+            if call and result.get("tool_use_id") == call_id:
+                yield describe_call(call._replace(output=text_of(result.get("content"))))
+    if call:
+        yield describe_call(call)

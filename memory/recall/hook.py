@@ -1,121 +1,244 @@
-"""Claude Code's event in; the notes, and one line for the user, out."""
+"""The hook: parse the event, match triggers, search, gate or judge, select, and render."""
 
 from __future__ import annotations
 
 import os
+import time
+from collections import namedtuple
 
-from memory.claude.events import PROMPT, START, Event, hook_output
-from memory.errors import warn
-from memory.library import Library
-from memory.recall.activity import Activity
-from memory.recall.context import Context
-from memory.recall.pipeline import recall
-from memory.recall.triggers import triggers_for
+from memory.claude.events import AFTER_TOOLS, BEFORE_TOOL, FAILURE_OPENING, PROMPT, START, hook_output, parse_event
+from memory.claude.prompts import terminal_text, users_words
+from memory.library import PROMPT as AT_A_PROMPT
+from memory.library import QUICK, Library
+from memory.recall.gate import gate, gate_failure
+from memory.recall.notices import screen_messages
+from memory.recall.result import FULL, HINT, Choice, Outcome, Question, Result
+from memory.recall.search import RECENT_TURNS, query_for_failure, query_for_prompt, search
+from memory.recall.select import select
+from memory.recall.session import (
+    BLOCKED,
+    DONE,
+    EXPLAINED,
+    OBEYED,
+    TASK_SEARCH,
+    Session,
+    StoredSession,
+    remember_caller,
+)
+from memory.recall.trace import log, record
+from memory.state import make_private_folder
+from memory.watch import clear_old_files, watch_path, write_watch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Any
 
-    from memory.recall.trace import Trace
-    from memory.recall.triggers import Trigger
+    from memory.claude.events import Event
+    from memory.claude.transcript import Turn
+    from memory.config import Config
+    from memory.recall.result import Judge, Verdict
+    from memory.recall.session import Seen
 
-INDEXING_SECONDS = 1.0
-_UNHURRIED = (PROMPT, START)
-_OCCASIONS = {"failure": " for this failure", "file": " for {}", "pinned": " (pinned)", "subagent": " for the subagent"}
-_IDLE_KEY = "your API key is not used until the judge is on: run /memory-recall:setup"
-
-
-def handle(payload: dict[str, Any], registration: str) -> dict[str, object]:
-    event = Event(payload)
-    return answer(event, library_for(event), registration) if event.kind else {}
+# What one search gave: its name in traces, the tool call that it is about, and the judge's verdict if it was asked.
+Searched = namedtuple("Searched", "moment call found choices verdict", defaults=[None])
+_MOMENTS = {"before": "command", "avoid": "command", "files": "file", "errors": "failure", "pinned": "pinned"}
 
 
-def library_for(event: Event) -> Library:
-    return Library(event.folder, event.launch_folder, budget=INDEXING_SECONDS, is_hurried=event.kind not in _UNHURRIED)
-
-
-def answer(event: Event, library: Library, registration: str) -> dict[str, object]:
+def handle(payload: dict[str, Any], judge: Judge | None = None) -> dict[str, object]:
+    started, event = time.perf_counter(), parse_event(payload)
+    if not event.kind:
+        return {}
+    if event.kind == BEFORE_TOOL:
+        remember_caller(event)
+    library = Library(event.folder, event.launch_folder, QUICK if event.calls else AT_A_PROMPT)
     config = library.config
-    triggers = triggers_for(event, config) if config["retrieval.enabled"] else []
-    traces = list(filter(None, (_recall_once(trigger, event, library, registration) for trigger in triggers)))
+    if not config["retrieval.enabled"]:
+        return hook_output(event, "", "", screen_messages(event, library, None))
+    if event.kind == PROMPT and config["retrieval.judge.enabled"] and not judge:
+        from memory.recall.relevance import hook_judge
+
+        judge = hook_judge(config)
+
+    session = StoredSession(event)
+    result = recall(event, library, session, judge)
+    record(event, result, library.project, session, (time.perf_counter() - started) * 1000)
+    _update_watch(event, result, library, session)
     if config["debug"]:
-        from memory.recall.explanation import debug_lines
+        log(event, result)
+    reason = ""
+    if result.blocks:
+        from memory.recall.render import denial
 
-        for line in (line for trace in traces for line in debug_lines(trace.as_json())):
-            warn(line)
-    messages = list(filter(None, map(_announcement, traces))) if config["retrieval.announce"] else []
-    # Problems wait for a prompt, when the user is looking. No trace there means that another registration tells them.
-    if event.kind == PROMPT and (traces or not triggers):
-        messages += _notices(library, traces)
-    if event.kind == START and not event.agent:
-        messages += _pins_left_out(traces)
-    return hook_output(event, "\n".join(trace.text for trace in traces if trace.text), messages)
+        reason = denial(result.blocks[0].note)
+    return hook_output(event, result.text, reason, screen_messages(event, library, result))
 
 
-def _recall_once(trigger: Trigger, event: Event, library: Library, registration: str) -> Trace | None:
-    """None when another registration of the hook has taken this event."""
-    # Parallel tool calls may want the same note. The hook that loses decides again, knowing that Claude has it.
-    for _ in range(1 if event.kind == PROMPT else 2):
-        activity, judge = Activity(event_id=event.id, registration=registration), None
-        context = Context(event, load=activity.load)
-        if event.kind == PROMPT and library.config["retrieval.judge.enabled"]:
-            from memory.recall.judging import hook_judge
+def recall(event: Event, library: Library, session: Session, judge: Judge | None = None) -> Result:
+    """All that decides what Claude gets. `why`, `eval` and `replay` run it too."""
+    config, started = library.config, time.perf_counter()
+    triggered = _match_triggers(event, library)
+    if event.kind == PROMPT:
+        searches = _search_prompt(event, library, session, judge)
+    elif event.kind == AFTER_TOOLS:
+        searches = _search_task(library, session) + _search_failure(event, library)
+    else:
+        searches = []
+    choices = triggered + [choice for searched in searches for choice in searched.choices]
+    first = searches[0] if searches else Searched("", "", None, [])
+    opened = []
+    if event.kind == AFTER_TOOLS:
+        from memory.recall.opened import opened_notes, remember_opened, request_for_cues
 
-            if not activity.claim(context):
-                return None
-            judge = hook_judge(library.config, activity)
-        trace = recall(trigger, event, library, context, judge)
-        if not (trace.text or trace.need.query or trace.need.marks or event.follows_compaction):
-            # Even a prompt that is skipped tells `doctor` that the hook runs.
-            return trace if event.kind != PROMPT or activity.claim(context) else None
-        if activity.record(library.project, context, trace):
-            # A hold that cannot be remembered would come again on every retry.
-            return None if trace.need.holds and (activity.has_failed or not context.id) else trace
-    return None
+        opened = opened_notes(event, library)
+    searched_at = time.perf_counter()
 
+    def decide(seen: Seen, is_remembered: bool) -> Result:
+        _advance(event, seen)
+        if first.moment == "subagent":
+            seen.set(TASK_SEARCH, DONE)
+        followed = remember_opened(opened, seen) if opened else 0
+        request = request_for_cues(opened, seen) if opened and config["curation.ask_for_cues"] else ""
+        # A block that cannot be remembered would stop every retry too, so the note then comes without one.
+        chosen = select(choices, seen, first.found.terms if first.found else {}, config, can_block=is_remembered)
+        moment, call = _subject_of(event, first, chosen.choices)
+        text = "\n".join(filter(None, [chosen.text, request]))
+        counts = (chosen.new_blocks, chosen.retries, followed)
+        times = {"search": (searched_at - started) * 1000, "select": (time.perf_counter() - searched_at) * 1000}
+        return Result(moment, call, chosen.choices, chosen.blocks, text, first.found, first.verdict, counts, times)
 
-def _announcement(trace: Trace) -> str:
-    if trace.need.request:
-        return f"asked Claude to add cues to {trace.need.subject}"
-    verb = "held this command once for" if trace.need.holds else "recalled"
-    given = ((verb, trace.injected), ("hinted at", trace.hinted))
-    said = "; ".join(f"{verb} {', '.join(entry.id for entry in entries)}" for verb, entries in given if entries)
-    occasion = _OCCASIONS.get(trace.need.moment, "").format(os.path.basename(trace.need.subject))
-    return said and said + occasion
-
-
-def _notices(library: Library, traces: list[Trace]) -> list[str]:
-    problems, gaps = dict.fromkeys(library.config.problems, 0), []
-    if library.index.was_used:
-        problems.update(library.index.problems())
-        gaps = library.index.gaps()
-    if os.environ.get("CLAUDE_PLUGIN_OPTION_API_KEY") and not library.config["retrieval.judge.enabled"]:
-        problems[_IDLE_KEY] = 0
-    return (
-        _fresh_news(problems)
-        + gaps
-        + [trace.verdict.notice for trace in traces if trace.verdict and trace.verdict.notice]
-    )
+    if event.kind == BEFORE_TOOL and not choices:
+        return Session().update(decide)
+    return session.update(decide)
 
 
-def _pins_left_out(traces: list[Trace]) -> list[str]:
-    """Whoever pinned a note counts on it, so they are told once that it does not come."""
-    keys = [each.entry.key for trace in traces for each in trace.need.asked[trace.need.most :]]
-    if not keys:
+def try_prompt(text: str, library: Library, turns: Iterable[Turn] = (), judge: Judge | None = None) -> Result:
+    """What a prompt would get in a new session, after these turns."""
+    return recall(parse_event({"prompt": text, "cwd": library.project.folder}), library, Session(turns), judge)
+
+
+def try_start(library: Library) -> Result:
+    """What a new session would get."""
+    return recall(parse_event({"hook_event_name": "SessionStart"}), library, Session())
+
+
+def _match_triggers(event: Event, library: Library) -> list[Choice]:
+    # At a prompt only an attached file can fire a trigger, and most prompts need not load the code that matches them.
+    if event.kind == PROMPT and "@" not in event.prompt:
         return []
-    from memory.state import first_time
-    from memory.text.strings import counted
+    from memory.recall.triggers import triggered_by
 
-    notice = f"no room for {counted(len(keys), 'pinned note')}; /memory-recall:setup or `memory doctor` has the fix"
-    return [notice] if first_time("pinned", *keys) else []
+    return triggered_by(event, library)
 
 
-def _fresh_news(problems: dict[str, int]) -> list[str]:
-    """Every problem goes to stderr each time. The user's screen gets it once, and again when its number changes."""
-    if not problems:
+def _search_prompt(event: Event, library: Library, session: Session, judge: Judge | None) -> list[Searched]:
+    config, prompt = library.config, users_words(event.prompt)
+    if not prompt:
         return []
-    from memory.state import first_time
+    judge = judge if config["retrieval.max_inject"] else None
+    has_turns = judge and config["retrieval.judge.include_conversation_context"]
+    judged_turns = config["retrieval.judge.context_turns"] if has_turns else 0
+    turns = session.recent_turns(max(RECENT_TURNS, judged_turns))
+    seen = session.update(lambda seen, _: seen.versions()) if judge else frozenset()
 
-    for problem in problems:
-        warn(problem)
-    return [problem for problem in list(problems)[:10] if first_time(f"{problem}{problems[problem] or ''}")]
+    query = query_for_prompt(prompt, turns[-RECENT_TURNS:], terminal_text(event.prompt))
+    found = search(query, library, config["retrieval.judge.candidate_pool_size"] if judge else 0, seen)
+    choices, verdict = gate(found, config), None
+    if library.has_feedback(query.weights):
+        from memory.recall.feedback import apply_feedback
+
+        choices = apply_feedback(choices, prompt, query, library)
+    if judge:
+        # The user's feedback overrules the judge, so those notes stay out of its pool too.
+        settled = seen | {choice.note.version for choice in choices if choice.feedback}
+        candidates = [choice for choice in choices if choice.note.version not in settled]
+        shown_turns = turns[-judged_turns:] if judged_turns else []
+        verdict = judge(Question(prompt, event.prompt, shown_turns, candidates, found.terms, settled, library))
+    if verdict:
+        choices = _after_verdict(choices, verdict, seen, config)
+    return [Searched("prompt", "", found, choices, verdict)]
+
+
+def _after_verdict(choices: list[Choice], verdict: Verdict, seen: frozenset[str], config: Config) -> list[Choice]:
+    if verdict.kept is None:
+        most = config["retrieval.judge.fallback_top_k"]
+        kept = [choice for choice in choices if choice.outcome == FULL][:most]
+        kept += [choice for choice in choices if choice.feedback or (most and choice.outcome != FULL)]
+        unwanted = [choice for choice in choices if choice.outcome in (FULL, HINT) and choice not in kept]
+        too_many = Outcome("too many", most)
+        return [choice._replace(outcome=too_many) if choice in unwanted else choice for choice in choices]
+    by_key = {choice.note.key: choice for choice in choices}
+    kept = [by_key.pop(note.key, Choice(note, FULL))._replace(outcome=FULL) for note in verdict.kept]
+    for choice in by_key.values():
+        outcome = Outcome("seen" if choice.note.version in seen else "not kept")
+        kept.append(choice if choice.feedback else choice._replace(outcome=outcome))
+    return kept
+
+
+def _search_task(library: Library, session: Session) -> list[Searched]:
+    """A subagent's task is searched like a prompt, with no judge. It gets no hints, which it seldom uses well."""
+    task = session.task() if library.config["retrieval.moments.subagent"] else ""
+    if not task:
+        return []
+    found = search(query_for_prompt(task, []), library)
+    choices = [choice for choice in gate(found, library.config) if choice.outcome == FULL]
+    return [Searched("subagent", "", found, choices[: library.config["retrieval.max_inject"]])]
+
+
+def _search_failure(event: Event, library: Library) -> list[Searched]:
+    searches = []
+    for call in event.calls if library.config["retrieval.moments.failure"] else ():
+        if call.has_failed:
+            found = search(query_for_failure(call.command, call.output), library)
+            searches.append(Searched("failure", call.id, found, gate_failure(found, call.output, library)))
+    return searches
+
+
+def _advance(event: Event, seen: Seen) -> None:
+    """The end of a reply lets a blocked call's retry pass. A new prompt arms the blocks that were not retried."""
+    if event.kind in (AFTER_TOOLS, PROMPT):
+        seen.advance(BLOCKED, EXPLAINED)
+    if event.kind == PROMPT and users_words(event.prompt):
+        seen.advance(EXPLAINED, OBEYED)
+    if event.kind == START and event.source == "compact":
+        seen.facts.clear()
+
+
+def _subject_of(event: Event, searched: Searched, choices: list[Choice]) -> tuple[str, str]:
+    """The event's name in traces, and the id of the tool call that it is about."""
+    triggers = [choice.trigger for choice in choices if choice.trigger]
+    if event.kind == PROMPT or searched.moment == "subagent" or not triggers:
+        return "prompt" if event.kind == PROMPT else searched.moment or "file", searched.call
+    is_edit = any(call.path for call in event.calls if call.id == triggers[0].call)
+    return "file" if is_edit else _MOMENTS[triggers[0].field], triggers[0].call
+
+
+def _update_watch(event: Event, result: Result, library: Library, session: StoredSession) -> None:
+    """Let the coming tool events exit early, unless the end of this reply has work to do."""
+    path = watch_path(event.session, event.agent)
+    has_task = event.agent and library.config["retrieval.moments.subagent"] and not session.seen.state(TASK_SEARCH)
+    try:
+        if result.blocks and os.path.exists(path):
+            os.unlink(path)
+        elif event.kind == START:
+            clear_old_files(os.path.dirname(path))
+        elif event.kind == AFTER_TOOLS and not (has_task or session.has_failed):
+            _write_watch(path, event, library)
+    except OSError:
+        # Without a watch, every event takes the long way.
+        pass
+
+
+def _write_watch(path: str, event: Event, library: Library) -> None:
+    root, fields = library.project.root, library.trigger_keywords()
+    # The folder is part of a relative path, and calls to our own MCP server are always of interest.
+    folder = event.folder[len(root) :].lower() if event.folder.startswith(root) else ""
+    both = {"" if keyword in folder else keyword for keyword in fields.get("files", ())} | {"memory-recall_"}
+    stores = {store.path for store in library.stores if store.path != root}
+    keywords = {
+        "PreToolUse": {*both, *fields.get("before", ()), *fields.get("avoid", ())},
+        "PostToolBatch": {*both, *fields.get("errors", ()), *stores, FAILURE_OPENING},
+    }
+    if signatures := library.watched_paths():
+        make_private_folder(os.path.dirname(path))
+        write_watch(path, event.folder, root, keywords, signatures)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from memory.index.query import Query
 from memory.text.locators import without_locators
-from memory.text.secrets import redact
 from memory.text.strings import head_and_tail
 from memory.text.words import COURTESIES, ERROR_MARKS, POINTERS, STEERING_WORDS, is_everyday, is_form_of
 
@@ -12,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from memory.recall.context import Context
+    from memory.claude.transcript import Turn
 
 HISTORY_TURNS = 4
 HISTORY_DECAY = 0.7
@@ -29,14 +28,14 @@ _CHARS_SPLIT_INTO_REQUESTS = 2000
 _BETWEEN_REQUESTS = (". ", "? ", "! ", "; ", ", ", " and ", " also ", " then ", " plus ", "。", "\uff1f", "\uff1b")
 
 
-def query_for(text: str, context: Context, terminal: str = "") -> tuple[Query, bool]:
+def query_for(text: str, recent: list[Turn], terminal: str = "") -> tuple[Query, bool]:
     """The query, and whether the recent turns are part of it. Pure steering with nothing to steer gives no terms."""
     query = clean_query(text)
     if text.startswith("/") and text[1:].replace("-", "").isalnum():
         query.is_a_name = True
         return query, False
     own_terms = [term for term, word in query.words.items() if not _is_steering(word)]
-    turns = context.recent_turns(HISTORY_TURNS) if _points_back(text, query, own_terms) else []
+    turns = recent if _points_back(text, query, own_terms) else []
     # A terminal is attached whole, so only its errors are likely to be what is meant.
     errors = without_locators(_error_lines(terminal.split("\n")))
     if not (own_terms or turns or errors):
@@ -48,7 +47,7 @@ def query_for(text: str, context: Context, terminal: str = "") -> tuple[Query, b
     query.add(errors, PASTE_WEIGHT)
     for age, turn in enumerate(reversed(turns)):
         # Claude's proposal ends its turn, and the user's request starts or ends theirs.
-        query.add(without_locators(head_and_tail(redact(turn.text), TURN_CHARS)), HISTORY_DECAY ** (age // 2))
+        query.add(without_locators(head_and_tail(turn.text, TURN_CHARS)), HISTORY_DECAY ** (age // 2))
     return query, bool(turns)
 
 

@@ -9,9 +9,10 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Sequence
     from typing import Optional
 
-    from memory.claude.records import Turn
+    from memory.claude.transcript import Turn
     from memory.library import Library
     from memory.notes.note import Note
+    from memory.recall.search import Found
 
     # It returns None when no call to a model is due.
     Judge = Callable[["Question"], Optional["Verdict"]]
@@ -30,6 +31,8 @@ _WORDING = {
     "too many": "past the limit of {} notes",
     "too many hints": "past the limit of {} hints",
     "no room": "no room within {} characters",
+    "untried": "not tried, since the repository's triggers took too long",
+    "retry": "it has blocked this once already",
 }
 
 
@@ -43,6 +46,7 @@ class Outcome(namedtuple("Outcome", "kind detail", defaults=[""])):
 
 
 FULL, HINT, SEEN, SEEN_HINT = Outcome("full"), Outcome("hint"), Outcome("seen"), Outcome("seen hint")
+RETRY, UNTRIED = Outcome("retry"), Outcome("untried")
 
 
 class Trigger(namedtuple("Trigger", "field call target can_block", defaults=["", "", False])):
@@ -110,3 +114,27 @@ class Verdict(
     output_tokens: int
     # A line for the user's screen.
     notice: str
+
+
+class Result(namedtuple("Result", "moment call choices blocks text found verdict counts milliseconds")):
+    """What the hook did about one event."""
+
+    __slots__ = ()
+    # The event's name in `retrieval.moments` and in traces, and the id of the tool call that it is about.
+    moment: str
+    call: str
+    choices: list[Choice]
+    # The choices for which the call is blocked.
+    blocks: list[Choice]
+    # What Claude gets.
+    text: str
+    # None if nothing was searched for, or if the judge was not asked.
+    found: Found | None
+    verdict: Verdict | None
+    # New blocks, retries of blocked calls, and hints that Claude opened.
+    counts: tuple[int, int, int]
+    # For each stage.
+    milliseconds: dict[str, float]
+
+    def notes(self, *outcomes: Outcome) -> list[Note]:
+        return [choice.note for choice in self.choices if choice.outcome in outcomes]

@@ -1,84 +1,112 @@
-"""The record of one run of the pipeline, built from what its stages returned."""
+"""The record of one event. What is stored has no text of the user's: it points into Claude Code's transcript."""
 
 from __future__ import annotations
 
-from memory.notes.reasons import HAD, HAD_HINT, HINTED, INJECTED
-from memory.text.strings import one_line
+import json
+import os
+import time
+
+from memory.errors import warn
+from memory.recall.result import FULL, HINT, SEEN, SEEN_HINT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import sqlite3
     from typing import Any
 
-    from memory.notes.note import Note
-    from memory.recall.need import Candidate, Need, Outcomes, Pool, Verdict
+    from memory.claude.events import Event
+    from memory.project import Project
+    from memory.recall.result import Choice, Result, Verdict
+    from memory.recall.session import StoredSession
 
-_PROMPT_CHARS_KEPT = 300
+    # The JSON of `why`, whose keys are released.
+    Trace = dict[str, Any]
+
+EVENTS_KEPT = 20_000
+TRACES_KEPT = 200
+KEPT_SECONDS = 30 * 86400
 _CANDIDATES_KEPT = 50
-_WORD_CHARS_KEPT = 40
 
 
-class Trace:
-    def __init__(
-        self, need: Need, pool: Pool, verdict: Verdict | None, outcomes: Outcomes, text: str, laps: dict[str, float]
-    ) -> None:
-        """`laps` has the time of the start, and then the time at which each stage ended."""
-        self.need, self.pool, self.verdict = need, pool, verdict
-        self.outcomes, self.text, self._laps = outcomes, text, laps
-        self.injected = [each.entry for each in outcomes if outcomes[each] == INJECTED]
-        self.hinted = [each.entry for each in outcomes if outcomes[each] == HINTED]
-        self.already_given = [each.entry for each in outcomes if outcomes[each] in (HAD, HAD_HINT)]
-
-    def as_json(self) -> dict[str, Any]:
-        """Bounded in size. The trigger has removed secrets from the subject, and so from the terms."""
-        stages, times = list(self._laps), list(self._laps.values())
-        return {
-            "moment": self.need.moment,
-            "prompt": one_line(self.need.subject[: 4 * _PROMPT_CHARS_KEPT], _PROMPT_CHARS_KEPT),
-            "skipped": self.need.skipped,
-            "used_history": self.need.used_history,
-            "terms": {term: round(strength, 2) for term, strength in self.pool.terms.items()},
-            "words": self._typed_words(),
-            "candidates": list(map(self._candidate_as_json, self.pool.candidates[:_CANDIDATES_KEPT])),
-            "judge": self.verdict and _verdict_as_json(self.verdict),
-            "injected": _ids(self.injected),
-            "hinted": _ids(self.hinted),
-            "already_given": _ids(self.already_given),
-            "feedback": [
-                dict(zip(("id", "verdict", "prompt"), (each.entry.id, *each.feedback)))
-                for each in self.pool.candidates
-                if any(each.feedback)
-            ][:_CANDIDATES_KEPT],
-            "milliseconds": {
-                stage: round((end - start) * 1000, 1) for stage, start, end in zip(stages[1:], times, times[1:])
-            },
-        }
-
-    def _typed_words(self) -> dict[str, str]:
-        typed = self.need.query.typed if self.need.query else {}
-        return {term: typed[term][:_WORD_CHARS_KEPT] for term in self.pool.terms if term in typed}
-
-    def _candidate_as_json(self, candidate: Candidate) -> dict[str, object]:
-        return {
-            "id": candidate.entry.id,
-            "path": candidate.entry.path,
-            "key": candidate.entry.key,
-            "score": round(candidate.match.score, 3),
-            "confidence": round(candidate.confidence, 3),
-            "terms": candidate.match.terms[:8],
-            "outcome": str(self.outcomes[candidate]),
-        }
-
-
-def _verdict_as_json(verdict: Verdict) -> dict[str, object]:
+def stored_trace(result: Result) -> Trace:
     return {
-        "shown": [each.entry.id for each in verdict.shown],
-        "kept": None if verdict.kept is None else [each.entry.id for each in verdict.kept],
+        "moment": result.moment,
+        "skipped": "",
+        "used_history": bool(result.found and result.found.query.uses_turns),
+        "candidates": list(map(_candidate, result.choices[:_CANDIDATES_KEPT])),
+        "judge": result.verdict and _verdict(result.verdict),
+        "injected": [note.id for note in result.notes(FULL)],
+        "hinted": [note.id for note in result.notes(HINT)],
+        "already_given": [note.id for note in result.notes(SEEN, SEEN_HINT)],
+        "blocked": bool(result.blocks),
+        "milliseconds": {stage: round(time, 1) for stage, time in result.milliseconds.items()},
+    }
+
+
+def record(event: Event, result: Result, project: Project, session: StoredSession, milliseconds: float) -> None:
+    has_trace = bool(result.found or result.blocks or result.notes(FULL, HINT))
+    if not has_trace and not any(result.counts):
+        return
+    verdict = result.verdict
+    judge = (verdict.failure_kind or ("kept" if verdict.kept else "none kept")) if verdict else ""
+    usage = (verdict.model, verdict.input_tokens, verdict.output_tokens) if verdict else ("", 0, 0)
+    injected, hinted = (json.dumps([note.key for note in result.notes(outcome)]) for outcome in (FULL, HINT))
+    place = (time.time(), project.launch.main_root, event.session, round(milliseconds, 1))
+    row = (*place, injected, judge, *usage, result.moment, hinted, len(result.notes(SEEN, SEEN_HINT)), *result.counts)
+    offset = os.path.getsize(session.path) if os.path.isfile(session.path) else 0
+    pointer = {"transcript": session.path, "offset": offset, "id": result.call or event.prompt_id}
+
+    def save(db: sqlite3.Connection) -> None:
+        number = db.execute(f"INSERT INTO events VALUES (NULL{', ?' * len(row)})", row).lastrowid or 0
+        if has_trace:
+            db.execute("REPLACE INTO traces VALUES (?, ?)", (number, json.dumps({**stored_trace(result), **pointer})))
+        prune(db, number)
+
+    session.write(save)
+
+
+def prune(db: sqlite3.Connection, newest: int) -> None:
+    """The traces of earlier releases have the user's text, so what is deleted is overwritten."""
+    db.execute("PRAGMA secure_delete = ON")
+    oldest = time.time() - KEPT_SECONDS
+    db.execute(
+        "DELETE FROM traces WHERE prompt <= ? OR (SELECT at FROM events WHERE id = prompt) < ?",
+        (newest - TRACES_KEPT, oldest),
+    )
+    if newest % 100 == 0:
+        db.execute("DELETE FROM events WHERE id <= ?", (newest - EVENTS_KEPT,))
+        db.execute("DELETE FROM seen WHERE session IN (SELECT id FROM sessions WHERE at < ?)", (oldest,))
+        db.execute("DELETE FROM sessions WHERE at < ?", (oldest,))
+
+
+def log(event: Event, result: Result) -> None:
+    from memory.recall.explain import debug_lines, full_trace
+
+    for line in debug_lines(full_trace(event, result)) if result.choices or result.moment == "prompt" else ():
+        warn(line)
+
+
+def _candidate(choice: Choice) -> dict[str, object]:
+    note, trigger = choice.note, choice.trigger
+    return {
+        "id": note.id,
+        "path": note.path,
+        "key": note.key,
+        "score": round(choice.score, 3),
+        "confidence": round(choice.confidence, 3),
+        "terms": [],
+        "outcome": str(choice.outcome),
+        "trigger": trigger.field if trigger else "",
+        "by_model": bool(trigger and trigger.field in note.model_triggers),
+    }
+
+
+def _verdict(verdict: Verdict) -> dict[str, object]:
+    return {
+        "shown": [note.id for note in verdict.shown],
+        "kept": None if verdict.kept is None else [note.id for note in verdict.kept],
         "failure": verdict.failure,
         "model": verdict.model,
         "input_tokens": verdict.input_tokens,
         "output_tokens": verdict.output_tokens,
     }
-
-
-def _ids(entries: list[Note]) -> list[str]:
-    return [entry.id for entry in entries]

@@ -1,26 +1,11 @@
-"""Starting programs: one of our own handlers, or one on PATH."""
+"""TRANSITION: only is_plugin_folder and find_program are left, and they move."""
 
 from __future__ import annotations
 
 import os
-import sys
 
-PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-# Nothing of the user's environment or packages, and UTF-8 whatever the locale.
-PYTHON_OPTIONS = ("-I", "-S", "-X", "utf8")
-# Through -c, because Python exits 2 for a missing script, and Claude Code would then block the prompt.
-BOOT = (
-    "import sys\n"
-    "sys.path.append(sys.argv[1])\n"
-    "try: from memory.entry import serve\n"
-    "except Exception as error: print('memory-recall: its files are missing or broken:', error, file=sys.stderr)\n"
-    "else: serve(sys.argv[2], 'settings')"
-)
-
-
-def hook_command(handler: str) -> list[str]:
-    """With this very interpreter, and this very copy of the package."""
-    return [sys.executable, *PYTHON_OPTIONS, "-c", BOOT, PACKAGE_PARENT, handler]
+from memory.entry import _PROGRAM as BOOT  # noqa: F401
+from memory.entry import PACKAGE_PARENT, PYTHON_OPTIONS, hook_command  # noqa: F401
 
 
 def is_plugin_folder() -> bool:

@@ -1,0 +1,125 @@
+"""The one line on the user's screen: what was injected, and each problem once."""
+
+from __future__ import annotations
+
+import os
+
+from memory.claude.events import PROMPT, START
+from memory.config import user_config_path
+from memory.errors import warn
+from memory.recall.result import FULL, HINT, UNTRIED
+from memory.state import first_time, take_notices
+from memory.text.strings import counted
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from memory.claude.events import Event
+    from memory.library import Library
+    from memory.notes.note import Note
+    from memory.recall.result import Result
+
+_MOST_NAMES, _MOST_PROBLEMS = 6, 10
+_IDLE_KEY = "your API key is not used until the judge is on: run /memory-recall:setup"
+_NO_NOTES = "no notes here yet; /memory-recall:setup finds the notes that you have, and learns rules from past prompts"
+_ALL_FIELDS = ("before", "files", "avoid", "errors", "pinned")
+# The triggers that each setting stops when it is false or 0.
+_SWITCHES = {
+    "retrieval.enabled": _ALL_FIELDS,
+    "retrieval.max_inject": _ALL_FIELDS,
+    "retrieval.max_chars": _ALL_FIELDS,
+    "retrieval.moments.command": ("before", "avoid"),
+    "retrieval.moments.file": ("files", "avoid"),
+    "retrieval.moments.failure": ("errors",),
+    "retrieval.moments.pinned": ("pinned",),
+}
+
+
+def screen_messages(event: Event, library: Library, result: Result | None) -> list[str]:
+    """`result` is None while recall is switched off."""
+    messages = list(_announcement(event, result)) if result and library.config["retrieval.announce"] else []
+    if result:
+        messages += _rules_left_out(result)
+    if result and result.verdict and result.verdict.notice:
+        messages.append(result.verdict.notice)
+    # Problems wait until the user is looking.
+    if event.kind == PROMPT:
+        messages += [*_problems(library), *_switched_off(library), *take_notices(library.project.launch.main_root)]
+    # Under `claude -p` nobody would see what is said only once.
+    is_seen = not os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+    if result and event.kind == START and event.source == "startup" and is_seen:
+        messages += _first_steps(library)
+    return messages
+
+
+def _announcement(event: Event, result: Result) -> Iterator[str]:
+    full = "blocked once for" if result.blocks else "recalled"
+    groups = ((full, result.notes(FULL)), ("hinted at", result.notes(HINT)))
+    said = "; ".join(f"{verb} {_names(notes)}" for verb, notes in groups if notes)
+    if said:
+        yield said + ("" if result.blocks else _cause(event, result))
+    elif result.text:
+        yield "asked Claude to add cues to the memory that it saved"
+    verdict = result.verdict
+    if verdict and verdict.kept is None and not verdict.notice:
+        yield f"the judge did not answer ({verdict.failure_kind}), so BM25 did"
+
+
+def _cause(event: Event, result: Result) -> str:
+    if result.moment == "file":
+        paths = (choice.trigger.target for choice in result.choices if choice.trigger and choice.outcome == FULL)
+        return "".join(f" for {os.path.basename(path)}" for path in list(paths)[:1])
+    causes = {"failure": " for this output", "pinned": " (pinned)", "subagent": " for the subagent"}
+    return " for this failure" if any(call.has_failed for call in event.calls) else causes.get(result.moment, "")
+
+
+def _rules_left_out(result: Result) -> Iterator[str]:
+    """Whoever wrote a trigger counts on it, so they are told once when its note does not come as it should."""
+    rules = [choice for choice in result.choices if choice.trigger]
+    unshown = [rule.note for rule in rules if rule.outcome.kind in ("no room", "too many")]
+    untried = [rule.note for rule in rules if rule.outcome == UNTRIED]
+    shortened = [rule.note for rule in rules if rule.outcome == HINT and result.moment == "pinned"]
+    for notes, notice in (
+        (unshown, "no room for {}; see retrieval.max_chars, max_inject and max_hints"),
+        (untried, "the repository's triggers took too long, so these were not tried: {}"),
+        (shortened, "only a hint fits of the pinned {}; shorten or unpin some, or raise retrieval.max_chars"),
+    ):
+        if notes and first_time(notice, *(note.key for note in notes)):
+            yield notice.format(_names(notes))
+
+
+def _problems(library: Library) -> list[str]:
+    """Each goes to stderr every time. The screen gets it once, and again when its file changes."""
+    problems = dict.fromkeys(library.config.problems, 0)
+    if library.was_used:
+        problems |= library.notices()
+    if os.environ.get("CLAUDE_PLUGIN_OPTION_API_KEY") and not library.config["retrieval.judge.enabled"]:
+        problems[_IDLE_KEY] = 0
+    for problem in problems:
+        warn(problem)
+    new = [problem for problem in list(problems)[:_MOST_PROBLEMS] if first_time(f"{problem}{problems[problem] or ''}")]
+    return new + (library.gaps() if library.was_used else [])
+
+
+def _switched_off(library: Library) -> Iterator[str]:
+    config = library.config
+    for key, fields in _SWITCHES.items():
+        source = config.sources[key]
+        if config[key] or not os.path.isabs(source) or source == user_config_path():
+            continue
+        keywords = library.trigger_keywords()
+        notes = (note for field in fields for note in library.with_trigger(field, " ".join(keywords.get(field, ()))))
+        own = list({note.key: note for note in notes if not note.store.from_repository}.values())
+        if own and first_time("switched off", source, key):
+            yield f"{source} switches off {key}, and so the triggers of your own {_names(own)}"
+
+
+def _first_steps(library: Library) -> Iterator[str]:
+    if not library.count() and not library.gaps() and first_time(_NO_NOTES, library.project.main_root):
+        yield _NO_NOTES
+
+
+def _names(notes: list[Note]) -> str:
+    more = f" and {counted(len(notes) - _MOST_NAMES, 'other')}" if len(notes) > _MOST_NAMES else ""
+    return ", ".join(note.id for note in notes[:_MOST_NAMES]) + more
