@@ -16,9 +16,11 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from memory.config import DEFAULTS, Config
+from memory.errors import UserError
+from memory.files import parse_json
 from memory.llm.model import Model, ModelError, Reply, Request, token_count
 from memory.text.secrets import KEY_VARIABLES, REDACTED, redact
-from memory.text.strings import one_line, well_formed
+from memory.text.strings import one_line
 
 _NO_KEY = (
     "no API key: set MEMORY_RECALL_API_KEY (commands can use neither Claude Code's model nor the plugin's api_key)"
@@ -28,6 +30,7 @@ _THINKING_TOKENS = 4096
 _REFUSALS = ("refusal", "content_filter")
 _CUT_OFFS = ("max_tokens", "length", "model_context_window_exceeded")
 MAX_REPLY_BYTES = 1_000_000
+_LONGEST_ERROR_MESSAGE = 10_000
 # Claude Code trusts this file too, so users behind a company's proxy have already set it.
 EXTRA_CERTIFICATES = "NODE_EXTRA_CA_CERTS"
 _MEANINGS = {
@@ -108,16 +111,16 @@ def http_model(endpoint: Endpoint, timeout: float) -> Model:
     """A model that makes exactly one attempt per request."""
 
     def call(request: Request) -> Reply:
-        response = _post_by_deadline(endpoint, encode_request(endpoint, request), timeout)
+        response = _post_by_deadline(endpoint, _encode_request(endpoint, request), timeout)
         if response.status != 200:
             raise _status_error(endpoint, response)
-        return decode_reply(endpoint, response.body)
+        return _decode_reply(endpoint, response.body)
 
     return call
 
 
-def _post_by_deadline(endpoint: Endpoint, post: Post, timeout: float) -> _Response:
-    """A socket's timeout is per operation, so a dripping server would outlast it. A daemon thread can be left."""
+def _post_by_deadline(endpoint: Endpoint, post: _Post, timeout: float) -> _Response:
+    """A socket's timeout is per operation, so a dripping server would outlast it. A daemon thread can be dropped."""
     outcome: list[_Response | Exception] = []
 
     def attempt() -> None:
@@ -135,7 +138,7 @@ def _post_by_deadline(endpoint: Endpoint, post: Post, timeout: float) -> _Respon
     return result
 
 
-def _post(endpoint: Endpoint, post: Post, timeout: float) -> _Response:
+def _post(endpoint: Endpoint, post: _Post, timeout: float) -> _Response:
     # Without urllib's redirect handler, which would pass the key on to another host.
     opener = urllib.request.OpenerDirector()
     opener.add_handler(urllib.request.UnknownHandler())
@@ -192,7 +195,7 @@ def _connection_error(endpoint: Endpoint, error: Exception, timeout: float) -> M
 
 def _status_error(endpoint: Endpoint, response: _Response) -> ModelError:
     status = response.status
-    said = error_message(response.body)
+    said = _error_message(response.body)
     said = one_line(redact(said.replace(endpoint.key, REDACTED) if endpoint.key else said), 200)
     meaning = "a redirect, which is never followed" if 300 <= status < 400 else _MEANINGS.get(status, "")
     message = ": ".join(filter(None, (f"HTTP {status} from {endpoint.host}", meaning, said)))
@@ -210,16 +213,16 @@ def _requested_wait(headers: Message) -> float:
     return 0.0
 
 
-class Post(NamedTuple):
+class _Post(NamedTuple):
     url: str
     headers: dict[str, str]
     body: bytes
 
 
-def encode_request(endpoint: Endpoint, request: Request) -> Post:
+def _encode_request(endpoint: Endpoint, request: Request) -> _Post:
     is_haiku = "haiku" in endpoint.model.lower()
     max_tokens = request.max_tokens + (0 if is_haiku else _THINKING_TOKENS)
-    system, user = well_formed(request.system), {"role": "user", "content": well_formed(request.user)}
+    system, user = request.system, {"role": "user", "content": request.user}
     body: dict[str, object] = {"model": endpoint.model}
     if endpoint.api == "openai":
         path = "/chat/completions"
@@ -232,21 +235,21 @@ def encode_request(endpoint: Endpoint, request: Request) -> Post:
             body["thinking"] = {"type": "disabled"}
     if endpoint.temperature is not None:
         body["temperature"] = endpoint.temperature
-    return Post(endpoint.base_url + path, _headers(endpoint), json.dumps(body).encode())
+    return _Post(endpoint.base_url + path, _headers(endpoint), json.dumps(body).encode())
 
 
-def decode_reply(endpoint: Endpoint, body: bytes) -> Reply:
+def _decode_reply(endpoint: Endpoint, body: bytes) -> Reply:
     try:
-        document = json.loads(body)
+        document = parse_json(body.decode("utf-8", "replace"))
         text, stop = _openai_text(document) if endpoint.api == "openai" else _messages_text(document)
         usage = document.get("usage") or {}
         reply = Reply(
-            well_formed(text),
+            text,
             endpoint.model,
             token_count(usage.get("input_tokens", usage.get("prompt_tokens"))),
             token_count(usage.get("output_tokens", usage.get("completion_tokens"))),
         )
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except (UserError, LookupError, TypeError, AttributeError):
         raise ModelError("unreadable", f"{endpoint.host} did not answer in the {endpoint.api} format") from None
     if stop in _REFUSALS:
         raise ModelError("refusal", "the model refused to answer", paid=reply)
@@ -255,12 +258,14 @@ def decode_reply(endpoint: Endpoint, body: bytes) -> Reply:
     return reply
 
 
-def error_message(body: bytes) -> str:
+def _error_message(body: bytes) -> str:
     """What the server says about a failure, if it says so in either shape."""
     try:
-        return well_formed(str(json.loads(body)["error"]["message"]))
-    except (ValueError, LookupError, TypeError, RecursionError):
+        message = str(parse_json(body.decode("utf-8", "replace"))["error"]["message"])
+    except (UserError, LookupError, TypeError):
         return ""
+    # It would have to be searched for secrets after the deadline.
+    return message if len(message) <= _LONGEST_ERROR_MESSAGE else ""
 
 
 def _headers(endpoint: Endpoint) -> dict[str, str]:

@@ -222,7 +222,7 @@ def test_the_conversation_can_be_withheld(box, judged):
         ('{"keep": 1}', None),
         ('{"keep": [true]}', None),
         ('{"keep": [99]}', None),
-        ('{"keep": [1, NaN]}', None),
+        ('{"keep": [NaN, 1e999]}', None),
         ('{"keep": [1, 2', None),
     ],
 )

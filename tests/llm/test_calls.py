@@ -4,18 +4,18 @@ import os
 import random
 import socket
 import ssl
-import time
 import urllib.error
 
 import pytest
 
 from memory.config import load_config
 from memory.judge import ModelError, Request, connect
-from memory.llm import http, limits
+from memory.llm import http, limits, prompting
 from memory.llm.http import Endpoint, find_endpoint
 from memory.llm.prompting import fenced, find_object
 from memory.project import find_project
 from memory.recall.judge_request import kept_numbers
+from tests.support.growth import assert_linear
 from tests.support.mock_api import Raw
 from tests.support.noise import noise
 
@@ -150,12 +150,52 @@ def test_the_last_object_is_found_in_any_prose():
             find_object(noise(rng), "keep", list)
 
 
-@pytest.mark.parametrize("unit", ["{", '{"a":', '{"', '{"a":['])
-def test_a_reply_of_braces_is_refused_quickly(unit):
-    started = time.process_time()
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '{"result": {"keep": [1]}}',
+        '{"result": {"keep": [1]} and',
+        '{"I mean {\n "keep": [1]}',
+        '{"a": NaN} {"keep": [1]}',
+    ],
+)
+def test_an_object_is_found_inside_or_after_other_json(reply):
+    assert find_object(reply, "keep", list) == {"keep": [1]}
+
+
+@pytest.mark.parametrize("unit", ["{", '{"a":', '{"', '{"a":[', '{"a":1}', "{ "])
+def test_a_reply_of_braces_is_refused_in_linear_time(unit):
+    def refuse(reply):
+        with pytest.raises(ModelError):
+            find_object(reply, "keep", list)
+
+    assert_linear(refuse, lambda size: unit * size)
+
+
+def test_the_inside_of_unclosed_json_is_read_only_once(monkeypatch):
+    numbers_read = []
+    monkeypatch.setattr(prompting, "_int", numbers_read.append)
     with pytest.raises(ModelError):
-        find_object(unit * (1_000_000 // len(unit)), "keep", list)
-    assert time.process_time() - started < 5
+        find_object('{"a":[' * 100 + "1," * 500, "keep", list)
+    assert len(numbers_read) == 500
+
+
+def test_no_secret_leaves_in_any_call_of_ours(judged):
+    token = "ghp_" + "a1B2c3D4e5F6g7H8i9J0"
+    judged.answer("hello")
+    connect()(Request(f"The rubric has {token}", f"The text has {token}", 50))
+    assert (judged.requests[0].system, judged.requests[0].user) == (
+        "The rubric has [redacted]",
+        "The text has [redacted]",
+    )
+
+
+@pytest.mark.parametrize("field", ["max_tokens", "max_completion_tokens"])
+def test_a_model_names_its_token_limit(box, api, field):
+    box.configure({"models": {"o": {"api": "openai", "base_url": api.url, "max_tokens_field": field}}})
+    api.answer("hello")
+    connect("o")(REQUEST)
+    assert [name for name in api.requests[0].body if name.startswith("max_")] == [field]
 
 
 def test_a_text_cannot_close_its_fence_even_knowing_an_earlier_one():
