@@ -1,14 +1,40 @@
-"""Secrets that follow a telling name: in JSON, YAML, TOML, XML, env files, code, long options and sentences."""
+"""Secrets that are recognised by the name before them: in config files, code, long options and sentences."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
-from memory.text.secret_names import PASSWORD, TOKEN, VAGUE, kind_of_name
-from memory.text.secret_values import QUOTE, QUOTED, is_checksum_or_id, is_generated, is_literal, is_unlike_words
+from memory.text.secret_rules import QUOTE, is_checksum_or_id, is_generated, is_literal, is_unlike_words
+
+# A password may be any word. A token is at least no sentence. A key is a secret only if it looks generated, and under
+# a vague name only if it is no checksum or id either.
+PASSWORD, TOKEN, KEY, VAGUE = "password", "token", "key", "vague"
+
+_PASSWORD_ENDINGS = tuple(
+    "password passwd passphrase passcode pwd psk storepass keypass dbpass sshpass userpass rootpw bindpw".split()
+)
+_TOKEN_ENDINGS = tuple(
+    """
+    secret token credential credentials apikey accesskey secretkey privatekey accountkey authkey signingkey masterkey
+    encryptionkey licensekey subscriptionkey presharedkey secretkeybase secretstring clientkeydata dockerconfigjson
+    """.split()
+)
+_KEY_ENDINGS = ("auth", "salt", "creds", "secrets", "secretid", "tokens", "passwords", "apikeys", "jwt", "bearer")
+_VAGUE_ENDINGS = ("jsessionid", "sessid", "hmac")
+_SECRET_PARTS = frozenset(("password", "secret", "token", "key", "apikey", "pass", "pw"))
+# With one of these, the name is of something public, or of something about the secret.
+_HARMLESS_PARTS = frozenset(
+    """
+    no ask is has use max min num public pub publishable cache sort partition foreign idempotency object s3 row page
+    next continuation id ids name names file path dir url uri endpoint type ref env var header field length count hash
+    fingerprint address arn version stdin policy prefix first second single commit
+    """.split()
+)
 
 _NAME = r"(?<![A-Za-z0-9_])[A-Za-z_][A-Za-z0-9_-]*"
+_NAME_PART = "[A-Z]?[a-z]+|[A-Z]+(?![a-z])"
 _SPACE = r"[ \t\xa0]{0,40}"
 _CLOSED = rf"(?:{QUOTE}\]?|\*\*)?"
 # What may stand between a name and its value. The first that fits is taken.
@@ -27,7 +53,8 @@ _LINKS = {
 _LINK = "|".join(f"(?P<{name}>{pattern})" for name, pattern in _LINKS.items())
 # A bare value ends at a space or a quote, at the next field, or where a script without spaces begins.
 _BARE = r"""(?:(?!["'`]|\\[n"\\]|</|\]\]>|[,&;][\w .-]{1,40}=|;(?:\s|$))[!-~\xa1-\u04ff])"""
-_VALUE = rf"""(?:""(?=")|''(?=')|[bfrN](?=["']))?(?:{QUOTED}|["']?(?P<bare>{_BARE}{{1,120}}))"""
+_QUOTED = rf"(?P<quote>{QUOTE})(?P<quoted>[^\n]*?)(?<!\\)(?P=quote)"
+_VALUE = rf"""(?:""(?=")|''(?=')|[bfrN](?=["']))?(?:{_QUOTED}|["']?(?P<bare>{_BARE}{{1,120}}))"""
 # A pair of a name and a value, written the other way round.
 _VALUE_FIRST = r"""\bvalue"?[:=] ?["']?([^\s"']{1,200})["']?,?\s{1,80}"?(?:name|key)"?[:=] ?["']?\Z"""
 _CODE = r"[A-Za-z_]+(?:[(\[<]|(?:(?:\??\.|::|->)[A-Za-z_]\w*)+(?:$|[(\[!]))"
@@ -35,15 +62,37 @@ _CODE = r"[A-Za-z_]+(?:[(\[<]|(?:(?:\??\.|::|->)[A-Za-z_]\w*)+(?:$|[(\[!]))"
 
 def field_secrets(text: str) -> Iterator[tuple[int, int]]:
     resume_at = 0
-    kinds: dict[str, str] = {}
     for name in re.finditer(_NAME, text):
-        if name[0] not in kinds:
-            kinds[name[0]] = kind_of_name(name[0])
-        if kinds[name[0]] and name.start() >= resume_at:
-            span = _secret_after(text, name, kinds[name[0]]) or _secret_before(text, name, kinds[name[0]])
+        kind = _kind_of_name(name[0])
+        if kind and name.start() >= resume_at:
+            span = _secret_after(text, name, kind) or _secret_before(text, name, kind)
             if span:
                 resume_at = span[1]
                 yield span
+
+
+@lru_cache(maxsize=8192)
+def _kind_of_name(name: str) -> str:
+    """One of the four kinds, or "" for a name that does not suggest a secret."""
+    parts = [name.lower()] if _is_one_word(name) else [part.lower() for part in re.findall(_NAME_PART, name)]
+    joined = "".join(parts)
+    if not parts or (len(parts) > 1 and parts[-2] in ("no", "ask", "page", "has", "public", "continuation")):
+        return ""
+    if joined.endswith(_PASSWORD_ENDINGS):
+        return PASSWORD
+    if joined.endswith(_TOKEN_ENDINGS):
+        return TOKEN
+    if joined.endswith(_KEY_ENDINGS) or parts[-1] == "pat":
+        return KEY
+    if joined.endswith(_VAGUE_ENDINGS):
+        return VAGUE
+    if _SECRET_PARTS.isdisjoint(parts) or not _HARMLESS_PARTS.isdisjoint(parts):
+        return ""
+    if parts[-1] in ("pass", "pw"):
+        return PASSWORD if len(parts) > 1 else TOKEN
+    if "password" in parts and name.isupper():
+        return TOKEN
+    return VAGUE if joined == "key" else KEY
 
 
 def _secret_after(text: str, name: re.Match[str], kind: str) -> tuple[int, int] | None:
@@ -94,7 +143,7 @@ def _is_setting(name: re.Match[str], link: re.Match[str], found: re.Match[str], 
     """Whether the syntax says that this is the value itself, so that even a plain word counts."""
     text, how = name.string, link.lastgroup
     before = text[max(0, name.start() - 80) : name.start()]
-    is_password = kind_of_name(name[0]) == PASSWORD
+    is_password = _kind_of_name(name[0]) == PASSWORD
     if how in ("beside", "assigned") and not found["quote"] and value.isalpha() and value.endswith(("ly", "ed", "ing")):
         return False
     if how == "beside":
@@ -104,14 +153,14 @@ def _is_setting(name: re.Match[str], link: re.Match[str], found: re.Match[str], 
         return True
     if found["quote"]:
         return not found["quote"].endswith("`") and (how != "said" or link[0].split()[-1] not in ("to", "-"))
-    if not name[0].isupper() and value.replace("_", "").isalpha() and kind_of_name(value) and not _is_one_word(value):
+    if not name[0].isupper() and value.replace("_", "").isalpha() and _kind_of_name(value) and not _is_one_word(value):
         return False  # A variable, as in `password=db_password`.
     if how == "equals":
         return is_password or name[0].isupper() or not value.replace("_", "").isalpha()
     starts_line = re.fullmatch(r"[ \t#-]*(?:[\w-]+\.)*", before.rpartition("\n")[2])
     ends_line = re.compile(r"[ \t\r]{0,40}(?:\n|$|#)").match(text, found.start("bare") + len(value))
-    is_telling = is_password or (not _is_one_word(name[0]) and not value[:1].isupper())
-    return how != "said" and bool(starts_line and ends_line) and is_telling
+    names_a_secret = is_password or (not _is_one_word(name[0]) and not value[:1].isupper())
+    return how != "said" and bool(starts_line and ends_line) and names_a_secret
 
 
 def _is_one_word(text: str) -> bool:

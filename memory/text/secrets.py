@@ -1,85 +1,50 @@
-"""Removing tokens and passwords from text.
-
-This runs on every prompt, so it holds only cheap signs of a secret. Rules are imported when their sign shows.
-"""
+"""Removing tokens and passwords from text."""
 
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Iterable, Iterator
+
+from memory.text.secret_fields import field_secrets
+from memory.text.secret_rules import RULES, Rule
 
 REDACTED = "[redacted]"
 KEY_VARIABLES = ("MEMORY_RECALL_API_KEY", "CLAUDE_PLUGIN_OPTION_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 
-_NAME_SIGNS = "pass pw psk secret token key auth cred _pat -pat salt sess jwt hmac bearer".split()
-_PROTOCOL_SIGNS = ("://", "@", "authorization", "bearer ", "cookie", "sig=", "signature", "hook", "auth=(", "auth(")
-_COMMAND_SIGNS = ("identified ", "requirepass", "masterauth", "chpasswd", "_password ", "auth ", "vault ", "rabbitmq")
-_LINKING_WORDS = ("is", "is:", "was", "to", "for")
-_LONG_WORD = 16
-# Removing one secret can bring the words around it close enough to show another.
-_MOST_PASSES = 4
+Span = tuple[int, int]
+
+# Removing one secret can bring the words around it close enough to reveal another.
+_MAX_PASSES = 4
+_KEY_HEADER = r"-----? ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,10}-{4,5}|Private-Lines: \d+"
+# Lines of a key may be indented, quoted or commented out, or be joined by spaces or by escaped line ends.
+_GAP = r"""(?:[\s>#"',+]|\\{1,4}[nr]|\\){0,80}"""
+_KEY_FOOTER = _GAP + r"-{4,5} ?END [A-Z0-9 ]{0,50}-{4,5}"
+_KEY_LINE = _GAP + r"(?:(?:Proc-Type|DEK-Info|Version|Comment|Hash): [^\n\\]{0,120}?(?=[\r\n\\])|([A-Za-z0-9+/=]+))"
+# Besides full lines of data, a key has only a few headers, a short last line and a checksum.
+_MAX_OTHER_LINES = 4
+_PUBLIC_DATA = ("sha256-", "sha384-", "sha512-", "SHA256:", "h1:", "ssh-rsa ", "ssh-ed25519 ", ";base64,", "#diff-")
+_SHORTEST_RANDOM_RUN = 32
 
 
 def redact(text: str) -> str:
-    for variable in KEY_VARIABLES:
-        key = os.environ.get(variable, "").strip()
-        if len(key) >= 8:
-            text = text.replace(key, REDACTED)
-    for _ in range(_MOST_PASSES):
-        spans = _secret_spans(text)
+    for _ in range(_MAX_PASSES):
+        spans = [span for spans in spans_by_rule(text) for span in spans]
         if not spans:
             break
-        text = _without(text, spans)
+        text = replace_spans(text, spans)
     return text
 
 
-def _secret_spans(text: str) -> list[tuple[int, int]]:
+def spans_by_rule(text: str) -> list[list[Span]]:
+    """What each rule finds. Spans may overlap."""
     lowered = text.lower()
-    spans: list[tuple[int, int]] = []
-    if "PRIVATE KEY" in text or "Private-Lines" in text or any(map(_may_be_token, text.split())):
-        from memory.text.secret_shapes import shaped_secrets
-
-        spans += shaped_secrets(text)
-    if any(sign in lowered for sign in _PROTOCOL_SIGNS):
-        from memory.text.secret_protocols import protocol_secrets
-
-        spans += protocol_secrets(text)
-    if _may_hold_command(lowered):
-        from memory.text.secret_commands import command_secrets
-
-        spans += command_secrets(text)
-    if _may_hold_field(lowered):
-        from memory.text.secret_fields import field_secrets
-
-        spans += field_secrets(text)
-    return spans
+    found = [_own_keys(text), _private_keys(text), _random_runs(text), field_secrets(text)]
+    found += [_matches(rule, text) for rule in RULES if _can_match(rule, text, lowered)]
+    return [spans for spans in map(list, found) if spans]
 
 
-def _may_be_token(word: str) -> bool:
-    return len(word) >= _LONG_WORD and (not word.islower() or any(map(str.isdigit, word)))
-
-
-def _may_hold_command(lowered: str) -> bool:
-    has_option = any(word.startswith("-") and word.strip("->") for word in lowered.split())
-    has_login = "password" in lowered and ("login " in lowered or "machine " in lowered)
-    return has_option or has_login or any(sign in lowered for sign in _COMMAND_SIGNS)
-
-
-def _may_hold_field(lowered: str) -> bool:
-    """Whether a word that may name a secret is, or is followed by, something other than a plain word."""
-    signs = [sign for sign in _NAME_SIGNS if sign in lowered]
-    words = lowered.split()
-    for place in (place for sign in signs for place, word in enumerate(words) if sign in word):
-        is_linked = any(word in _LINKING_WORDS for word in words[place + 1 : place + 2])
-        if not all(map(_is_plain, words[place : place + (5 if is_linked else 2)])):
-            return True
-    return False
-
-
-def _is_plain(word: str) -> bool:
-    return len(word) < _LONG_WORD and word.strip(".,;?!()").isalpha()
-
-
-def _without(text: str, spans: list[tuple[int, int]]) -> str:
+def replace_spans(text: str, spans: Iterable[Span]) -> str:
     pieces: list[str] = []
     kept_from = 0
     for start, end in sorted(spans):
@@ -87,3 +52,73 @@ def _without(text: str, spans: list[tuple[int, int]]) -> str:
             pieces += [text[kept_from:start], REDACTED]
         kept_from = max(kept_from, end)
     return "".join(pieces) + text[kept_from:]
+
+
+def _can_match(rule: Rule, text: str, lowered: str) -> bool:
+    searched = lowered if rule.flags & re.IGNORECASE.value else text
+    has_keyword = any(map(searched.__contains__, rule.keywords))
+    return has_keyword and (not rule.context or any(word in lowered for word in rule.context))
+
+
+def _matches(rule: Rule, text: str) -> Iterator[Span]:
+    keywords = "|".join(map(re.escape, rule.keywords))
+    for match in re.finditer(f"{rule.before}(?:{keywords}){rule.after}", text, rule.flags):
+        for found in re.compile(rule.inner).finditer(text, *match.span(1)) if rule.inner else [match]:
+            group = found.lastindex or 0
+            if rule.is_secret(found[group]):
+                yield found.span(group)
+
+
+def _own_keys(text: str) -> Iterator[Span]:
+    for variable in KEY_VARIABLES:
+        key = os.environ.get(variable, "").strip()
+        if len(key) >= 8 and key in text:
+            yield from (found.span() for found in re.finditer(re.escape(key), text))
+
+
+def _random_runs(text: str) -> Iterator[Span]:
+    for found in re.finditer(f"[A-Za-z0-9+/]{{{_SHORTEST_RANDOM_RUN},}}={{0,2}}", text):
+        if text.endswith(_PUBLIC_DATA, 0, found.start()):
+            continue
+        # Slashes alone may make a path, of which only a random part should go. An AWS secret key has 40 characters.
+        is_encoded = "+" in found[0] or found[0].endswith("=") or len(found[0]) == 40
+        if is_encoded and _is_random(found[0]) and len(re.findall("[a-z0-9][A-Z]", found[0])) >= len(found[0]) / 12:
+            yield found.span()
+            continue
+        for run in re.compile("[A-Za-z0-9]+").finditer(text, *found.span()):
+            if len(run[0]) >= _SHORTEST_RANDOM_RUN and _is_random(run[0]):
+                yield run.span()
+
+
+def _is_random(run: str) -> bool:
+    """Hashes have one case, and identifiers few digits; a generated key mixes both cases with scattered digits."""
+    return not (run.islower() or run.isupper()) and len(re.findall("[0-9]+", run)) >= 3
+
+
+def _private_keys(text: str) -> Iterator[Span]:
+    end = 0
+    for header in re.finditer(_KEY_HEADER, text):
+        if header.start() >= end:
+            end = _end_of_key(text, header.end())
+            if end > header.end():
+                yield header.start(), end
+
+
+def _end_of_key(text: str, start: int) -> int:
+    """After the footer; or, with none, after the last line that is encoded data and no word."""
+    line, footer = re.compile(_KEY_LINE), re.compile(_KEY_FOOTER)
+    end = position = start
+    other_lines = 0
+    while not (closed := footer.match(text, position)):
+        found = line.match(text, position)
+        if not found or other_lines > _MAX_OTHER_LINES:
+            return end
+        position, data = found.end(), found[1] or ""
+        is_word = data.isalpha() and (data.islower() or data.istitle() or data.isupper())
+        ends_line = text[position : position + 1] in ("", "\n", "\r", "\\")
+        is_last_line = ends_line and found.start() == end and found[0].count("\n") < 2 and not is_word
+        if data and (len(data) >= 20 or is_last_line):
+            end = position
+        else:
+            other_lines += 1
+    return closed.end()

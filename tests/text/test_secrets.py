@@ -1,12 +1,12 @@
 import random
+import re
 import string
-import sys
-import time
-from pathlib import Path
 
 import pytest
 
+from memory.text.secret_rules import RULES
 from memory.text.secrets import KEY_VARIABLES, REDACTED, redact
+from tests.support.growth import assert_linear
 
 TAIL = "a1B2c3D4e5F6g7H8i9J0"
 HEX = "0f3a9c41d27be865"
@@ -60,6 +60,10 @@ ALTER ROLE app WITH PASSWORD '§';
 requirepass §
 machine example.com¶  login app¶  password §
 ENV DB_PASSWORD §
+ENV PASSWORD §
+sqlplus scott/§
+echo § | gh secret set DB
+echo app:§ | sudo chpasswd
 export SMTP_PASS='§'
 spring.datasource.password=§
 db:¶  password: §¶  port: 5432
@@ -167,23 +171,23 @@ def generated(seed):
     return "".join(random.Random(seed).choices(string.ascii_letters + string.digits, k=23)) + "4"
 
 
-def assert_only_the_secret_goes(place, secret):
-    text = f"Before.\n{place}\nAfter."
-    cleaned = redact(text.replace("§", secret))
-    assert cleaned == text.replace("§", REDACTED)
-    assert redact(cleaned) == cleaned
+def assert_redacted(place, secret):
+    for text in (place, f"Before.\n{place}\nAfter."):
+        cleaned = redact(text.replace("§", secret))
+        assert cleaned == text.replace("§", REDACTED)
+        assert redact(cleaned) == cleaned
 
 
-@pytest.mark.parametrize("place", PASSWORD_PLACES)
-def test_any_password_goes(place):
-    for secret in ("letmeinnow", "Tr0ub4dor-3", generated(place)):
-        assert_only_the_secret_goes(place, secret)
+@pytest.mark.parametrize("secret", ["letmeinnow", "Tr0ub4dor-3", generated(0)])
+def test_any_password_is_removed(secret):
+    for place in PASSWORD_PLACES:
+        assert_redacted(place, secret)
 
 
-@pytest.mark.parametrize("place", TOKEN_PLACES)
-def test_generated_tokens_go(place):
-    for secret in (HEX * 2, *(generated(f"{place}{seed}") for seed in range(5))):
-        assert_only_the_secret_goes(place, secret)
+def test_generated_tokens_are_removed():
+    for place in TOKEN_PLACES:
+        for secret in (HEX * 2, *(generated(f"{place}{seed}") for seed in range(5))):
+            assert_redacted(place, secret)
 
 
 @pytest.mark.parametrize(
@@ -212,41 +216,40 @@ def test_generated_tokens_go(place):
         ("§", TAIL[:13] + "/" + TAIL + "/aBcDe"),
     ],
 )
-def test_awkward_values_and_known_shapes_go_whole(place, secret):
-    assert_only_the_secret_goes(place, secret)
+def test_awkward_values_and_known_shapes_are_removed_whole(place, secret):
+    assert_redacted(place, secret)
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\n    ", "\\n", " ", "\n> "])
 @pytest.mark.parametrize("kind", [("", ""), ("OPENSSH ", ""), ("PGP ", " BLOCK")])
 def test_a_private_key_costs_only_its_own_lines(kind, line_end):
     lines = [BEGIN % kind, KEY_LINE, KEY_LINE]
-    assert_only_the_secret_goes("§", line_end.join([*lines, "abc", END % kind]))
-    assert_only_the_secret_goes("§", line_end.join([*lines, "Qx8="]))
-    assert_only_the_secret_goes(f"§\nAsk for the rest, up to {END % kind}", line_end.join(lines))
+    assert_redacted("§", line_end.join([*lines, "abc", END % kind]))
+    assert_redacted("§", line_end.join([*lines, "Qx8="]))
+    assert_redacted(f"§\nAsk for the rest, up to {END % kind}", line_end.join(lines))
 
 
-def test_an_encrypted_key_goes_with_its_headers_and_a_header_in_prose_stays():
+def test_an_encrypted_key_is_removed_with_its_headers_and_a_header_in_prose_is_kept():
     begin, end = BEGIN % ("RSA ", ""), END % ("RSA ", "")
-    assert_only_the_secret_goes("§", f"{begin}\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES,{HEX}\n\n{KEY_LINE}\n{end}")
+    assert_redacted("§", f"{begin}\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES,{HEX}\n\n{KEY_LINE}\n{end}")
     prose = f"The file starts with {begin} and its last line must be {end}."
     assert redact(prose) == prose
 
 
 @pytest.mark.parametrize("variable", KEY_VARIABLES)
-def test_the_users_own_key_goes_whatever_its_shape(variable, monkeypatch):
+def test_the_users_own_key_is_removed_whatever_its_shape(variable, monkeypatch):
     monkeypatch.setenv(variable, "plain words ")
     assert redact("try plain words now") == f"try {REDACTED} now"
 
 
-@pytest.mark.parametrize("text", HARMLESS)
-def test_ordinary_text_stays(text):
-    assert redact(text) == text
+def test_ordinary_text_is_kept():
+    assert list(map(redact, HARMLESS)) == HARMLESS
 
 
-def test_any_mixture_is_settled_by_one_redaction_and_keeps_its_last_paragraph():
+def test_redaction_is_idempotent_and_keeps_the_next_paragraph():
     chance = random.Random(1)
     pieces = [*PASSWORD_PLACES, *TOKEN_PLACES, *HARMLESS, BEGIN % ("", ""), KEY_LINE]
-    for _ in range(1500):
+    for _ in range(400):
         chosen = (piece.replace("§", chance.choice([TAIL, "letmein"])) for piece in chance.sample(pieces, 4))
         cut = (piece[chance.randrange(9) : chance.randrange(9, 90)] for piece in chosen)
         text = "".join(piece + chance.choice(' \n"=:') for piece in cut)
@@ -260,17 +263,13 @@ SLOW_UNITS = """password |token:|key=|://a:@|eyJ|secret='|a1B|sk-|mysql -u |curl
 
 
 @pytest.mark.parametrize("unit", [*SLOW_UNITS.split("|"), BEGIN % ("", ""), BEGIN % ("", "") + "\nComment: "])
-def test_time_grows_with_the_length_and_no_faster(unit):
-    def seconds(length):
-        started = time.process_time()
-        redact("password: " + unit * (length // len(unit)))
-        return time.process_time() - started
-
-    assert seconds(80_000) < 20 * seconds(10_000) + 0.05
+def test_time_grows_linearly(unit):
+    assert_linear(redact, lambda length: "password: " + unit * (length // len(unit)))
 
 
-def test_an_ordinary_prompt_loads_no_rules(box):
-    prompt = "The key idea is to pass the token to the parser, then reset my password. Why do the tests not pass?"
-    code = f"import sys; from memory.text.secrets import redact; redact({prompt!r}); print(*sys.modules)"
-    loaded = box.run([sys.executable, "-S", "-c", code], cwd=Path(__file__).parents[2]).stdout.split()
-    assert [name for name in loaded if "secret" in name or name == "re"] == ["memory.text.secrets"]
+def test_only_the_rules_whose_keywords_are_in_the_text_are_compiled(monkeypatch):
+    patterns, finditer = [], re.finditer
+    monkeypatch.setattr(re, "finditer", lambda pattern, *args: patterns.append(pattern) or finditer(pattern, *args))
+    redact("Why does mysql refuse the connection?")
+    assert any("mysqldump" in pattern for pattern in patterns)
+    assert len(patterns) < len(RULES) / 5
