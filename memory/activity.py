@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import sqlite3
 
 from memory.db import Database
@@ -64,3 +65,17 @@ _MIGRATIONS = (
 def open_activity(wait: float) -> Database:
     # Unsynced, since a disk flush would cost more than the rest of the hook. A killed process still loses nothing.
     return Database(state_path("activity.db"), _MIGRATIONS, wait=wait, synced=False)
+
+
+def move_project(old_folder: str, new_folder: str) -> None:
+    """Point the history at a repository or a store that has moved."""
+
+    def move(db: sqlite3.Connection) -> None:
+        db.execute("UPDATE events SET project = ? WHERE project = ?", (new_folder, old_folder))
+        # The start of a note's key, as it stands in JSON.
+        starts = [json.dumps(os.path.join(folder, ""))[:-1] for folder in (old_folder, new_folder)]
+        db.execute("UPDATE events SET injected = replace(injected, ?, ?), hinted = replace(hinted, ?, ?)", starts * 2)
+        db.execute("UPDATE traces SET document = replace(document, ?, ?)", starts)
+
+    if os.path.exists(state_path("activity.db")):
+        open_activity(wait=2).write(move)

@@ -6,7 +6,7 @@ import re
 import time
 from math import comb
 
-from memory.text.globs import covers, longest_literal
+from memory.text.globs import MAX_PATTERN_CHARS, covers, longest_literal, pattern_problem
 from memory.text.shell import Command, commands_in, may_be_option_value, program_name
 
 TYPE_CHECKING = False
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 TRIGGER_FIELDS = ("before", "files", "avoid", "errors")
 MAX_VALUES = 50
-MAX_VALUE_CHARS = 300
+MAX_VALUE_CHARS = MAX_PATTERN_CHARS
 # `re` has no time limit, so an untrusted expression sees only as much of a line as it can search in this many steps.
 _MAX_REGEX_STEPS = 20_000_000
 _LINE_LIMITS = (2000, 1000, 400, 200, 120)
@@ -108,7 +108,9 @@ def starts_command(prefix: list[str], command: Command) -> bool:
 
 
 def count_matches(value: str, text: str, *, is_trusted: bool, deadline: float = float("inf")) -> int:
-    """How often an `avoid` or `errors` value occurs. Counting stops at `deadline`, in processor seconds."""
+    """How often an `avoid` or `errors` value occurs. Raises TimeoutError past `deadline`, in processor time."""
+    if time.process_time() > deadline:
+        raise TimeoutError
     expression = regex_in(value)
     if not expression:
         words = map(re.escape, value.split())
@@ -120,7 +122,7 @@ def count_matches(value: str, text: str, *, is_trusted: bool, deadline: float = 
     limit, count = _LINE_LIMITS[0] if is_trusted else _line_limit(expression), 0
     for line in text.split("\n"):
         if time.process_time() > deadline:
-            break
+            raise TimeoutError
         count += sum(bool(match[0]) for match in re.finditer(expression, line[:limit], re.IGNORECASE))
     return count
 
@@ -131,8 +133,7 @@ def _problem(field: str, value: str, is_trusted: bool) -> str:
     if field == "before":
         return _prefix_problem(prefix_words(value))
     if field == "files":
-        leaves_project = value.startswith("~") or ".." in value.split("/")
-        return "patterns start at the project's root, and stay inside it" if leaves_project else ""
+        return pattern_problem(value)
     expression = regex_in(value)
     try:
         re.compile(expression)

@@ -45,7 +45,7 @@ Searched = namedtuple("Searched", "moment call found choices verdict", defaults=
 _MOMENTS = {"before": "command", "avoid": "command", "files": "file", "errors": "failure", "pinned": "pinned"}
 
 
-def handle(payload: dict[str, Any], judge: Judge | None = None) -> dict[str, object]:
+def handle(payload: dict[str, Any]) -> dict[str, object]:
     started, event = time.perf_counter(), parse_event(payload)
     if not event.kind:
         return {}
@@ -55,7 +55,8 @@ def handle(payload: dict[str, Any], judge: Judge | None = None) -> dict[str, obj
     config = library.config
     if not config["retrieval.enabled"]:
         return hook_output(event, "", "", screen_messages(event, library, None))
-    if event.kind == PROMPT and config["retrieval.judge.enabled"] and not judge:
+    judge = None
+    if event.kind == PROMPT and config["retrieval.judge.enabled"]:
         from memory.recall.relevance import hook_judge
 
         judge = hook_judge(config)
@@ -136,9 +137,7 @@ def _search_prompt(event: Event, library: Library, session: Session, judge: Judg
     if not prompt:
         return []
     judge = judge if config["retrieval.max_inject"] else None
-    has_turns = judge and config["retrieval.judge.include_conversation_context"]
-    judged_turns = config["retrieval.judge.context_turns"] if has_turns else 0
-    turns = session.recent_turns(max(RECENT_TURNS, judged_turns))
+    turns = session.recent_turns(max(RECENT_TURNS, config["retrieval.judge.context_turns"] if judge else 0))
     seen = session.update(lambda seen, _: seen.versions()) if judge else frozenset()
 
     query = query_for_prompt(prompt, turns[-RECENT_TURNS:], terminal_text(event.prompt))
@@ -152,8 +151,8 @@ def _search_prompt(event: Event, library: Library, session: Session, judge: Judg
         # The user's feedback overrules the judge, so those notes stay out of its pool too.
         settled = seen | {choice.note.version for choice in choices if choice.feedback}
         candidates = [choice for choice in choices if choice.note.version not in settled]
-        shown_turns = turns[-judged_turns:] if judged_turns else []
-        verdict = judge(Question(prompt, event.prompt, shown_turns, candidates, found.terms, settled, library))
+        terms = {**dict.fromkeys(query.weights, 0.0), **found.terms}
+        verdict = judge(Question(prompt, event.prompt, turns, candidates, terms, settled, library))
     if verdict:
         choices = _after_verdict(choices, verdict, seen, config)
     return [Searched("prompt", "", found, choices, verdict)]

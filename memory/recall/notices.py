@@ -7,7 +7,7 @@ import os
 from memory.claude.events import PROMPT, START
 from memory.config import user_config_path
 from memory.errors import warn
-from memory.recall.result import FULL, HINT, UNTRIED
+from memory.recall.result import FULL, HINT
 from memory.state import first_time, take_notices
 from memory.text.strings import counted
 
@@ -78,11 +78,9 @@ def _rules_left_out(result: Result) -> Iterator[str]:
     """Whoever wrote a trigger counts on it, so they are told once when its note does not come as it should."""
     rules = [choice for choice in result.choices if choice.trigger]
     unshown = [rule.note for rule in rules if rule.outcome.kind in ("no room", "too many")]
-    untried = [rule.note for rule in rules if rule.outcome == UNTRIED]
     shortened = [rule.note for rule in rules if rule.outcome == HINT and result.moment == "pinned"]
     for notes, notice in (
         (unshown, "no room for {}; see retrieval.max_chars, max_inject and max_hints"),
-        (untried, "the repository's triggers took too long, so these were not tried: {}"),
         (shortened, "only a hint fits of the pinned {}; shorten or unpin some, or raise retrieval.max_chars"),
     ):
         if notes and first_time(notice, *(note.key for note in notes)):
@@ -116,7 +114,12 @@ def _switched_off(library: Library) -> Iterator[str]:
 
 
 def _first_steps(library: Library) -> Iterator[str]:
-    if not library.count() and not library.gaps() and first_time(_NO_NOTES, library.project.main_root):
+    """One step at a time: first some notes, and then a model to pick among them."""
+    from memory.recall.consent import offer
+
+    if library.count() or library.gaps():
+        yield from filter(None, [offer(library.config)])
+    elif first_time(_NO_NOTES, library.project.main_root):
         yield _NO_NOTES
 
 

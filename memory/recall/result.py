@@ -31,7 +31,6 @@ _WORDING = {
     "too many": "past the limit of {} notes",
     "too many hints": "past the limit of {} hints",
     "no room": "no room within {} characters",
-    "untried": "not tried, since the repository's triggers took too long",
     "retry": "it has blocked this once already",
 }
 
@@ -46,7 +45,7 @@ class Outcome(namedtuple("Outcome", "kind detail", defaults=[""])):
 
 
 FULL, HINT, SEEN, SEEN_HINT = Outcome("full"), Outcome("hint"), Outcome("seen"), Outcome("seen hint")
-RETRY, UNTRIED = Outcome("retry"), Outcome("untried")
+RETRY = Outcome("retry")
 
 
 class Trigger(namedtuple("Trigger", "field call target can_block", defaults=["", "", False])):

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import re
 import time
+from collections import namedtuple
 
 from memory.claude.events import BEFORE_TOOL, PROMPT, START, Call, Event
 from memory.errors import UserError
 from memory.files import read_text
 from memory.notes.triggers import count_matches, names_tool, prefix_words, starts_command, values_of
 from memory.project import find_project, is_inside
-from memory.recall.result import FULL, UNTRIED, Choice, Trigger
+from memory.recall.result import FULL, HINT, Choice, Trigger
 from memory.text.globs import covers
 from memory.text.shell import Command, commands_in, from_powershell
 from memory.text.strings import head_and_tail, visible
@@ -22,117 +23,131 @@ if TYPE_CHECKING:
 
     from memory.library import Library
     from memory.notes.note import Note
+    from memory.project import Project
 
-# The processor time that a repository's triggers may take for one event. The user's own are matched first.
-UNTRUSTED_SECONDS = 0.5
+# The processor time that a repository's triggers may take for one event. Past it their notes are only hints.
+UNTRUSTED_SECONDS = 0.3
 MAX_FILES_PER_CALL = 100
 MAX_OUTPUT_CHARS = 200_000
 
+# One thing in an event that a trigger may match. `moment` names its switch in `retrieval.moments`, a matching note has
+# a keyword in `text`, and `matches(note, deadline)` is the exact test, which raises TimeoutError past the deadline.
+Probe = namedtuple("Probe", "trigger moment text matches")
+
 
 def triggered_by(event: Event, library: Library) -> list[Choice]:
-    return _Matcher(event, library).choices()
+    by_field: dict[str, list[Probe]] = {}
+    for probe in _probes(event, library.project):
+        if library.config[f"retrieval.moments.{probe.moment}"]:
+            by_field.setdefault(probe.trigger.field, []).append(probe)
+    choices, seconds_left = [], UNTRUSTED_SECONDS
+    for field, probes in by_field.items():
+        for note in library.with_trigger(field, "\n".join(probe.text for probe in probes).lower()):
+            started = time.process_time()
+            deadline = started + seconds_left if note.has_untrusted_triggers else float("inf")
+            try:
+                if deadline <= started:
+                    raise TimeoutError
+                choices += [Choice(note, FULL, trigger=p.trigger) for p in probes if p.matches(note, deadline)]
+            except TimeoutError:
+                choices.append(Choice(note, HINT, trigger=probes[0].trigger._replace(can_block=False)))
+            seconds_left -= (time.process_time() - started) * note.has_untrusted_triggers
+    return choices
 
 
-class _Matcher:
-    def __init__(self, event: Event, library: Library) -> None:
-        self._event, self._library = event, library
-        self._seconds_left = UNTRUSTED_SECONDS
+def _probes(event: Event, project: Project) -> Iterator[Probe]:
+    # A forked session has its parent's pinned notes, and the event does not say who the parent is.
+    if event.kind == START and (event.agent or event.source != "fork"):
+        yield Probe(Trigger("pinned"), "pinned", "", lambda note, deadline: True)
+    if event.kind == PROMPT:
+        yield from (_file_probe(Trigger("files", "", path), project) for path in _attached_files(event))
+    for call in event.calls:
+        yield from (_before_call if event.kind == BEFORE_TOOL else _after_call)(event, call, project)
 
-    def choices(self) -> list[Choice]:
-        event = self._event
-        if event.kind == START:
-            # A forked session has its parent's pinned notes, and the event does not say who the parent is.
-            is_due = self._is_on("pinned") and (event.agent or event.source != "fork")
-            return self._matching(Trigger("pinned"), "", lambda note: True) if is_due else []
-        if event.kind == PROMPT:
-            return list(self._files(_attached_files(event), ""))
-        match = self._before_call if event.kind == BEFORE_TOOL else self._after_call
-        return [choice for call in event.calls for choice in match(call)]
 
-    def _before_call(self, call: Call) -> Iterator[Choice]:
-        commands = _commands_of(call)
-        if self._is_on("command"):
-            yield from self._matching(
-                Trigger("before", call.id, call.command or call.tool, can_block=True),
-                f"{call.tool} {call.command}",
-                lambda note: any(_is_before(prefix, call, commands) for prefix in values_of(note, "before")),
-            )
-        if call.path and call.tool != "Read":
-            path, (old, new) = os.path.join(self._event.folder, call.path), call.edit
-            yield from self._files([path], call.id, can_block=True)
-            if self._is_on("file"):
-                yield from self._avoid(call, path, [path], _text_of_file(path) if call.tool == "Write" else old, new)
-        elif not all(command.is_passive and command.inner[0] != "echo" for command in commands):
-            paths = _shell_files(self._event, commands, lambda command: command.writes)
-            yield from self._files(paths, call.id, can_block=True)
-            text = call.command
-            for source in {command.source for command in commands[:MAX_FILES_PER_CALL] if command.is_viewer}:
-                text = text.replace(source, "\n")
-            if self._is_on("command"):
-                yield from self._avoid(call, call.command, paths, "", text)
+def _before_call(event: Event, call: Call, project: Project) -> Iterator[Probe]:
+    commands = _commands_of(call)
+    yield _prefix_probe(call, commands)
+    if call.path and call.tool != "Read":
+        paths, (old, new) = [os.path.join(event.folder, call.path)], call.edit
+        moment, target, old = "file", paths[0], _text_of_file(paths[0]) if call.tool == "Write" else old
+    elif all(command.is_passive and command.inner[0] != "echo" for command in commands):
+        return
+    else:
+        paths = _shell_files(event, commands, lambda command: command.writes)
+        moment, target, old, new = "command", call.command, "", call.command
+        for source in {command.source for command in commands[:MAX_FILES_PER_CALL] if command.is_viewer}:
+            new = new.replace(source, "\n")
+    files = [_file_probe(Trigger("files", call.id, path, can_block=True), project) for path in paths]
 
-    def _after_call(self, call: Call) -> Iterator[Choice]:
-        if call.was_denied:
-            return
-        if call.tool == "Read" or call.command:
-            yield from self._files(files_read(self._event, call), call.id)
-        if self._is_on("failure") and not all(command.is_passive for command in _commands_of(call)):
-            output = visible(head_and_tail(call.output, MAX_OUTPUT_CHARS))
-            trigger = Trigger("errors", call.id, call.command)
-            yield from self._matching(trigger, output, lambda note: self._adds(note, "errors", "", output))
+    def adds_avoided_text(note: Note, deadline: float) -> bool:
+        is_in_scope = not note.files or any(probe.matches(note, deadline) for probe in files)
+        return is_in_scope and _occurs_more(note, "avoid", new, old, deadline)
 
-    def _files(self, paths: list[str], call: str, *, can_block: bool = False) -> Iterator[Choice]:
-        for path in paths if self._is_on("file") else ():
-            names = self._relative_names(path)
-            if names:
-                trigger = Trigger("files", call, path, can_block)
-                yield from self._matching(trigger, " ".join(names.values()), lambda note: _covers(note, names))  # noqa: B023
+    yield from files
+    yield Probe(Trigger("avoid", call.id, target, can_block=True), moment, new, adds_avoided_text)
 
-    def _avoid(self, call: Call, target: str, paths: list[str], old: str, new: str) -> list[Choice]:
-        def matches(note: Note) -> bool:
-            is_in_scope = not note.files or any(_covers(note, self._relative_names(path)) for path in paths)
-            return is_in_scope and self._adds(note, "avoid", old, new)
 
-        return self._matching(Trigger("avoid", call.id, target, can_block=True), new, matches)
+def _after_call(event: Event, call: Call, project: Project) -> Iterator[Probe]:
+    if call.was_denied:
+        return
+    yield from (_file_probe(Trigger("files", call.id, path), project) for path in files_read(event, call))
+    if not all(command.is_passive for command in _commands_of(call)):
+        output = visible(head_and_tail(call.output, MAX_OUTPUT_CHARS))
+        trigger = Trigger("errors", call.id, call.command)
+        yield Probe(trigger, "failure", output, lambda note, end: _occurs_more(note, "errors", output, "", end))
 
-    def _adds(self, note: Note, field: str, old: str, new: str) -> bool:
-        """Whether one of the field's values occurs more often in `new` than in `old`."""
-        is_trusted = not note.has_untrusted_triggers
-        deadline = float("inf") if is_trusted else time.process_time() + self._seconds_left
-        for value in values_of(note, field):
-            count = count_matches(value, new, is_trusted=is_trusted, deadline=deadline)
-            if count and count > count_matches(value, old, is_trusted=is_trusted, deadline=deadline):
+
+def _prefix_probe(call: Call, commands: list[Command]) -> Probe:
+    # PowerShell's commands have no case.
+    fold: Callable[[str], str] = str.lower if call.tool == "PowerShell" else str
+    commands = [command._replace(words=list(map(fold, command.words))) for command in commands]
+
+    def matches(note: Note, deadline: float) -> bool:
+        for prefix in values_of(note, "before"):
+            words = prefix_words(fold(prefix))
+            if names_tool(prefix, call.tool) or any(starts_command(words, command) for command in commands):
                 return True
+            if time.process_time() > deadline:
+                raise TimeoutError
         return False
 
-    def _matching(self, trigger: Trigger, text: str, matches: Callable[[Note], bool]) -> list[Choice]:
-        """Of the notes that have a keyword of the trigger's field in `text`, those that really match."""
-        choices = []
-        for note in self._library.with_trigger(trigger.field, text.lower()):
-            started = time.process_time()
-            if note.has_untrusted_triggers and self._seconds_left <= 0:
-                choices.append(Choice(note, UNTRIED, trigger=trigger._replace(can_block=False)))
-            elif matches(note):
-                choices.append(Choice(note, FULL, trigger=trigger))
-            self._seconds_left -= (time.process_time() - started) * note.has_untrusted_triggers
-        return choices
+    text = " ".join([call.tool, *(word for command in commands for word in command.words)])
+    return Probe(Trigger("before", call.id, call.command or call.tool, can_block=True), "command", text, matches)
 
-    def _relative_names(self, path: str) -> dict[str, str]:
-        """For the root of each project in use that has the file, the file's path from that root or its worktree."""
-        names = {}
-        # A link counts by its own name. But on Windows only the real path has each letter in its true case.
-        for resolve in (os.path.normpath, os.path.realpath)[:: -1 if os.name == "nt" else 1]:
-            resolved = resolve(path)
-            owner = find_project(os.path.dirname(resolved))
-            for project in self._library.project.with_launch:
-                roots = [owner.root] * (owner.main_root == project.main_root) + [project.root, project.main_root]
-                root = next((root for root in roots if is_inside(resolved, root)), None)
-                if root and project.root not in names:
-                    names[project.root] = resolved[len(root) :].replace(os.sep, "/").lstrip("/")
-        return names
 
-    def _is_on(self, moment: str) -> bool:
-        return bool(self._library.config[f"retrieval.moments.{moment}"])
+def _file_probe(trigger: Trigger, project: Project) -> Probe:
+    names = _relative_names(trigger.target, project)
+
+    def matches(note: Note, deadline: float) -> bool:
+        # A note's patterns start at the root of its own project. A global note's apply in every project.
+        own = names.values() if note.store.scope == "global" else [names.get(note.store.project.root, "")]
+        return any(covers(values_of(note, "files"), name, deadline) for name in own if name)
+
+    return Probe(trigger, "file", " ".join(names.values()), matches)
+
+
+def _occurs_more(note: Note, field: str, new: str, old: str, deadline: float) -> bool:
+    for value in values_of(note, field):
+        count = count_matches(value, new, is_trusted=not note.has_untrusted_triggers, deadline=deadline)
+        if count and count > count_matches(value, old, is_trusted=not note.has_untrusted_triggers, deadline=deadline):
+            return True
+    return False
+
+
+def _relative_names(path: str, project: Project) -> dict[str, str]:
+    """For the root of each project in use that has the file, the file's path from that root or from its worktree."""
+    names: dict[str, str] = {}
+    # A link counts by its own name. But on Windows only the real path has each letter in its true case.
+    forms = [os.path.normpath(path), os.path.realpath(path)]
+    for form in dict.fromkeys(reversed(forms) if os.name == "nt" else forms):
+        owner = find_project(os.path.dirname(form))
+        for used in project.with_launch:
+            worktree = [owner.root] if owner.main_root == used.main_root else []
+            for root in (*worktree, used.root, used.main_root):
+                if is_inside(form, root):
+                    names.setdefault(used.root, form[len(root) :].replace(os.sep, "/").lstrip("/"))
+    return names
 
 
 def files_read(event: Event, call: Call) -> list[str]:
@@ -143,20 +158,6 @@ def files_read(event: Event, call: Call) -> list[str]:
 
 def _commands_of(call: Call) -> list[Command]:
     return commands_in(from_powershell(call.command) if call.tool == "PowerShell" else call.command)
-
-
-def _is_before(prefix: str, call: Call, commands: list[Command]) -> bool:
-    if call.tool == "PowerShell":
-        prefix = prefix.lower()
-        commands = [command._replace(words=[word.lower() for word in command.words]) for command in commands]
-    words = prefix_words(prefix)
-    return names_tool(prefix, call.tool) or any(starts_command(words, command) for command in commands)
-
-
-def _covers(note: Note, names: dict[str, str]) -> bool:
-    """A note's patterns start at the root of its own project. A global note's apply in every project."""
-    own = names.values() if note.store.scope == "global" else [names.get(note.store.project.root, "")]
-    return any(covers(values_of(note, "files"), name) for name in own if name)
 
 
 def _shell_files(event: Event, commands: list[Command], names_in: Callable[[Command], list[str]]) -> list[str]:

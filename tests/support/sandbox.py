@@ -72,7 +72,7 @@ class Run:
 
     @property
     def paths(self):
-        return [Path(html.unescape(path)) for path in re.findall(r'<memory path="([^"]+)"', self.context + self.reason)]
+        return [Path(html.unescape(path)) for path in re.findall(r'<memory path="([^"]+)"', self.context)]
 
     @property
     def hints(self):
@@ -91,6 +91,8 @@ class Sandbox:
         self.base_environment = {
             "HOME": str(self.home),
             "LANG": "C.UTF-8",
+            # As under `claude -p`, where the tips for a first session stay off the screen.
+            "CLAUDE_CODE_ENTRYPOINT": "sdk-cli",
             "PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin",
         }
         if sys.platform == "win32":
@@ -192,16 +194,19 @@ class Chat:
             file.write(record if isinstance(record, bytes) else json.dumps(record).encode() + b"\n")
         return self
 
-    def turn(self, role, text):
+    def turn(self, role, text, **fields):
         content = text if role == "user" else [{"type": "text", "text": text}]
-        return self.append({"type": role, "cwd": str(self.cwd), "message": {"role": role, "content": content}})
+        return self.append(
+            {"type": role, "cwd": str(self.cwd), "message": {"role": role, "content": content}, **fields}
+        )
 
     def event(self, **fields):
         return {"session_id": self.id, "transcript_path": str(self.transcript), "cwd": str(self.cwd), **fields}
 
     def say(self, prompt, **options):
-        run = self.box.hook(self.event(prompt=prompt, prompt_id=str(uuid.uuid4())), **options)
-        self.turn("user", prompt)
+        prompt_id = str(uuid.uuid4())
+        run = self.box.hook(self.event(prompt=prompt, prompt_id=prompt_id), **options)
+        self.turn("user", prompt, promptId=prompt_id)
         if run.context:
             attachment = {"type": "hook_additional_context", "content": [run.context]}
             self.append({"type": "attachment", "attachment": attachment})

@@ -1,9 +1,14 @@
-"""A conversation with tool calls and subagents, whose transcript is a tree as Claude Code's is."""
+"""A session with tool calls and subagents, whose transcript is a tree as Claude Code's is."""
 
+import contextlib
+import io
 import json
 import os
+import re
 import uuid
+from unittest import mock
 
+from memory.recall.hook import handle
 from tests.support.sandbox import ROOT, Run
 
 
@@ -13,27 +18,34 @@ def hooks_for(event):
     return [
         [hook["command"], *(arg.replace("${CLAUDE_PLUGIN_ROOT}", str(ROOT)) for arg in hook["args"])]
         for group in groups
-        if "matcher" not in group or event["tool_name"] in group["matcher"].split("|")
+        if "matcher" not in group or re.search(group["matcher"], event["tool_name"])
         for hook in group["hooks"]
     ]
 
 
 class Session:
-    def __init__(self, box, launch=None):
-        self.box, self.id = box, str(uuid.uuid4())
+    """The hook runs in this process, which is much quicker, unless `processes` is true."""
+
+    def __init__(self, box, launch=None, *, processes=False):
+        self.box, self.id, self.processes = box, str(uuid.uuid4()), processes
         self.cwd = self.launch = launch or box.project
         self.transcript = box.client_folder(self.cwd) / f"{self.id}.jsonl"
-        self.leaves = {None: None}
+        self.leaves, self.prompt_id = {None: None}, str(uuid.uuid4())
 
     def event(self, name, **fields):
         place = {"session_id": self.id, "transcript_path": str(self.transcript), "cwd": str(self.cwd)}
-        return {**place, "hook_event_name": name, **fields}
+        return {**place, "prompt_id": self.prompt_id, "hook_event_name": name, **fields}
 
     def fire(self, name, **fields):
-        event, environment = self.event(name, **fields), {**os.environ, "CLAUDE_PROJECT_DIR": str(self.launch)}
-        runs = [self.box.hook(event, argv, cwd=self.cwd, env=environment) for argv in hooks_for(event)]
-        assert len(runs) <= 1
-        return runs[0] if runs else Run(0, "", "")
+        event = self.event(name, **fields)
+        with mock.patch.dict(os.environ, CLAUDE_PROJECT_DIR=str(self.launch)):
+            for argv in hooks_for(event):
+                if self.processes or name == "SessionEnd":
+                    return self.box.hook(event, argv, cwd=self.cwd)
+                with contextlib.redirect_stderr(io.StringIO()) as stderr:
+                    output = handle(event)
+                return Run(0, json.dumps(output) if output else "", stderr.getvalue())
+        return Run(0, "", "")
 
     def append(self, agent=None, **record):
         path = self.transcript.with_suffix("") / f"subagents/agent-{agent}.jsonl" if agent else self.transcript
@@ -47,18 +59,21 @@ class Session:
     def turn(self, role, content, agent=None, **fields):
         return self.append(agent, type=role, cwd=str(self.cwd), message={"role": role, "content": content}, **fields)
 
-    def note_down(self, run, agent=None):
+    def write_context(self, run, agent=None):
         if run.context:
-            self.append(
-                agent, type="attachment", attachment={"type": "hook_additional_context", "content": [run.context]}
-            )
+            attachment = {"type": "hook_additional_context", "content": [run.context]}
+            self.append(agent, type="attachment", attachment=attachment)
         return run
+
+    def start(self, source="startup"):
+        return self.write_context(self.fire("SessionStart", source=source))
 
     def say(self, prompt, answer="Done."):
         """With no answer, the user takes the prompt back with Esc."""
-        run, before = self.fire("UserPromptSubmit", prompt=prompt, prompt_id=str(uuid.uuid4())), self.leaves[None]
-        self.turn("user", prompt)
-        self.note_down(run)
+        self.prompt_id, before = str(uuid.uuid4()), self.leaves[None]
+        run = self.fire("UserPromptSubmit", prompt=prompt)
+        self.turn("user", prompt, promptId=self.prompt_id)
+        self.write_context(run)
         if answer:
             self.turn("assistant", answer)
         else:
@@ -68,41 +83,49 @@ class Session:
     def compact(self):
         run = self.fire("SessionStart", source="compact")
         self.append(parentUuid=None, logicalParentUuid=self.leaves[None], type="system", subtype="compact_boundary")
-        return self.note_down(run)
+        return self.write_context(run)
 
-    def call(self, tool, given, agent=None, **fields):
-        return {"tool_name": tool, "tool_input": given, "tool_use_id": str(uuid.uuid4()), "agent_id": agent, **fields}
+    def call(self, tool, given, output="ok"):
+        return {"tool_name": tool, "tool_input": given, "tool_use_id": str(uuid.uuid4()), "tool_response": output}
 
-    def round(self, call, result, is_error=False):
-        use = {"type": "tool_use", "id": call["tool_use_id"], "name": call["tool_name"], "input": call["tool_input"]}
-        self.turn("assistant", [use], call["agent_id"])
-        block = {"type": "tool_result", "tool_use_id": use["id"], "content": result, "is_error": is_error}
-        self.turn("user", [block], call["agent_id"])
+    def reply(self, *calls, agent=None):
+        """One reply of Claude's. Returns what the hook said before each call, and last what it said after them all."""
+        who, runs, results = {"agent_id": agent} if agent else {}, [], []
+        for call in calls:
+            runs.append(self.fire("PreToolUse", **who, **{key: call[key] for key in call if key != "tool_response"}))
+            denial = runs[-1].reason and f"PreToolUse:{call['tool_name']} hook error: {runs[-1].reason}"
+            results.append({**call, "tool_response": denial or call["tool_response"]})
+        runs.append(self.fire("PostToolBatch", **who, tool_calls=results))
+        for call in results:
+            use = {
+                "type": "tool_use",
+                "id": call["tool_use_id"],
+                "name": call["tool_name"],
+                "input": call["tool_input"],
+            }
+            self.turn("assistant", [use], agent)
+            result = {"type": "tool_result", "tool_use_id": use["id"], "content": call["tool_response"]}
+            self.turn("user", [result], agent)
+        return [self.write_context(run, agent) for run in runs]
 
-    def run(self, command, agent=None):
-        call = self.call("Bash", {"command": command}, agent)
-        run = self.fire("PreToolUse", **call)
-        self.round(call, f"PreToolUse:Bash hook error: {run.reason}" if run.reason else "ok", bool(run.reason))
-        return run
+    def use(self, tool, given, output="ok", agent=None):
+        """A reply with one call. Returns what the hook said before it, or else what it said after it."""
+        before, after = self.reply(self.call(tool, given, output), agent=agent)
+        return before if before.stdout else after
+
+    def run(self, command, output="ok", agent=None):
+        return self.use("Bash", {"command": command}, output, agent)
 
     def fail(self, command, output, agent=None):
-        call = self.call("Bash", {"command": command}, agent, error=f"Exit code 1\n{output}")
-        run = self.fire("PostToolUseFailure", **call)
-        self.round(call, call["error"], True)
-        return self.note_down(run, agent)
+        return self.run(command, f"Exit code 1\n{output}", agent)
 
-    def touch(self, path, tool="Read", shown=None, **given):
-        call = self.call(tool, {"file_path": str(self.cwd / path), **given}, tool_response={"file": shown or {}})
-        run = self.fire("PostToolUse", **call)
-        self.round(call, "ok")
-        return self.note_down(run)
+    def touch(self, path, tool="Read", output="1\tx = 1", **given):
+        return self.use(tool, {"file_path": str(self.cwd / path), **given}, output)
 
-    def delegate(self, task):
-        """The subagent's id, its task as it got it, and the answer to its start."""
-        agent, call = uuid.uuid4().hex, self.call("Agent", {"prompt": task, "subagent_type": "Explore"})
-        given = self.fire("PreToolUse", **call).answer.get("updatedInput", call["tool_input"])
-        assert given["subagent_type"] == "Explore"
-        self.round(call, "launched")
-        start = self.fire("SubagentStart", agent_id=agent)
-        self.turn("user", given["prompt"], agent)
-        return agent, given["prompt"], self.note_down(start, agent)
+    def delegate(self, task, kind="Explore"):
+        """The subagent's id, and what the hook said at its start and after its first command."""
+        agent = uuid.uuid4().hex
+        self.use("Agent", {"prompt": task, "subagent_type": kind})
+        start = self.fire("SubagentStart", agent_id=agent, agent_type=kind)
+        self.turn("user", task, agent)
+        return agent, self.write_context(start, agent), self.run("true", agent=agent)
