@@ -1,5 +1,6 @@
 // Gives Python what only a module can reach: Claude Code's own model, and its dialog. Python makes every decision.
 
+const PROGRAM = "import sys; sys.path.append(sys.argv[1]); from memory.entry import main; main(sys.argv[2])";
 // The same as the prompt hook's timeout in hooks.json.
 const PROMPT_TIMEOUT_MS = 15000;
 
@@ -17,7 +18,7 @@ async function run($, options, handler, fields, timeoutMs) {
   const { transcriptPath, promptId } = await $.session.info();
   const session = { session_id: await $.session.id(), cwd: await $.session.cwd(), transcript_path: transcriptPath };
   const { token } = await $.process.open({
-    argv: ["python3", "-I", "-S", "-X", "utf8", `${$.plugin.root}/hooks/launch.py`, handler],
+    argv: ["python3", "-I", "-S", "-X", "utf8", "-c", PROGRAM, $.plugin.root, handler],
     env: {
       ...(await $.process.hookEnv()),
       CLAUDE_PLUGIN_OPTION_API_KEY: options.api_key ?? "",
@@ -64,7 +65,7 @@ async function startBackgroundWork($, options) {
 
 // Runs the whole prompt hook here, where it has a model. The command hook then only prints its output.
 async function answerPrompt($, options, prompt) {
-  $.ui.status("Haiku is choosing notes…");
+  $.ui.status("the judge is choosing notes…");
   try {
     const event = { hook_event_name: "UserPromptSubmit", prompt };
     const output = await run($, options, "memory.recall.hook", event, PROMPT_TIMEOUT_MS);

@@ -10,10 +10,6 @@ COMMAND, HOOK, BACKGROUND = "command", "hook", "background"
 
 
 def connect(config: Config, name: str = "", timeout: float = 0, *, caller: str = COMMAND) -> Model:
-    if caller == HOOK and uses_client(config, caller):
-        from memory.llm.relayed import relayed_model
-
-        return relayed_model
     return new.connect(config, name, timeout, "client" if uses_client(config, caller) else "api")
 
 

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import os
 
+from memory.claude.events import parse_event
+from memory.claude.settings import USER, read_settings, settings_files
 from memory.config import Config, change_settings, load_config, own_settings
 from memory.errors import UserError
 from memory.project import Project, find_project
@@ -30,14 +32,14 @@ _ANSWERING_EVENTS = ("PreToolUse", "PermissionRequest", "PostToolUse")
 
 
 def offer(config: Config) -> str:
-    """Where no dialog can ask, one line gives the command instead, once. `claude -p` has nobody to read it."""
+    """Where no dialog can ask, one line gives the command instead, once."""
     has_dialog = os.environ.get("MEMORY_RECALL_MODULE") == "interactive"
-    is_scripted = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
-    return _OFFER if not (has_dialog or is_scripted) and _is_undecided(config) and first_time("offer") else ""
+    return _OFFER if not has_dialog and _is_undecided(config) and first_time("offer") else ""
 
 
-def handle(payload: dict[str, Any], registration: str = "") -> dict[str, str]:
-    project = find_project(payload["cwd"], os.environ.get("CLAUDE_PROJECT_DIR", ""))
+def handle(payload: dict[str, Any]) -> dict[str, str]:
+    event = parse_event(payload)
+    project = find_project(event.folder, event.launch_folder)
     config = load_config(project)
     if not _is_undecided(config):
         return {}
@@ -90,8 +92,6 @@ def _question(config: Config, project: Project) -> str:
 
 def _repository_could_answer(project: Project) -> bool:
     """Whether the project's settings have a hook that would hear the dialog, which is a call of AskUserQuestion."""
-    from memory.claude.settings import USER, read_settings, settings_files
-
     try:
         files = [
             read_settings(path, author, project) for path, author in settings_files(project).items() if author != USER

@@ -121,6 +121,10 @@ def _first_steps(library: Library) -> Iterator[str]:
         yield from filter(None, [offer(library.config)])
     elif first_time(_NO_NOTES, library.project.main_root):
         yield _NO_NOTES
+    from memory.recall.consent import offer
+
+    if line := offer(library.config):
+        yield line
 
 
 def _names(notes: list[Note]) -> str:

@@ -39,11 +39,9 @@ def judge_with(model: Model, config: Config) -> Judge:
         if not pool:
             return None
         shown = _shuffled(pool, question.seed)
-        turns = question.turns if config["retrieval.judge.include_conversation_context"] else []
-        recent = turns[max(0, len(turns) - config["retrieval.judge.context_turns"]) :]
         reply = Reply("")
         try:
-            reply = model(relevance_request(question.prompt, recent, shown, question.terms))
+            reply = model(relevance_request(question.prompt, question.turns, shown, question.terms))
             kept = {shown[number].key for number in kept_numbers(reply.text, len(shown))}
             verdict = Verdict(shown, [note for note in pool if note.key in kept])
         except ModelError as error:
@@ -80,8 +78,8 @@ def hook_judge(config: Config) -> Judge:
         is_paused = kind not in _NOT_CALLED and allowance.record_failure(verdict.failure)
         # The screen line always says that the judge failed. The cause is added once a day, if it will last.
         if (is_paused or kind in _LASTING) and first_time(route, kind, time.strftime("%Y-%m-%d")):
-            lead = "the judge keeps failing, so it is paused" if is_paused else "the judge cannot be asked"
-            return verdict._replace(notice=f"{lead}: {verdict.failure}")
+            lead = "the judge keeps failing and is paused" if is_paused else "the judge cannot be asked"
+            return verdict._replace(notice=f"{lead}, so BM25 answers: {verdict.failure}")
         return verdict
 
     return judge

@@ -26,7 +26,7 @@ def minutes_until_allowed(calls, clock):
 def test_the_third_failure_starts_a_pause_which_doubles_up_to_an_hour(clock):
     calls = limits.Allowance(open_activity(1), "route", 1000)
     seen = [(calls.record_failure("down"), minutes_until_allowed(calls, clock)) for _ in range(30)]
-    assert seen == [(False, 0), (False, 0), (True, 5), (True, 1000), (True, 20), (True, 40), *[(True, 60)] * 24]
+    assert seen == [(False, 0), (False, 0), (True, 5), (True, 10), (True, 20), (True, 40), *[(True, 60)] * 24]
 
 
 def test_a_success_starts_the_count_again_and_other_routes_are_not_paused(clock):
