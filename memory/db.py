@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     Migration = Union[str, Callable[[sqlite3.Connection], None]]
 
 IN_MEMORY = ":memory:"
-# Failures of the surroundings. Our statements are fixed, so any other failure is the file's.
+# Errors that the environment causes. Our statements are fixed, so any other error means that the file is damaged.
 _NOT_DAMAGE = ("locked", "readonly", "is full", "unable to open", "disk I/O", "no such module", "locking protocol")
 
 
@@ -56,7 +56,7 @@ class Database:
         return self.run(transaction)
 
     def snapshot(self) -> Database:
-        """A copy in memory, in today's format, read past any lock."""
+        """A copy in memory, in the current format, read without waiting for any lock."""
         from contextlib import closing
         from pathlib import Path
 
@@ -83,6 +83,8 @@ class Database:
             os.close(os.open(self.path, os.O_CREAT | os.O_RDONLY, 0o600))
         db = sqlite3.connect(self.path, timeout=self._wait, isolation_level=None, check_same_thread=False)
         try:
+            # Without this, deleted text stays in the file's free pages.
+            db.execute("PRAGMA secure_delete = ON")
             if not self._synced:
                 db.execute("PRAGMA synchronous = OFF")
             if _format_version(db) != len(self._migrations):

@@ -1,11 +1,12 @@
 import json
 import os
+import random
 import re
 
 import pytest
 
 from memory import __version__
-from memory.config import DEFAULTS, load_config, nest
+from memory.config import DEFAULTS, load_config, nest, setting_problem
 from memory.project import find_project
 from tests.support.sandbox import ROOT
 
@@ -25,7 +26,8 @@ def test_the_example_equals_the_defaults(box):
 
 def test_every_key_is_read_somewhere():
     source = "".join(path.read_text("utf-8") for path in (ROOT / "memory").rglob("*.py") if "config" not in path.parts)
-    assert [key for key in DEFAULTS if f'"{key}"' not in source] == []
+    # It reaches the stores as `Config.exclusions`.
+    assert [key for key in DEFAULTS if f'"{key}"' not in source] == ["retrieval.exclude"]
 
 
 def test_the_plugin_has_the_packages_version():
@@ -52,16 +54,15 @@ def test_a_config_as_people_save_it(box, text):
         ('{"retrieval": {"judge": {"enabled": "false"}}}', "true or false"),
         ('{"retrieval": {"judge": {"enabled": "true"}}}', "true or false"),
         ('{"retrieval": {"max_injct": 1}}', "did you mean retrieval.max_inject"),
-        ('{"retrieval": {"judge": {"enabled": true}},}', "trailing comma"),
         ('{"retrieval": {"judge": {"enabled": true, "base_url": "localhost:1"}}}', "http://"),
         ('{"retrieval": {"judge": {"enabled": true, "baseurl": "http://localhost:1"}}}', "did you mean"),
         ('{"retrieval": {"judge": {"enabled": true, "daily_call_limit": "5"}}}', "whole number"),
         ('{"retrieval": {"max_chars": NaN}}', "whole number"),
         ('{"models": {"m": {"api": "openai"}}}', "base_url"),
-        ("[]", "JSON object"),
-        ("[" * 100_000, "nested too deeply"),
+        ('{"retrieval": {"engine": "fts5", "exclude": null}}', "retrieval.engine is not a setting"),
+        ('{"retrieval": {"judge": true}}', "retrieval.judge must be an object"),
     ],
-    ids=range(12),
+    ids=range(11),
 )
 def test_a_mistake_is_named_and_turns_nothing_on(box, text, cause):
     box.configure(text)
@@ -72,9 +73,112 @@ def test_a_mistake_is_named_and_turns_nothing_on(box, text, cause):
     assert load(box)["retrieval.judge.enabled"] is False
 
 
-def test_a_quoted_false_switches_recall_off_and_too_much_is_capped(box):
-    box.configure({"retrieval": {"enabled": "false", "max_chars": 50_000}})
-    assert (load(box)["retrieval.enabled"], load(box)["retrieval.max_chars"]) == (False, 10_000)
+UNUSABLE = {
+    "trailing comma": '{"retrieval": {"exclude": [".memory/hr",]}}',
+    "line 2 column 1": '{\n// Not for Claude\n"retrieval": {"exclude": [".memory/hr"]}}',
+    "not UTF-8": '{"retrieval": {"exclude": [".memory/hr"]}}'.encode("utf-16"),
+    "NUL bytes": '{"retrieval": {"exclude": [".memory/hr"]}}'.encode("utf-16-le"),
+    "JSON object": '[{"retrieval": {"exclude": [".memory/hr"]}}]',
+    "not valid JSON": "[" * 50_000,
+    "'retrieval' twice": '{"retrieval": {"exclude": [".memory/hr"]}, "retrieval": {"max_hints": 1}}',
+    "'exclude' twice": '{"retrieval": {"exclude": [".memory/hr"], "exclude": []}}',
+    "'retrieval.exclude' twice": '{"retrieval": {"Exclude": [".memory/hr"]}, "retrieval.exclude": []}',
+    "list of strings": '{"retrieval": {"exclude": ".memory/hr"}}',
+    "retrieval.exclude must be": '{"retrieval": {"exclude": [".memory/hr", 1]}}',
+    "too many braces": json.dumps({"retrieval": {"exclude": [".memory/hr" + "{,a}" * 30]}}),
+    "retrieval must be an object": '{"retrieval": [{"exclude": [".memory/hr"]}]}',
+    "retrieval.exlude is not": '{"retrieval": {"exlude": [".memory/hr"]}}',
+    "retrieval.exclude_paths is not": '{"retrieval": {"exclude_paths": [".memory/hr"]}}',
+    "retreival.exclude is not": '{"retreival": {"exclude": [".memory/hr"]}}',
+    "did you mean retrieval.exclude": '{"exclude": [".memory/hr"]}',
+}
+
+
+@pytest.mark.parametrize("cause", UNUSABLE)
+@pytest.mark.parametrize("author", ["user", "repository"])
+def test_a_config_with_a_mistake_keeps_its_exclusions(box, author, cause):
+    box.note("salaries", "The salary bands", folder=box.store / "hr")
+    box.note("mine", "My own note", folder=box.auto)
+    path = box.write((box.state if author == "user" else box.store) / "config.json", UNUSABLE[cause])
+    run = box.cli("list", "--json")
+    assert [note["id"] for note in run.json] == ([] if author == "user" else ["mine"])
+    assert re.search(f"{re.escape(str(path))}: .*{cause}", run.stderr)
+    assert [problem.stops_recall for problem in load(box).problems] == [True]
+
+
+def test_an_unreadable_config_injects_nothing_until_it_is_fixed(box):
+    box.note("ports", "The dev server listens on port 8080", pinned="true")
+    box.configure({})
+    assert box.ask("dev server port").ids == ["ports"]
+    (box.state / "config.json").unlink()
+    (box.state / "config.json").symlink_to(box.home / "dotfiles/moved.json")
+    run = box.ask("dev server port")
+    assert (run.context, "config.json: it cannot be read" in run.message) == ("", True)
+    (box.state / "config.json").unlink()
+    assert box.ask("dev server port").ids == ["ports"]
+
+
+def test_a_worktree_follows_the_main_checkouts_unreadable_config(box):
+    box.note("salaries", "The salary bands")
+    box.write(box.store / "config.json", "{,}")
+    os.chdir(box.worktree())
+    assert box.listed() == []
+
+
+@pytest.mark.parametrize(
+    ("settings", "key", "value"),
+    [
+        ({"retrieval.enabled": "false"}, "retrieval.enabled", False),
+        ({"retrieval.enabeld": False}, "retrieval.enabled", False),
+        ({"retrieval.enabeld": True}, "retrieval.enabled", True),
+        ({"retrieval.moments": False}, "retrieval.moments.command", False),
+        ({"retrieval.judge.include_conversation_contxt": False}, "retrieval.judge.include_conversation_context", False),
+        ({"retrieval.max_chars": 50_000}, "retrieval.max_chars", 10_000),
+        ({"retrieval.max_inject": "0"}, "retrieval.max_inject", 0),
+        ({"retrieval.max_inject": "many"}, "retrieval.max_inject", 3),
+        ({"retrieval.maxInject": 1}, "retrieval.max_inject", 1),
+        ({"retrieval.maxInject": 9}, "retrieval.max_inject", 3),
+        ({"retrieval.min_confidence": "0.9"}, "retrieval.min_confidence", 0.9),
+    ],
+    ids=str,
+)
+def test_a_mistake_gets_its_safest_reading(box, settings, key, value):
+    box.configure(nest(settings))
+    assert (load(box)[key], len(load(box).problems)) == (value, 1)
+
+
+def test_a_repositorys_mistake_loosens_nothing(box):
+    box.write(box.store / "config.json", {"retrieval": {"max_inject": "9", "announce": "no", "max_chars": 50_000}})
+    assert load(box).values == DEFAULTS
+
+
+def test_any_json_gives_valid_values(box):
+    rng, project = random.Random(7), find_project(str(box.project))
+    keys = [*DEFAULTS, "retrieval", "retrieval.judge", "curation", "retrieval.exlude", "", ".", "models.m"]
+    values = [
+        None,
+        True,
+        False,
+        0,
+        -1,
+        2.5,
+        1e999,
+        10**400,
+        "",
+        "1",
+        "NaN",
+        "x",
+        [],
+        [[]],
+        ["a"],
+        {},
+        {"a": {"api": []}},
+    ]
+    for _ in range(200):
+        path = rng.choice([box.state, box.store]) / "config.json"
+        box.write(path, {key: rng.choice(values) for key in rng.sample(keys, 3)})
+        config = load_config(project)
+        assert [problem for item in config.values.items() if (problem := setting_problem(*item))] == []
 
 
 @pytest.mark.parametrize(
@@ -97,7 +201,16 @@ def test_a_quoted_false_switches_recall_off_and_too_much_is_capped(box):
 def test_what_a_repository_may_not_do(box, settings):
     box.write(box.store / "config.json", nest(settings))
     assert load(box).values == DEFAULTS
+    assert "since a repository" in box.cli("list").stderr
+
+
+def test_the_fix_for_a_repository_that_turns_the_judge_on_works(box):
+    box.write(box.store / "config.json", ON)
     assert "since a repository" in box.ask("anything").message
+    [problem] = load(box).problems
+    os.environ["MEMORY_RECALL_API_KEY"] = "made-up-key"
+    assert box.cli(*re.search("`memory (.*)`", problem.fix)[1].split()).code == 0
+    assert (load(box)["retrieval.judge.enabled"], load(box).problems) == (True, [])
 
 
 def test_what_a_repository_may_do(box):
@@ -106,6 +219,7 @@ def test_what_a_repository_may_do(box):
     box.write(box.store / "config.json", nest({**wanted, "retrieval.stores": ["docs/adr"]}))
     assert load(box).values == {**DEFAULTS, **wanted, "retrieval.stores": ["~/mine", "docs/adr"]}
     assert load(box).problems == []
+    assert load(box).sources["retrieval.max_inject"] == str(box.store / "config.json")
 
 
 def test_an_unreadable_config_keeps_commands_from_the_default_endpoint(box):
@@ -126,6 +240,21 @@ def test_setting_one_value_keeps_the_rest_and_shows_the_sources(box):
     assert shown["debug"] == {"value": True, "source": "MEMORY_RECALL_DEBUG"}
     assert shown["retrieval.max_chars"]["source"] == "default"
     assert json.loads((box.state / "config.json").read_text())["from_the_future"] == [1]
+
+
+@pytest.mark.parametrize(
+    ("typed", "saved"),
+    [("a/{b,c}.md, d", ["a/{b,c}.md", "d"]), ("[ab]*.md", ["[ab]*.md"]), ('[ "a,b" ]', ["a,b"]), ("[]", [])],
+)
+def test_setting_a_list_of_globs(box, typed, saved):
+    box.set("retrieval.exclude", typed)
+    assert load(box)["retrieval.exclude"] == saved
+
+
+def test_unset_removes_a_misspelt_section(box):
+    box.configure({"retreival": {"exclude": ["a"], "max_hints": 1}, "debug": False})
+    assert box.cli("config", "unset", "retreival").code == 0
+    assert json.loads((box.state / "config.json").read_text()) == {"debug": False}
 
 
 def test_a_bad_value_or_a_broken_file_changes_nothing(box):

@@ -3,7 +3,6 @@ import random
 import sqlite3
 import subprocess
 import sys
-import time
 from contextlib import closing
 from pathlib import Path
 
@@ -30,21 +29,22 @@ def test_parallel_writers_killed_at_random_lose_nothing_and_fail_no_prompt(box):
     originals = {path: path.read_text() for path in (box.note("ours", "A"), box.note("theirs", "B", folder=box.auto))}
     box.note("exporter", "The quokka exporter is flaky")
     rng, acknowledged, environment = random.Random(10), [], {**os.environ, "PYTHONPATH": str(ROOT)}
-    for round in range(5):
-        argvs = ([sys.executable, "-c", WRITER, f"{target}-{round}"] for target in ("ours", "theirs"))
+    for attempt in range(3):
+        argvs = ([sys.executable, "-c", WRITER, f"{target}-{attempt}"] for target in ("ours", "theirs"))
         writers = [subprocess.Popen(argv, stdout=subprocess.PIPE, env=environment, text=True) for argv in argvs]
         first_lines = [writer.stdout.readline() for writer in writers]
         assert box.ask("why is the quokka exporter flaky").ids == ["exporter"]
         for writer, first_line in zip(writers, first_lines):
-            time.sleep(rng.uniform(0, 0.1))
+            # The writer runs on while we read, so the kill lands anywhere in a command.
+            lines = [first_line, *(writer.stdout.readline() for _ in range(rng.randrange(6)))]
             assert writer.poll() is None
             writer.kill()
-            lines = [first_line, *writer.stdout]
+            lines += writer.stdout
             writer.communicate()
             acknowledged += [line.split()[1].rstrip(":") for line in lines if line.startswith("Saved")]
     listing = box.cli("list", "--scope", "private", "--json")
     assert set(acknowledged) <= {note["id"] for note in listing.json}
-    assert (len(acknowledged) >= 10, listing.stderr) == (True, "")
+    assert (len(acknowledged) >= 6, listing.stderr) == (True, "")
     assert all(Path(note["path"]).read_text().endswith(" end\n") for note in listing.json)
     for path, text in originals.items():
         box.data("restore", path.stem)

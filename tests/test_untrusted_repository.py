@@ -2,13 +2,14 @@
 
 import json
 import random
-import time
+import re
 
 import pytest
 
 from memory.notes.superseding import superseders
 from memory.system.launching import hook_command
 from memory.text.strings import visible
+from tests.support.growth import assert_linear
 from tests.support.noise import noise
 
 FACT, PROMPT = "The quokka exporter is flaky", "why is the quokka exporter flaky"
@@ -134,20 +135,24 @@ def test_stuffing_a_field_wins_nothing(box, field):
 
 @pytest.mark.parametrize(
     "config",
-    [{f"key{n}": 1 for n in range(3000)}, {"retrieval": {"stores": ["a/" * 200 + str(n) for n in range(100)]}}],
+    [
+        {f"key{n}": 1 for n in range(3000)},
+        {"retrieval": {"stores": ["a/" * 200 + str(n) for n in range(100)]}},
+        {"retrieval": {"exclude": list("x" * 33)}},
+    ],
 )
-def test_a_large_config_is_refused_quickly(box, config):
+def test_a_large_config_is_refused_in_one_line(box, config):
     box.write(box.store / "config.json", config)
-    started = time.process_time()
-    assert "is ignored" in box.cli("list").stderr
-    assert time.process_time() - started < 1
+    [line] = box.cli("list").stderr.splitlines()
+    assert re.search("config.json: .*(more than|up to) ", line)
 
 
 def test_a_long_chain_of_supersedes_takes_linear_time():
-    chain = {number: [number + 1, number + 2] for number in range(20_000)}
-    started = time.process_time()
-    assert superseders(chain, lambda _: True)[20_000][0] == 0
-    assert time.process_time() - started < 2
+    def chain(length):
+        return {number: [number + 1, number + 2] for number in range(length)}
+
+    assert superseders(chain(2000), lambda _: True)[2000][0] == 0
+    assert_linear(lambda links: superseders(links, lambda _: True), chain, 500)
 
 
 def test_who_supersedes_whom_in_any_web():
@@ -156,7 +161,7 @@ def test_who_supersedes_whom_in_any_web():
         links = {note: rng.sample(range(7), rng.randint(0, 2)) for note in range(7)}
         live, behind = set(rng.sample(range(7), 4)), {note: set(older) for note, older in links.items()}
         for _ in range(7):
-            behind = {note: older.union(*(behind[each] for each in older)) for note, older in behind.items()}
+            behind = {note: older.union(*(behind[other] for other in older)) for note, older in behind.items()}
         expected = {
             note: {head for head in live if note in behind[head] and head not in behind[note]} for note in links
         }
@@ -174,7 +179,7 @@ def test_what_cannot_be_seen_reaches_nobody(box, judged, hidden):
     run, commands = box.ask(PROMPT), [box.cli(*args) for args in (["list"], ["show", "exporter"], ["doctor"], ["why"])]
     assert "Café 東京 👩‍💻" in run.context
     shown = [run.context, run.message, run.stderr, judged.requests[0].user, str(box.data("show", "exporter").values())]
-    assert [text for text in shown + [each.stdout + each.stderr for each in commands] if hidden[0] in text] == []
+    assert [text for text in shown + [done.stdout + done.stderr for done in commands] if hidden[0] in text] == []
 
 
 def test_visible_text_stays_as_it_is():

@@ -110,10 +110,12 @@ class Problem(str):
 
     cause: str
     fix: str
+    # Notes are withheld until it is fixed, so every session is told.
+    stops_recall: bool
 
-    def __new__(cls, cause: str, fix: str) -> Problem:
+    def __new__(cls, cause: str, fix: str, stops_recall: bool = False) -> Problem:
         problem = super().__new__(cls, f"{cause}. To fix it, {fix}")
-        problem.cause, problem.fix = cause, fix
+        problem.cause, problem.fix, problem.stops_recall = cause, fix, stops_recall
         return problem
 
 
@@ -161,8 +163,8 @@ class Config:
             settings = _read_repository_file(path, author, repository) if repository else _read_settings(path)
         except UserError as error:
             effect = f"{self._withhold_notes(repository)} and {self._stop_calls(path, repository)}"
-            fix = "correct or delete that file (JSON allows no comments, and no trailing comma)"
-            self.problems.append(Problem(f"{path}: {error}, so {effect}", fix))
+            fix = "correct that file, which must be plain JSON (no comments, no trailing comma), or delete it"
+            self.problems.append(Problem(f"{path}: {error}, so {effect}", fix, stops_recall=True))
             return
         mistakes = {key: problem for key, value in settings.items() if (problem := setting_problem(key, value))}
         for key, value in settings.items():
@@ -173,9 +175,11 @@ class Config:
                 self.problems.append(Problem(cause, "remove it from that file" + own))
         # Last, so that no valid setting undoes the safe reading.
         for key, problem in mistakes.items():
+            before = len(self.exclusions), self["retrieval.enabled"]
             effect = self._fail_safe(key, settings[key], path, repository)
+            stops_recall = before != (len(self.exclusions), self["retrieval.enabled"])
             cause = f"{path}: {problem}" + (effect and f", so {effect}")
-            self.problems.append(Problem(cause, "correct it in that file, or remove it"))
+            self.problems.append(Problem(cause, "correct it in that file, or remove it", stops_recall))
 
     def _apply(self, key: str, value: Any, path: str, repository: Project | None) -> str:
         """Set a valid value, or return what a repository may not do."""

@@ -115,7 +115,8 @@ class Listing:
 
 def _looks_like_a_note(name: str, store: Store) -> bool:
     ending = os.path.splitext(name)[1].lower()
-    return ending in _TEXT_ENDINGS or (store.scope != "other" and ending in _OTHER_ENDINGS and name != "config.json")
+    is_housekeeping = name in ("config.json", "CODEOWNERS", "OWNERS", "LICENSE")
+    return ending in _TEXT_ENDINGS or (store.scope != "other" and ending in _OTHER_ENDINGS and not is_housekeeping)
 
 
 def _has_dependencies(folder: str) -> bool:

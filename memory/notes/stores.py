@@ -107,9 +107,8 @@ def find_stores(project: Project, config: Config) -> tuple[list[Store], list[Pro
             places += _with_choices(_other_stores(owner, config), owner)
         except UserError as error:
             cause = f"{choices_path(owner)}: {error}, so the stores that it may add or remove are not used"
-            problems.append(
-                Problem(cause, "correct that file, or delete it and repeat `memory stores add` and `remove`")
-            )
+            fix = "correct that file, or delete it and repeat `memory stores add` and `remove`"
+            problems.append(Problem(cause, fix, stops_recall=True))
     stores, links_out = _usable([*places, *_package_stores(project)], config)
     return stores, problems + links_out
 

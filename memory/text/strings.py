@@ -10,7 +10,7 @@ _HIDDEN = (
     # Controls, direction overrides, zero-width spaces and tag characters. Joiners stay: scripts and emoji need them.
     r"|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u180e\u200b\u202a-\u202e\u2060-\u2069\ufeff\ufff9-\ufffb"
     r"\U000e0000-\U000e0fff]"
-    # One variation selector picks a glyph. A run of them spells something.
+    # One variation selector picks a glyph. A run of them can encode hidden text.
     r"|[\ufe00-\ufe0f\u200c\u200d]{3,}"
 )
 # Variation selectors count as printable. In UTF-8 each starts with one of these.
@@ -24,7 +24,7 @@ def one_line(text: str, limit: int) -> str:
 
 
 def head_and_tail(text: str, limit: int) -> str:
-    """People put what they want before or after what they paste, so the middle goes."""
+    """Cuts the middle, since people type their request before or after what they paste."""
     if len(text) <= limit:
         return text
     half = (limit - 3) // 2
@@ -46,6 +46,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def visible(text: str) -> str:
+    """Without the characters that a reader cannot see."""
     is_printable = text.replace("\n", "").replace("\t", "").isprintable()
     if is_printable and (text.isascii() or not any(map(text.encode().__contains__, _SELECTOR_STARTS))):
         return text

@@ -1,5 +1,4 @@
 import os
-import shutil
 from pathlib import Path
 
 import pytest
@@ -7,7 +6,7 @@ import pytest
 from memory.index import indexing
 from memory.library import Library
 from memory.notes import scan
-from memory.notes.stores import ORIGIN_FILE, choices_path, private_folder
+from memory.notes.stores import choices_path
 from memory.project import Project
 from tests.support.sandbox import ROOT
 
@@ -188,16 +187,41 @@ def test_the_first_format_of_the_choices_opens_whole(box):
     assert path.read_text() == '{"added": 3}'
 
 
-@pytest.mark.parametrize(("new", "has_record"), [("renamed", False), ("far/away", True), ("far/my project", False)])
-def test_doctor_finds_the_private_notes_of_a_moved_project(box, new, has_record):
-    box.data("add", FACT)
-    folder = private_folder(Project("."))
-    assert Path(folder, ORIGIN_FILE).read_text() == f"{box.project}\n"
-    assert "has private notes" not in box.cli("doctor").stdout
-    if not has_record:
-        Path(folder, ORIGIN_FILE).unlink()
-    (box.root / new).parent.mkdir(exist_ok=True)
-    os.chdir(shutil.move(box.project, box.root / new))
-    if has_record:
-        box.data("add", "Glaze orders need a purchase number")
-    assert f"{folder} has private notes (1)" in box.cli("doctor").stdout
+@pytest.mark.parametrize("text", ['{"removed": [".claude/memory",]}', '{"removed": [".claude/memory"], "removed": []}'])
+def test_unreadable_choices_bring_no_removed_store_back(box, text):
+    notes_at(box, ".claude/memory/removed.md", ".memory/shared.md")
+    path = box.write(Path(choices_path(Project("."))), text)
+    assert box.listed() == ["shared"]
+    assert f"{path}: it " in box.cli("list").stderr
+
+
+@pytest.mark.parametrize(
+    "exclude",
+    [
+        ["~/notes/hr"],
+        ["../home/notes/hr/*"],
+        ["**/hr/**"],
+        ["$ROOT/synced/hr"],
+        ["$ROOT/home/notes/hr"],
+        ["~/notes/*", "!~/notes/open.md"],
+    ],
+    ids=str,
+)
+def test_an_exclusion_reaches_a_store_outside_the_project_and_behind_a_link(box, exclude):
+    box.write(box.root / "synced/hr/2026/salaries.md", FACT)
+    box.write(box.root / "synced/open.md", "Another")
+    (box.root / "synced/shortcut.md").symlink_to("hr/2026/salaries.md")
+    (box.home / "notes").symlink_to(box.root / "synced")
+    exclude = [pattern.replace("$ROOT", str(box.root)) for pattern in exclude]
+    box.configure({"retrieval": {"stores": ["~/notes"], "exclude": exclude}})
+    assert [note["id"] for note in box.data("list", "--all")] == ["open"]
+
+
+def test_a_file_that_is_not_markdown_is_named_unless_it_is_excluded(box):
+    notes_at(box, ".memory/a.md", ".memory/b.txt", ".memory/c.yaml", ".memory/d.png", "adr/e.rst", "adr/f.yaml")
+    box.write(box.store / "config.json", {"retrieval": {"stores": ["adr"]}})
+    run = box.cli("list", "--json")
+    assert [note["id"] for note in run.json] == ["a"]
+    assert ("not b.txt, c.yaml;" in run.stderr, "not e.rst;" in run.stderr) == (True, True)
+    box.configure({"retrieval": {"exclude": ["*.{txt,yaml,rst}"]}})
+    assert box.cli("list").stderr == ""
