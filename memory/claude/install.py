@@ -11,9 +11,8 @@ from typing import Any
 
 from memory.claude.settings import managed_files, settings_path
 from memory.errors import UserError
-from memory.files import exclusively, read_json_object, write_atomically
+from memory.files import exclusively, find_program, read_json_object, write_atomically
 from memory.state import claude_dir
-from memory.system.launching import find_program
 
 NAME = "memory-recall"
 # Earlier versions ignore a hook's `args`, and start a bare Python that does nothing.

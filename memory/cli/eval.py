@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from memory.claude.records import Turn
+from memory.claude.transcript import Turn, joined, turn_in
 from memory.cli.common import (
     Args,
     Commands,
@@ -26,17 +26,16 @@ from memory.errors import UserError
 from memory.files import parse_json
 from memory.index.feedback_rows import MISSED
 from memory.library import Library
-from memory.llm.connecting import HOOK, connect, uses_client
-from memory.llm.model import ModelError
-from memory.measure.trial import try_prompt
+from memory.llm.connect import CLIENT, choose_transport, connect
+from memory.llm.model import ModelError, Reply
 from memory.notes.note import Note, stem_of
-from memory.recall.context import Context
-from memory.recall.judging import judge_with
-from memory.recall.pipeline import gather
+from memory.recall.hook import try_prompt
+from memory.recall.relevance import judge_with
+from memory.recall.result import FULL, HINT
 from memory.text.strings import counted
 
 if TYPE_CHECKING:
-    from memory.recall.pipeline import Judge
+    from memory.recall.result import Judge
 
 _MAX_CASES_BYTES = 50_000_000
 
@@ -87,8 +86,10 @@ def add_commands(commands: Commands) -> None:
     cases_help = "a file of labelled prompts, one JSON object per line (- for standard input); default: your feedback"
     parser.add_argument("cases", nargs="?", help=cases_help)
     parser.add_argument("--store", metavar="FOLDER", help="score this folder alone, not the project's stores")
-    parser.add_argument("--judge", action="store_true", default=None, help="use the judge (default: as configured)")
-    parser.add_argument("--no-judge", action="store_false", default=None, dest="judge", help="use search alone")
+    parser.add_argument(
+        "--judge", action="store_true", default=None, help="use the relevance judge (default: as configured)"
+    )
+    parser.add_argument("--no-judge", action="store_false", default=None, dest="judge", help="use BM25 alone")
     parser.add_argument("--misses", action="store_true", help="list the cases that fail")
     add_cap_option(parser)
 
@@ -96,13 +97,14 @@ def add_commands(commands: Commands) -> None:
 def _eval(args: Args) -> int:
     """Score the notes against labelled prompts."""
     library = open_library()
-    cases = _read_cases(args.cases) if args.cases else feedback_cases(library)
+    cases = _read_cases(args.cases) if args.cases else _feedback_cases(library)
+    # When the feedback is the test set, it must not also steer the results.
     library.heeds_feedback = bool(args.cases)
     if args.store:
         if not os.path.isdir(args.store):
             raise UserError(f"{args.store} is not a folder")
         library.use_only(args.store)
-    unknown = unknown_labels(cases, library)
+    unknown = _unknown_labels(cases, library)
     if unknown:
         tell(f"{counted(len(unknown), 'relevant id')} in the cases, such as {unknown[0]}, match no note")
     with ModelRun(args) as run:
@@ -117,7 +119,7 @@ def _eval(args: Args) -> int:
     failures = [result.judge_failure for result in results if result.judge_failure]
     if failures:
         how_many = counted(len(failures), "case")
-        tell(f"the judge failed on {how_many}, where search answered alone. The last: {failures[-1]}")
+        tell(f"the judge failed on {how_many}, so BM25 answered. The last: {failures[-1]}")
     return int(bool(failures) and len(failures) == run.meter.calls)
 
 
@@ -133,7 +135,9 @@ def _judge(config: Config, run: ModelRun, *, is_asked_for: bool) -> Judge | None
     try:
         return judge_with(run.meter.metered(connect(config)), config)
     except ModelError as error:
-        if is_asked_for or error.kind != "no key" or not uses_client(config, HOOK):
+        # A command cannot use Claude Code's model, so a user whose hook does need not have a key.
+        uses_claude_code = choose_transport(config, "retrieval.judge.transport", assume_module=True) == CLIENT
+        if is_asked_for or error.kind != "no key" or not uses_claude_code:
             raise
         tell(f"scoring without the judge, since there is {error}")
         return None
@@ -141,10 +145,10 @@ def _judge(config: Config, run: ModelRun, *, is_asked_for: bool) -> Judge | None
 
 def _eval_lines(summary: dict[str, Any], with_misses: bool) -> list[str]:
     meanings = {
-        "reach": "of prompts that need a note got a relevant one, whole or as a hint",
-        "hit": "of prompts that need a note got a relevant one whole",
-        "silence": "of prompts that need none got no wrong one whole",
-        "precision": "of the notes given whole were relevant",
+        "reach": "of prompts that need a note got a relevant one, in full or as a hint",
+        "hit": "of prompts that need a note got a relevant one in full",
+        "silence": "of prompts that need none got no wrong one in full",
+        "precision": "of the full notes were relevant",
         "pool": "of prompts that need a note had one among the judge's candidates",
     }
     rows = [(name, summary[name], meaning) for name, meaning in meanings.items()]
@@ -164,23 +168,23 @@ def _eval_lines(summary: dict[str, Any], with_misses: bool) -> list[str]:
     return lines
 
 
-def feedback_cases(library: Library) -> list[Case]:
-    """A case for each piece of feedback. It says nothing of other notes, so those count neither way."""
-    feedback = [(entry, said) for entry, said in all_feedback(library) if not entry.hidden]
+def _feedback_cases(library: Library) -> list[Case]:
+    """A case for each piece of feedback. It says nothing about the other notes, so they are all acceptable."""
+    feedback = [(note, item) for note, item in all_feedback(library) if not note.hidden]
     if not feedback:
         raise UserError("there is no feedback to score against yet; name a file of cases, or see `memory feedback -h`")
     live = library.live()
-    others = {entry.key: {other.id for other in live if other.key != entry.key} for entry, _ in feedback}
+    others = {note.key: {other.id for other in live if other.key != note.key} for note, _ in feedback}
     return [
         Case(
-            id=f"{entry.id}: {said.prompt}",
-            kind=said.verdict,
-            prompt=said.prompt,
+            id=f"{note.id}: {item.prompt}",
+            kind=item.verdict,
+            prompt=item.prompt,
             history=[],
-            relevant={entry.id} if said.verdict == MISSED else set(),
-            acceptable=others[entry.key] - {stem_of(entry.path)},
+            relevant={note.id} if item.verdict == MISSED else set(),
+            acceptable=others[note.key] - {stem_of(note.path)},
         )
-        for entry, said in feedback
+        for note, item in feedback
     ]
 
 
@@ -197,43 +201,51 @@ def parse_cases(text: str) -> list[Case]:
 
 
 def run_case(case: Case, library: Library, judge: Judge | None) -> Result:
-    def label(entry: Note) -> str:
-        return entry.id if entry.id in case.relevant | case.acceptable else stem_of(entry.path)
+    def label(note: Note) -> str:
+        return note.id if note.id in case.relevant | case.acceptable else stem_of(note.path)
 
-    context = Context(turns=case.history)
-    trace = try_prompt(case.prompt, library, context, judge)
-    failure = trace.verdict.failure if trace.verdict else ""
-    injected, hinted = list(map(label, trace.injected)), list(map(label, trace.hinted))
-    pool = [label(each.entry) for each in gather(trace.need, library, context, is_judged=True).for_judge]
-    return Result(case, injected, pool, failure, hinted, len(trace.text))
+    result = try_prompt(case.prompt, library, case.history, judge)
+    injected, hinted = ([label(note) for note in result.notes(outcome)] for outcome in (FULL, HINT))
+    verdict = result.verdict
+    if not judge:
+        # A model that keeps nothing reveals the pool that a real one would be shown.
+        keeps_nothing = judge_with(lambda request: Reply('{"keep": []}'), library.config)
+        verdict = try_prompt(case.prompt, library, case.history, keeps_nothing).verdict
+    pool = [label(note) for note in verdict.shown] if verdict else []
+    return Result(case, injected, pool, verdict.failure if verdict else "", hinted, len(result.text))
 
 
-def unknown_labels(cases: list[Case], library: Library) -> list[str]:
-    known = {name for entry in library.entries() for name in (entry.id, stem_of(entry.path))}
+def _unknown_labels(cases: list[Case], library: Library) -> list[str]:
+    known = {name for note in library.notes() for name in (note.id, stem_of(note.path))}
     return sorted({name for case in cases for name in case.relevant} - known)
 
 
 def summarise(results: list[Result]) -> dict[str, Any]:
-    needy = [result for result in results if result.case.relevant]
+    needing_a_note = [result for result in results if result.case.relevant]
     by_kind = defaultdict(list)
     for result in results:
         by_kind[result.case.kind].append(result.passed)
     return {
         "cases": len(results),
-        "reach": _share([result.is_reached for result in needy]),
-        "hit": _share([result.passed for result in needy]),
+        "reach": _share([result.is_reached for result in needing_a_note]),
+        "hit": _share([result.passed for result in needing_a_note]),
         "silence": _share([result.passed for result in results if not result.case.relevant]),
         "precision": _share([name in result.right for result in results for name in result.right | result.wrong]),
-        "pool": _share([not result.case.relevant.isdisjoint(result.pool) for result in needy]),
+        "pool": _share([not result.case.relevant.isdisjoint(result.pool) for result in needing_a_note]),
         "hints": _mean([len(result.hinted) for result in results]),
         "wrong_hints": _mean([len(result.wrong_hints) for result in results]),
         "characters": round(_mean([result.characters for result in results])),
         "kinds": {kind: _share(passes) for kind, passes in sorted(by_kind.items()) if kind},
         "judge_failures": sum(bool(result.judge_failure) for result in results),
         "misses": [
-            {"id": each.case.id, "wanted": sorted(each.case.relevant), "injected": each.injected, "hinted": each.hinted}
-            for each in results
-            if not each.passed
+            {
+                "id": result.case.id,
+                "wanted": sorted(result.case.relevant),
+                "injected": result.injected,
+                "hinted": result.hinted,
+            }
+            for result in results
+            if not result.passed
         ],
     }
 
@@ -250,12 +262,24 @@ def _case(document: Any, number: int) -> Case:
     fields = {key.lower(): value for key, value in document.items()} if isinstance(document, dict) else {}
     if not isinstance(fields.get("prompt"), str) or "relevant" not in fields:
         raise UserError('a case is an object with a "prompt" and a list of "relevant" ids')
-    try:
-        history = [Turn(turn["role"].lower(), turn["text"].strip()) for turn in fields.get("history") or []]
-    except (TypeError, KeyError, AttributeError):
-        raise UserError('each turn of "history" needs a "role" and a "text"') from None
+    history = _turns(fields.get("history") or [])
     labels = (_labels(fields, key) for key in ("relevant", "acceptable"))
     return Case(str(fields.get("id") or number), str(fields.get("kind") or ""), fields["prompt"], history, *labels)
+
+
+def _turns(history: Any) -> list[Turn]:
+    """The turns that the hook would read from a transcript with these messages."""
+    try:
+        records = [{"type": message["role"].lower(), "content": message["text"].strip()} for message in history]
+    except (TypeError, KeyError, AttributeError):
+        raise UserError('each turn of "history" needs a "role" and a "text"') from None
+    if any(record["type"] not in ("user", "human", "assistant") for record in records):
+        raise UserError('a turn\'s "role" must be "user" or "assistant"')
+    turns: list[Turn] = []
+    for turn in filter(None, map(turn_in, records)):
+        continues_reply = turns and turn.role == turns[-1].role == "assistant"
+        turns.append(joined(turns.pop(), turn) if continues_reply else turn)
+    return turns
 
 
 def _labels(fields: dict[str, Any], key: str) -> set[str]:

@@ -13,14 +13,13 @@ from glob import escape, glob
 from memory.claude import install
 from memory.claude.settings import settings_path
 from memory.cli.common import Args, Commands, add_command, emit, open_library, table, tell
-from memory.config import Config, save_setting, setting_problem, unset_setting
+from memory.cli.enable import disclosure
+from memory.config import save_setting, setting_problem, unset_setting
+from memory.entry import PACKAGE_PARENT, PYTHON_OPTIONS, hook_settings
 from memory.errors import UserError
 from memory.files import read_json_object
 from memory.mcp.stdio import serve
-from memory.setup.features import FEATURES, cost, destination
-from memory.setup.registration import hook_settings
 from memory.state import state_path
-from memory.system.launching import PACKAGE_PARENT, PYTHON_OPTIONS
 
 # What `uninstall` deletes from the state folder. A database's `*` covers its journal and any damaged copy.
 _HISTORY_AND_CACHES = ("activity.db*", "backlog.db*", "cache", "last-automatic-run.json", "report.html")
@@ -49,7 +48,8 @@ def _config(args: Args) -> None:
         raise UserError("use `memory config`, or `memory config` with `get KEY`, `set KEY VALUE` or `unset KEY`")
     saved_in = save_setting(args.key, args.value) if args.action == "set" else ""
     unset_in = unset_setting(args.key) if args.action == "unset" else ""
-    config = open_library().config
+    library = open_library()
+    config = library.config
     keys = [key for key in config.values if not args.key or f"{key}.".startswith(f"{args.key.lower()}.")]
     if not keys and unset_in:
         emit(args.json, {}, [f"Removed {args.key}, which is not a setting, from {unset_in}."])
@@ -57,19 +57,13 @@ def _config(args: Args) -> None:
     if not keys:
         raise UserError(setting_problem(args.key.lower(), None))
     if saved_in:
-        _explain_setting(config, keys[0], saved_in)
+        if config.sources[keys[0]] != saved_in:
+            tell(f"saved in {saved_in}, but {config.sources[keys[0]]} overrides it here")
+        for line in disclosure(config, library.project, keys[0]):
+            tell(line)
     data = {key: {"value": config[key], "source": config.sources[key]} for key in keys}
     rows = [(key, json.dumps(config[key], ensure_ascii=False), config.sources[key]) for key in keys]
     emit(args.json, data, table(("key", "value", "from"), rows))
-
-
-def _explain_setting(config: Config, key: str, saved_in: str) -> None:
-    if config.sources[key] != saved_in:
-        tell(f"saved in {saved_in}, but {config.sources[key]} overrides it here")
-    for feature in FEATURES.values():
-        if key == feature.transport_key or (key == feature.switch and config[key]):
-            tell(f"while {feature.title} is on, it sends {feature.sends}")
-            tell(f"it goes to {destination(feature, config)}. {cost(feature, config)}")
 
 
 def _install(args: Args) -> None:

@@ -18,7 +18,7 @@ from memory.index.index import require_fts5
 from memory.library import Library
 from memory.recall.hook import try_start
 from memory.recall.result import FULL
-from memory.setup.checks import automatic, models, moved_project
+from memory.setup.checks import automatic, models
 from memory.state import state_path
 from memory.text.strings import counted, one_line
 
@@ -39,7 +39,6 @@ def run_checks(library: Library, *, call_judge: bool = False) -> list[Check]:
         (_notes, "store", FAIL),
         (_index, "index", FAIL),
         (_pinned, "pinned", FAIL),
-        (moved_project.examine, "moved", WARN),
         (lambda library: models.examine(library, call_judge), "judge", WARN),
         (automatic.examine, "automatic", WARN),
     ]
@@ -72,7 +71,7 @@ def describe(checks: list[Check]) -> list[str]:
 def _config(library: Library) -> Iterator[Check]:
     config = library.config
     for problem in config.problems:
-        yield Check("config", WARN, problem, "edit that file; `memory config` lists the settings")
+        yield Check("config", WARN, problem.cause, problem.fix)
     off = [key for key in ("retrieval.enabled", "retrieval.max_inject", "retrieval.max_chars") if not config[key]]
     for key in off:
         yield Check("config", FAIL, f"recall is turned off by {key}", _how_to_unset(key, config.sources[key]))

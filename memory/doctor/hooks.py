@@ -13,12 +13,11 @@ from memory.claude import install
 from memory.claude.install import Hooks, Settings
 from memory.claude.settings import USER, read_settings, settings_files, settings_path
 from memory.doctor import FAIL, OK, WARN, Check
+from memory.entry import PACKAGE_PARENT, PYTHON_OPTIONS, hook_settings
 from memory.errors import UserError
-from memory.files import read_json_object
+from memory.files import find_program, read_json_object
 from memory.library import Library
-from memory.setup.registration import hook_settings
 from memory.state import claude_dir
-from memory.system.launching import PACKAGE_PARENT, PYTHON_OPTIONS, find_program
 
 _PROBE = (
     "import sqlite3, sys; assert sys.version_info >= (3, 9);"
