@@ -1,4 +1,4 @@
-"""The one door to a project's notes. Every search and every change goes through it, so the index is never behind."""
+"""The only access to a project's notes. Every search and change goes through it, so the index is never behind."""
 
 from __future__ import annotations
 
@@ -7,33 +7,39 @@ import os
 
 from memory.config import Config, config_files, load_config
 from memory.errors import UserError
-from memory.index import asks
-from memory.index import freshness as checks
-from memory.index.index import Index, note_from_row
-from memory.index.ranking import EVERYWHERE
-from memory.notes.note import Note, key_of, stem_of
+from memory.index.index import COMMAND as COMMAND
+from memory.index.index import FIRST_REPOSITORY_ROW, PROBLEMS, Index, annotations_path
+from memory.index.index import PROMPT as PROMPT
+from memory.index.index import QUICK as QUICK
+from memory.index.rank import rank
+from memory.notes.note import Note, key_of, split_key, stem_of
+from memory.notes.private import follow_repository
 from memory.notes.stores import Store, choices_path, find_stores
 from memory.project import find_project, is_inside
-from memory.text.strings import well_formed
+from memory.state import signature
+from memory.text.strings import one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import sqlite3
     from collections.abc import Callable, Collection
 
-    from memory.index.bm25f import Match, Scorer
     from memory.index.query import Query
+    from memory.index.rank import Match, Scorer
     from memory.notes.annotations import Annotation, Annotations
     from memory.notes.writing import Fields
     from memory.project import Project
 
-# How fresh a library must be. A command checks every file and waits for the index. A prompt or a start checks up to
-# 1,000 files, in rotation. A tool event checks only `watched_paths`.
-COMMAND, PROMPT, QUICK = "command", "prompt", "quick"
-INDEXING_SECONDS = 1.0
+# For one event, so that a repository cannot stall a tool call. The user's own have no limit.
+MAX_TRIGGERED_FROM_A_REPOSITORY = 500
+# What a note's file alone decides. An edit of another entry changes an entry's line.
+_FILE_FIELDS = "anchor name description body type status expires tags keywords supersedes cues".split()
+_LISTED = " ORDER BY store, id"
+_LIVE_TRIGGERS = "FROM triggers CROSS JOIN notes USING (note) CROSS JOIN files USING (file) WHERE hidden = ''"
 
 
 class Batch:
-    """Within `with library.batch:` the index takes in no change, so that many changes cost one look at the stores."""
+    """Within `with library.batch:` the index ignores changes, so that many of them cost one check of the stores."""
 
     def __init__(self, refresh: Callable[[], None]) -> None:
         self.is_open, self._refresh = False, refresh
@@ -55,184 +61,268 @@ class Library:
         launch_folder: str = "",
         freshness: str = COMMAND,
         *,
-        budget: float | None = None,
-        is_hurried: bool = False,
         in_memory: bool = False,
+        budget: float | None = None,
+        is_hurried: bool = False,  # TRANSITION
     ) -> None:
-        self.project = find_project(folder, launch_folder)
-        self.config = load_config(self.project)
-        self.stores, refusals = find_stores(self.project, self.config)
-        self.config.problems += refusals
-        if freshness != COMMAND:  # TRANSITION: budget and is_hurried go.
-            budget, is_hurried = INDEXING_SECONDS, freshness == QUICK
-        self.index = Index(self.project, self.stores, budget, in_memory, is_hurried)
-        # Off while the feedback serves as a test set, which it would otherwise pass by itself.
-        self.heeds_feedback = True
-        self._opened_annotations: Annotations | None = None
-        self.batch = Batch(self._changed)
+        freshness = QUICK if is_hurried else PROMPT if budget else freshness  # TRANSITION
+        project = find_project(folder, launch_folder)
+        moves = follow_repository(project)
+        config = load_config(project)
+        stores, refusals = find_stores(project, config)
+        config.problems += [*moves, *refusals]  # TRANSITION
+        self._open(project, config, stores, Index(project, stores, freshness, in_memory=in_memory))
 
     @classmethod
-    def of_stores(cls, project: Project, stores: list[Store]) -> Library:
-        """Exactly these stores, indexed in memory, with the default settings and none of the user's annotations."""
-        library = cls.__new__(cls)
-        library.project, library.config, library.stores = project, Config(), stores
-        library.index = Index(project, stores, None, in_memory=True, annotated=False)
-        library.heeds_feedback, library._opened_annotations, library.batch = True, None, Batch(library._changed)
+    def of_stores(cls, project: Project, stores: list[Store], config: Config | None = None) -> Library:
+        """Exactly these stores, in memory. Without a config it uses neither the user's settings nor annotations."""
+        library, index = cls.__new__(cls), Index(project, stores, COMMAND, in_memory=True, annotated=bool(config))
+        library._open(project, config or Config(), stores, index)
         return library
+
+    def _open(self, project: Project, config: Config, stores: list[Store], index: Index) -> None:
+        self.project, self.config, self.stores, self._index = project, config, stores, index
+        # Off while the feedback serves as a test set, which it would otherwise pass by itself.
+        self.heeds_feedback = True
+        self.batch = Batch(self._changed)
+        self._annotations: Annotations | None = None
+        self._unchecked_triggers = 0
+
+    # Notes
 
     def count(self) -> int:
         """The number of live notes."""
-        return int(self.index.rows("SELECT searchable FROM progress")[0][0])
+        return int(self._index.rows("SELECT live FROM progress")[0][0])
 
     def notes(self) -> list[Note]:
-        return self.entries()
+        """Every readable note, hidden or not. A log counts as its entries."""
+        return [note for note in self._where("1") if not note.is_log]
+
+    def live(self) -> list[Note]:
+        return self._where("hidden = ''")
+
+    def in_file(self, path: str) -> list[Note]:
+        """The notes in a file, as it is now."""
+        path = os.path.realpath(path)
+        return self._where("path = ?", path) if any(is_inside(path, store.path) for store in self.stores) else []
+
+    def with_version(self, versions: Collection[str]) -> list[Note]:
+        rows = [row for row, version in self._index.rows("SELECT note, version FROM notes") if version in versions]
+        return self._at(rows)
+
+    def copies_of(self, note: Note) -> list[Note]:
+        """The notes that are hidden only because this one, or an entry of this log, says the same."""
+        ids = {entry.id for entry in self.in_file(note.path)} if note.is_log else {note.id}
+        copies = self._index.rows("SELECT note, hidden FROM notes WHERE hidden LIKE ?", '["copy",%')
+        return self._at([row for row, reason in copies if json.loads(reason)[1] in ids])
+
+    def find(self, name: str) -> Note:
+        """By id, key or path, else by a file name that only one note has."""
+        from difflib import get_close_matches
+
+        name = name.replace("\0", "")
+        file, anchor = split_key(name)
+        path, stem = os.path.realpath(file), name.lower().removesuffix(".md")
+        found = self._where("(id = ? OR (path = ? AND anchor = ?))", name, path, anchor)
+        if len(found) == 1:
+            return found[0]
+        notes = self._index.rows("SELECT note, id, path, anchor FROM notes JOIN files USING (file) ORDER BY id")
+        namesakes = [
+            row
+            for row, id, its_path, its_anchor in notes
+            if stem == id.lower() or (not its_anchor and (stem == stem_of(its_path).lower() or its_path == path))
+        ]
+        found = found or self._at(namesakes[:50])
+        if len(found) == 1 and not (anchor and found[0].path == path):
+            return found[0]
+        if found:
+            raise UserError(f"{name!r} could be any of: {one_line(', '.join(note.id for note in found), 1000)}")
+        for skipped, problem in self.problems():
+            if stem_of(skipped).lower() == stem or skipped == path:
+                raise UserError(f"{skipped} is skipped: {problem}")
+        guesses = " or ".join(get_close_matches(name, [id for _, id, _, _ in notes[:5000]], 3))
+        raise UserError(f"no note has the id {name!r}" + (f" (did you mean {guesses}?)" if guesses else ""))
+
+    def find_one(self, name: str) -> Note:
+        """As `find`, but never a whole log: its path comes with each of its entries, so may be meant for just one."""
+        note = self.find(name)
+        if note.is_log:
+            raise UserError(f"{note.id} is a log; search for the entry that you mean, and give its id, {note.id}#...")
+        return note
+
+    def _where(self, condition: str, *values: object) -> list[Note]:
+        return list(self._index.notes(condition + _LISTED, *values).values())
+
+    def _at(self, rows: list[int]) -> list[Note]:
+        return self._where(f"note IN ({','.join(map(str, rows))})")
+
+    # Recall
+
+    def search(
+        self, query: Query, limit: int, not_counting: Collection[str] = (), circle: object = None, *, own: int = 0
+    ) -> tuple[Scorer, list[tuple[Note, Match]]]:
+        """The best matches. Versions in `not_counting` do not use up the limit.
+
+        The user's `own` best notes are there even if a repository's have taken every place.
+        """
+
+        def choose(db: sqlite3.Connection) -> tuple[list[int], tuple[Scorer, dict[int, Match]]]:
+            scorer, matches = rank(db, query, limit + min(len(not_counting), limit * 10), own)
+            rows, room, room_for_own = [], limit, own
+            for row in matches:
+                is_own = row < FIRST_REPOSITORY_ROW
+                if room > 0 or (is_own and room_for_own > 0):
+                    rows.append(row)
+                    if db.execute("SELECT version FROM notes WHERE note = ?", (row,)).fetchone()[0] not in not_counting:
+                        room, room_for_own = room - 1, room_for_own - is_own
+            return rows, (scorer, matches)
+
+        notes, (scorer, matches) = self._index.choose(choose)
+        return scorer, [(note, matches[row]) for row, note in notes.items()]
+
+    def fill(self, limit: int, exclude: Collection[str] = ()) -> list[Note]:
+        """Live notes whose versions are not excluded: rules first, then the user's own, then the newest."""
+
+        def choose(db: sqlite3.Connection) -> tuple[list[int], None]:
+            order = f"priority DESC, note >= {FIRST_REPOSITORY_ROW}, anchor != '', file DESC, note DESC"
+            rows = db.execute(
+                f"SELECT note, version FROM notes WHERE hidden = '' ORDER BY {order} LIMIT ?", (limit + len(exclude),)
+            )
+            return [row for row, version in rows if version not in exclude][:limit], None
+
+        return list(self._index.choose(choose)[0].values()) if limit > 0 else []
 
     def with_trigger(self, field: str, text: str = "") -> list[Note]:
-        return asks.asking(self.index, field, text.lower())
+        """The live notes that have a keyword of this field in the text, the user's own first."""
+        text = text.lower()
+
+        def choose(db: sqlite3.Connection) -> tuple[list[int], int]:
+            keywords = db.execute("SELECT DISTINCT keyword FROM triggers WHERE field = ?", (field,)).fetchall()
+            statement = f"SELECT note, store, id {_LIVE_TRIGGERS} AND field = ? AND keyword = ?"
+            found = {
+                note for (keyword,) in keywords if keyword in text for note in db.execute(statement, (field, keyword))
+            }
+            rows = [row for row, _, _ in sorted(found, key=lambda note: (note[0] >= FIRST_REPOSITORY_ROW, note[1:]))]
+            room = sum(row < FIRST_REPOSITORY_ROW for row in rows) + MAX_TRIGGERED_FROM_A_REPOSITORY
+            return rows[:room], len(rows[room:])
+
+        notes, unchecked = self._index.choose(choose)
+        self._unchecked_triggers += unchecked
+        return list(notes.values())
 
     def trigger_keywords(self) -> dict[str, list[str]]:
         keywords: dict[str, list[str]] = {}
-        for field, keyword in self.index.rows("SELECT DISTINCT kind, clue FROM asks"):
+        for field, keyword in self._index.rows(f"SELECT DISTINCT field, keyword {_LIVE_TRIGGERS}"):
             keywords.setdefault(field, []).append(keyword)
         return keywords
 
     def watched_paths(self) -> list[tuple[str, int]]:
-        if self.index.is_in_memory or self.gaps():
+        """While these keep their signatures, `trigger_keywords` is current. Empty if no such thing can be said."""
+        watched = self._index.watched()
+        if self.is_in_memory or self._index.rows("SELECT unfinished FROM progress")[0][0]:
             return []
         configs = (path for path, _, _ in config_files(self.project))
-        others = [self.index.path, checks.annotations_path(), choices_path(self.project), *configs]
-        return [*self.index.checked_in_a_hurry(), *((path, checks.signature(path)) for path in others)]
+        others = [self._index.path, annotations_path(), choices_path(self.project), *configs]
+        return [*watched, *((path, signature(path)) for path in others)]
 
-    def fill(self, limit: int, exclude: Collection[str] = ()) -> list[Note]:
-        notes = [note for note in self.live() if note.version not in exclude]
-        return sorted(notes, key=lambda note: note.type != "feedback")[:limit]
+    def feedback(self) -> list[tuple[str, str, str, set[str]]]:
+        """The user's feedback on live notes, the newest first: version, verdict, prompt and the prompt's terms."""
+        statement = (
+            "SELECT version, verdict, prompt, terms FROM feedback CROSS JOIN notes USING (note)"
+            " WHERE hidden = '' ORDER BY place DESC"
+        )
+        rows = self._index.rows(statement) if self.heeds_feedback else []
+        return [(version, verdict, prompt, set(terms.split())) for version, verdict, prompt, terms in rows]
 
     def with_feedback(self) -> list[Note]:
-        return self.index.entries("note IN (SELECT note FROM feedback)")
+        return self._where("note IN (SELECT note FROM feedback)")
 
-    def with_version(self, versions: Collection[str]) -> list[Note]:
-        return self.index.entries(f"version IN ({','.join('?' * len(versions))})", *versions)
-
-    def problems(self) -> list[tuple[str, str]]:
-        from memory.index.lookup import skipped_paths
-
-        return skipped_paths(self.index)
-
-    def notices(self) -> dict[str, int]:
-        return self.index.problems()
-
-    def gaps(self) -> list[str]:
-        return self.index.gaps()
-
-    def files(self) -> dict[str, Store]:
-        rows = self.index.rows("SELECT path, store FROM sources JOIN files ON files.id = file")
-        return {path: self.stores[store] for path, store in rows}
-
-    def rebuild(self) -> None:
-        self.index.rebuild()
+    # The state of the index
 
     @property
     def index_path(self) -> str:
-        return self.index.path
+        return self._index.path
+
+    @property
+    def is_in_memory(self) -> bool:
+        return self._index.is_in_memory
 
     @property
     def was_used(self) -> bool:
-        return self.index.was_used
+        return self._index.was_used
 
-    def use_only(self, folder: str) -> None:
-        self.stores = [Store("other", folder, self.project)]
-        self.index = Index(self.project, self.stores, None, in_memory=True)
+    def files(self) -> dict[str, Store]:
+        return {path: self.stores[store] for path, store in self._index.rows("SELECT path, store FROM files")}
 
-    def search(
-        self, query: Query, limit: int, not_counting: Collection[str] = (), circle: range = EVERYWHERE
-    ) -> tuple[Scorer, list[tuple[Note, Match]]]:
-        return self.index.search(query, limit, not_counting, circle)
+    def problems(self) -> list[tuple[str, str]]:
+        """Each file or folder that is skipped, and why."""
+        return self._index.rows(PROBLEMS)
 
-    def circle_sizes(self) -> dict[int, int]:
-        """How many live notes each circle has, by its first row. An empty one is left out."""
-        return dict(self.index.rows("SELECT start, notes FROM circles"))
+    def notices(self) -> dict[str, int]:
+        """A few lines on what is wrong in the stores, each with a number that changes when its file does."""
+        return self._index.read(lambda db: dict(json.loads(db.execute("SELECT notices FROM progress").fetchone()[0])))
 
-    def has_feedback(self, terms: Collection[str]) -> bool:
-        """Whether the user has given any on a prompt with one of these terms."""
-        any_feedback = "SELECT 1 FROM feedback"
-        if not self.heeds_feedback or not self.index.rows(any_feedback + " LIMIT 1"):
-            return False
-        return bool(self.index.rows(f"{any_feedback} WHERE term IN ({','.join('?' * len(terms))}) LIMIT 1", *terms))
+    def gaps(self) -> list[str]:
+        """Why the answers so far may have missed a note."""
+        gaps = []
+        if self._index.rows("SELECT unfinished FROM progress")[0][0]:
+            gaps.append(
+                "the index is locked or cannot be written, so some notes were not searched"
+                if self.is_in_memory
+                else "the index is still being built, so some notes were not searched; `memory reindex` finishes it now"
+            )
+        if self._unchecked_triggers:
+            gaps.append(
+                f"more than {MAX_TRIGGERED_FROM_A_REPOSITORY} of the repository's notes have a trigger for this,"
+                " and the rest were not checked; narrow their triggers"
+            )
+        return gaps
 
-    def entries(self) -> list[Note]:
-        """Every readable note, hidden or not. A log counts as its entries."""
-        return [entry for entry in self.index.entries() if not entry.is_log]
+    def rebuild(self) -> None:
+        self._index.rebuild()
 
-    def copies_of(self, entry: Note) -> list[Note]:
-        """The notes that are hidden only because this one, or an entry of this log, says the same."""
-        ids = {each.id for each in self.in_file(entry.path)} if entry.is_log else {entry.id}
-        hidden = self.index.rows("SELECT note, hidden FROM notes WHERE hidden LIKE ?", '["copy",%')
-        rows = [str(row) for row, reason in hidden if json.loads(reason)[1] in ids]
-        return self.index.entries(f"note IN ({','.join(rows)})") if rows else []
+    # Changes
 
-    def live(self) -> list[Note]:
-        return self.index.entries("hidden = ''")
+    @property
+    def annotations(self) -> Annotations:
+        from memory.notes.annotations import Annotations
 
-    def in_file(self, path: str) -> list[Note]:
-        """The notes that a file holds, as it is now."""
-        path = os.path.realpath(path)
-        is_in_a_store = any(is_inside(path, store.path) for store in self.stores)
-        return (
-            self.index.entries("file IN (SELECT id FROM files WHERE path = ?)", well_formed(path))
-            if is_in_a_store
-            else []
-        )
+        self._annotations = self._annotations or Annotations(wait=30)
+        return self._annotations
 
-    def find(self, name: str) -> Note:
-        """By id, key or path, else by a file name that only one note has."""
-        from memory.index.lookup import find_entry
-
-        return find_entry(self.index, name)
-
-    def find_one(self, name: str) -> Note:
-        """As `find`, but never a whole log: its path comes with each of its entries, so may be meant for just one."""
-        entry = self.find(name)
-        if entry.is_log:
-            raise UserError(f"{entry.id} is a log; search for the entry that you mean, and give its id, {entry.id}#...")
-        return entry
-
-    def stored_key(self, entry: Note) -> str:
+    def stored_key(self, note: Note) -> str:
         """The same for a note in every worktree."""
-        return key_of(self.project.in_main_checkout(entry.path), entry.anchor)
+        return key_of(self.project.in_main_checkout(note.path), note.anchor)
 
-    def annotation(self, entry: Note) -> Annotation:
-        return self._annotations.of(self.stored_key(entry), entry)
+    def annotation(self, note: Note) -> Annotation:
+        return self.annotations.of(self.stored_key(note), note)
 
-    def annotate(self, entry: Note, **fields: object) -> None:
+    def annotate(self, note: Note, **fields: object) -> None:
         """Set these fields; None removes one."""
-        self.annotate_all([(entry, fields)])
+        self.annotate_all([(note, fields)])
 
     def annotate_all(self, changes: list[tuple[Note, Annotation]]) -> None:
         """In one transaction."""
         if changes:
-            self._annotations.update([(self.stored_key(entry), entry, fields) for entry, fields in changes])
+            self.annotations.update([(self.stored_key(note), note, fields) for note, fields in changes])
             self._changed()
 
-    def may_edit(self, entry: Note) -> bool:
+    def may_edit(self, note: Note) -> bool:
         """Where we may not, a change is kept in the annotations."""
-        return entry.store.writable and not entry.anchor and not entry.is_log
+        return note.store.writable and not note.anchor and not note.is_log
 
-    def edit(self, entry: Note, fields: Fields) -> None:
-        """Set these fields of its front matter; None removes one. What the user has written since `entry` wins."""
+    def edit(self, note: Note, fields: Fields) -> None:
+        """Set these fields of its front matter; None removes one. Refuses if the file has changed since it was read."""
         from memory.notes.writing import edit_fields
 
-        edit_fields(entry.path, fields, lambda: self.require_unchanged(entry))
+        edit_fields(note.path, fields, lambda: self.require_unchanged(note))
         self._changed()
 
-    def require_unchanged(self, entry: Note) -> None:
-        from memory.notes.formats.table import read_notes
-        from memory.system.atomic import ChangedMeanwhile
+    def require_unchanged(self, note: Note) -> None:
+        from memory.files import ChangedMeanwhile
+        from memory.notes.parse import read_notes
 
-        # A note with no date of its own has its file's. An edit of another entry changes that, and its line.
-        as_found: dict[str, object] = {"date": entry.date, "line": entry.line}
-        as_found |= {"store": entry.store, "id": entry.id, "hidden": entry.hidden, "version": entry.version}
-        notes = ({**vars(note), **as_found} for note in read_notes(entry.path, entry.store))
-        if vars(entry) not in notes:
+        if not any(_is_unchanged(note, now) for now in read_notes(note.path, note.store)):
             raise ChangedMeanwhile
 
     def writable_store(self, scope: str) -> Store:
@@ -242,45 +332,67 @@ class Library:
         raise UserError(f"the {scope} store cannot be written, since it links to another place; see `memory doctor`")
 
     def create(self, store: Store, title: str, text: str) -> Note:
-        """Within a batch the entry is not from the index, so its `hidden` and `version` are not known."""
-        from memory.notes.formats.table import read_notes
+        """Within a batch, or in an excluded place, the note is not from the index and has no `hidden` or `version`."""
+        from memory.notes.parse import read_notes
         from memory.notes.writing import create_note
 
-        taken = {name.rpartition("/")[2].lower() for (name,) in self.index.rows("SELECT id FROM notes")}
+        taken = {id.rpartition("/")[2].lower() for (id,) in self._index.rows("SELECT id FROM notes")}
         path = os.path.realpath(create_note(store, title, text, taken))
         # A file of this name may have been annotated, and then deleted.
-        self._annotations.clear(self.project.in_main_checkout(path))
+        self.annotations.clear(self.project.in_main_checkout(path))
         self._changed()
-        if not self.batch.is_open:
-            return self.find(path)
-        return note_from_row(store, stem_of(path), path, "", "", "", json.dumps(vars(read_notes(path, store)[0])))
-
-    def capture_cursors(self) -> dict[str, int]:
-        """For each transcript that capture has seen, how many of its bytes are done."""
-        return self._annotations.capture_cursors()
-
-    def move_capture_cursor(self, transcript: str, position: int) -> None:
-        self._annotations.move_capture_cursor(transcript, position)
-
-    def unfinished_captures(self) -> dict[str, int]:
-        """This project's transcripts whose capture stopped early, each with the bad replies to its next excerpt."""
-        return self._annotations.unfinished_captures(self.project.main_root)
-
-    def mark_capture(self, transcript: str, bad_replies: int | None) -> None:
-        """None marks it as finished."""
-        self._annotations.mark_capture(transcript, self.project.main_root, bad_replies)
+        indexed = [] if self.batch.is_open else self._where("path = ? AND anchor = ''", path)
+        return indexed[0] if indexed else read_notes(path, store)[0]._replace(store=store, id=stem_of(path))
 
     def _changed(self) -> None:
         if not self.batch.is_open:
-            self.index.refresh()
+            self._index.refresh()
+
+    # TRANSITION: everything below.
+
+    entries = notes
+
+    def use_only(self, folder: str) -> None:
+        vars(self).update(vars(Library.of_stores(self.project, [Store("other", folder, self.project)], self.config)))
+
+    def circle_sizes(self) -> dict[int, int]:
+        return {1: self.count()}
+
+    def has_feedback(self, terms: Collection[str]) -> bool:
+        return bool(self.feedback())
+
+    def capture_cursors(self) -> dict[str, int]:
+        return self.annotations.capture_cursors()
+
+    def move_capture_cursor(self, transcript: str, position: int) -> None:
+        self.annotations.move_capture_cursor(transcript, position)
+
+    def unfinished_captures(self) -> dict[str, int]:
+        return self.annotations.unfinished_captures(self.project.main_root)
+
+    def mark_capture(self, transcript: str, bad_replies: int | None) -> None:
+        self.annotations.mark_capture(transcript, self.project.main_root, bad_replies)
 
     @property
-    def annotations(self) -> Annotations:
-        return self._annotations
+    def index(self):  # type: ignore[no-untyped-def]
+        from types import SimpleNamespace
 
-    @property
-    def _annotations(self) -> Annotations:
-        from memory.notes.annotations import Annotations
+        return SimpleNamespace(
+            library=self,
+            was_used=self.was_used,
+            is_in_memory=self.is_in_memory,
+            gaps=self.gaps,
+            problems=self.notices,
+            rows=self._index.rows,
+            entries=self._where,
+            path=self.index_path,
+            checked_in_a_hurry=self._index.watched,
+            search=self.search,
+        )
 
-        self._opened_annotations = self._opened_annotations or Annotations(wait=30)
-        return self._opened_annotations
+
+def _is_unchanged(indexed: Note, parsed: Note) -> bool:
+    """The indexed note may have more triggers than its file: from its annotation, or inherited."""
+    triggers = {field for field in ("before", "files", "avoid", "errors") if field not in indexed.cleared_triggers}
+    has_new_trigger = any(set(getattr(parsed, field)) - set(getattr(indexed, field)) for field in triggers)
+    return not has_new_trigger and all(getattr(indexed, field) == getattr(parsed, field) for field in _FILE_FIELDS)

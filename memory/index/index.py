@@ -1,246 +1,223 @@
-"""The index over a project's stores. It answers even when its file is damaged, locked or unwritable."""
+"""The index over a project's stores: a cache that checks itself against the files before it answers."""
 
 from __future__ import annotations
 
 import json
 import os
 import sqlite3
-import time
 
 from memory import __version__
 from memory.db import IN_MEMORY, Database, begin, is_damage
 from memory.errors import UserError, warn
-from memory.index import freshness
-from memory.index.ranking import EVERYWHERE, rank
-from memory.notes.note import Note
+from memory.files import retry_if_locked
+from memory.notes.note import Note, today
 from memory.notes.reasons import SPLIT, Reason
-from memory.state import checksum, state_path
+from memory.state import checksum, signature, state_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection
+    from collections.abc import Callable
     from typing import Any, TypeVar
 
-    from memory.index.bm25f import Match, Scorer
-    from memory.index.query import Query
     from memory.notes.stores import Store
     from memory.project import Project
 
     Result = TypeVar("Result")
 
-# The index is a cache, named after the release, so it has no migrations.
-# A NULL signature means "not read yet".
-# `search` holds only the notes that may be recalled. Its text is already tokenised; FTS5 only splits it at spaces.
+# How fresh the index must be. Every folder is always checked. Of the files, a command checks all, a prompt or a start
+# checks so many in rotation, and a tool event checks the watched ones. Only a command waits for all the work.
+COMMAND, PROMPT, QUICK = "command", "prompt", "quick"
+FILES_CHECKED_PER_PROMPT = 1000
+MAX_WATCHED_FILES = 200
+# For another process to release its lock.
+COMMAND_WAIT_SECONDS, HOOK_WAIT_SECONDS = 10, 1
+# The signature of a file that was still being written. It equals no real one, so the file is read again.
+UNSETTLED = 0
+# The user's own notes have the rows below this one, since FTS5 searches a range of rows cheaply.
+FIRST_REPOSITORY_ROW = 2**31
+
+# The file is named after the release and this text, so it needs no migrations.
 _SCHEMA = """
     CREATE TABLE progress (
-        next_turn, annotations, annotated, next_expiry, files, unread, searchable, problems
+        last_checked, annotations_signature, had_annotations, next_expiry, files, live, languages, unfinished, notices
     );
-    INSERT INTO progress VALUES (0, 0, 0, '', 0, 0, 0, '{}');
-    CREATE TABLE circles (start INTEGER PRIMARY KEY, notes, length, languages);
-    CREATE TABLE folders (path TEXT, store, signature, problem, PRIMARY KEY (path, store)) WITHOUT ROWID;
-    CREATE TABLE files (id INTEGER PRIMARY KEY, path UNIQUE, signature);
-    CREATE TABLE snapshots (turn INTEGER PRIMARY KEY, first, last, digest, paths);
-    CREATE TABLE sources (file INTEGER PRIMARY KEY, folder, store, problem, annotation);
-    CREATE INDEX sources_by_folder ON sources (folder);
+    INSERT INTO progress VALUES (0, 0, 0, '', 0, 0, '', 1, '{}');
+
+    -- The signature of a folder or file is NULL until it has been read.
+    CREATE TABLE folders (folder INTEGER PRIMARY KEY, path TEXT, store, signature, problem, UNIQUE (path, store));
+    CREATE TABLE files (file INTEGER PRIMARY KEY, path UNIQUE, signature, folder, store, problem, annotations);
+    CREATE INDEX files_by_folder ON files (folder);
+
+    -- `hidden` is empty for a live note, and NULL until every file that could supersede the note has been read.
     CREATE TABLE notes (
-        note INTEGER PRIMARY KEY, file INTEGER, anchor, id, hidden, version, length, standing, language
+        note INTEGER PRIMARY KEY, file INTEGER, anchor, id, hidden, version, facts, inherited,
+        content, is_titled, fingerprint, priority
     );
     CREATE INDEX notes_by_file ON notes (file);
-    CREATE TABLE asks (note INTEGER, kind, clue, PRIMARY KEY (note, kind, clue)) WITHOUT ROWID;
-    CREATE TABLE prints (note INTEGER PRIMARY KEY, content, is_titled, indexed_as);
     CREATE TABLE documents (note INTEGER PRIMARY KEY, document);
+    CREATE TABLE triggers (note INTEGER, field, keyword, PRIMARY KEY (note, field, keyword)) WITHOUT ROWID;
+    CREATE INDEX triggers_by_keyword ON triggers (field, keyword);
+    CREATE TABLE feedback (note INTEGER, place, verdict, prompt, terms, PRIMARY KEY (note, place)) WITHOUT ROWID;
+
+    -- Only live notes are here. Their text is already tokenised, and FTS5 just splits it at spaces.
+    CREATE TABLE searchable (note INTEGER PRIMARY KEY, language);
     CREATE TABLE terms (note INTEGER PRIMARY KEY, name, description, tags, cues, body);
-    CREATE TABLE feedback (term, note, said, PRIMARY KEY (term, note, said)) WITHOUT ROWID;
     CREATE VIRTUAL TABLE search USING fts5 (
         name, description, tags, cues, body,
         content = terms, content_rowid = note, tokenize = "ascii tokenchars '+#'"
     )
 """
-_ENTRIES = (
-    "SELECT file, signature, store, notes.id, path, anchor, hidden, version, document FROM notes"
-    " JOIN sources USING (file) JOIN files ON files.id = file JOIN documents USING (note) WHERE "
+PROBLEMS = (
+    "SELECT path, problem FROM folders WHERE problem != ''"
+    " UNION ALL SELECT path, problem FROM files WHERE problem != '' ORDER BY path"
 )
-_UNUSED_CACHE_SECONDS = 30 * 86400
-
-
-def note_from_row(store: Store, id: str, path: str, anchor: str, hidden: str, version: str, document: str) -> Note:
-    note = Note(path, anchor=anchor)
-    reason = Reason(*json.loads(hidden)) if hidden else None
-    # To a person a log is live, though only its entries are recalled.
-    vars(note).update(json.loads(document), store=store, id=id, hidden=None if reason == SPLIT else reason)
-    note.version = version
-    return note
+_NOTES = (
+    "SELECT file, signature, note, store, path, anchor, id, hidden, version, document, inherited"
+    " FROM notes JOIN files USING (file) JOIN documents USING (note) WHERE hidden IS NOT NULL AND "
+)
 
 
 class Index:
-    """With a `budget` in seconds, keeping fresh is bounded; without one, every file is checked and read."""
-
     def __init__(
-        self,
-        project: Project,
-        stores: list[Store],
-        budget: float | None,
-        in_memory: bool,
-        is_hurried: bool = False,
-        annotated: bool = True,
+        self, project: Project, stores: list[Store], freshness: str, *, in_memory: bool, annotated: bool = True
     ) -> None:
-        self._annotated = annotated
-        self._project, self.stores, self._budget = project, stores, budget
-        self._thoroughness = freshness.HURRIED if is_hurried else freshness.IN_TURNS if budget else freshness.COMPLETE
-        packages = [store.path for store in stores if store.is_package]
-        layout = [
-            f"{store.scope} {store.from_repository} {store.is_auto_memory} {store.place} {store.exclusions}"
-            for store in stores
-            if not store.is_package
-        ]
-        self._family = f"{checksum(project.root)}-{checksum(__version__, _SCHEMA, *layout)}"
-        name = f"{self._family}-{checksum(*packages)}.db" if packages else f"{self._family}.db"
+        self._project, self._stores, self._freshness, self._annotated = project, stores, freshness, annotated
+        layout = (f"{s.scope} {s.from_repository} {s.is_auto_memory} {s.place} {s.exclusions}" for s in stores)
+        name = f"{checksum(project.root)}-{checksum(__version__, _SCHEMA, *layout)}.db"
         self.path = IN_MEMORY if in_memory else state_path("cache", name)
         self._database = self._open(self.path)
-        self._refreshed: sqlite3.Connection | None = None
-        self._is_behind = False
+        # The connection that has been brought up to date. Replacing a damaged file makes a new one.
+        self._checked: sqlite3.Connection | None = None
+        self.was_used = False
 
     @property
     def is_in_memory(self) -> bool:
         return self._database.path == IN_MEMORY
 
-    @property
-    def was_used(self) -> bool:
-        return self._refreshed is not None
-
-    def search(
-        self, query: Query, limit: int, not_counting: Collection[str] = (), circle: range = EVERYWHERE
-    ) -> tuple[Scorer, list[tuple[Note, Match]]]:
-        """The best matches. Versions in `not_counting` do not use up the limit."""
-
-        def find(db: sqlite3.Connection) -> tuple[list[Any], tuple[Scorer, list[Match]]]:
-            scorer, matches = rank(db, query, limit + min(len(not_counting), limit * 10), circle)
-            rows, counted = [], 0
-            for number, _ in matches:
-                if counted < limit:
-                    rows.append(db.execute(_ENTRIES + "note = ?", (number,)).fetchone())
-                    counted += rows[-1][-2] not in not_counting
-            return rows, (scorer, [match for _, match in matches])
-
-        entries, (scorer, matches) = self._checked(find)
-        return scorer, [(entry, match) for entry, match in zip(entries, matches) if entry]
-
-    def entries(self, condition: str = "1", *values: object) -> list[Note]:
-        """The notes, hidden or not, for which an SQL condition holds."""
-        statement = f"{_ENTRIES}{condition} ORDER BY store, notes.id"
-        return list(filter(None, self._checked(lambda db: (db.execute(statement, values).fetchall(), None))[0]))
-
     def rows(self, statement: str, *values: object) -> list[Any]:
-        return self._use(lambda db: db.execute(statement, values).fetchall())
+        return self.read(lambda db: db.execute(statement, values).fetchall())
 
-    def checked_in_a_hurry(self) -> list[tuple[str, int]]:
-        return self._use(freshness.checked_in_a_hurry)
+    def notes(self, condition: str, *values: object) -> dict[int, Note]:
+        """By row, the notes for which an SQL condition holds."""
+        return self.find(lambda db: (db.execute(_NOTES + condition, values).fetchall(), None))[0]
 
-    def problems(self) -> dict[str, int]:
-        """A few lines on what is wrong in the stores, each with a number that changes when its file does."""
-        return self._use(lambda db: dict(json.loads(db.execute("SELECT problems FROM progress").fetchone()[0])))
+    def choose(
+        self, choose_rows: Callable[[sqlite3.Connection], tuple[list[int], Result]]
+    ) -> tuple[dict[int, Note], Result]:
+        """The notes at the rows that the function chooses, in its order, and whatever else it returns."""
 
-    def gaps(self) -> list[str]:
-        """Why the answers so far may have missed a note."""
-        if self._is_behind:
-            return ["the index is locked or cannot be written, so notes that have just changed are missed"]
-        if not self.rows("SELECT unread FROM progress")[0][0]:
-            return []
-        if self.is_in_memory:
-            return ["the index is locked or cannot be written, so only the newest notes were searched"]
-        return ["the first index is built a part per prompt, newest notes first; `memory reindex` finishes it now"]
+        def select(db: sqlite3.Connection) -> tuple[list[Any], Result]:
+            rows, result = choose_rows(db)
+            return [db.execute(_NOTES + "note = ?", (row,)).fetchone() for row in rows], result
+
+        return self.find(select)
+
+    def find(self, select: Callable[[sqlite3.Connection], tuple[list[Any], Result]]) -> tuple[dict[int, Note], Result]:
+        """A hook has not checked every file of a large store, so it checks those of the notes that it found."""
+
+        def attempt(db: sqlite3.Connection) -> tuple[list[Any], Result, list[int]]:
+            with begin(db):
+                rows, result = select(db)
+            files = {row[0]: (row[4], row[1]) for row in rows if self._freshness != COMMAND and row[1] != UNSETTLED}
+            return rows, result, [file for file, (path, known) in files.items() if signature(path) != known]
+
+        def work(db: sqlite3.Connection) -> tuple[dict[int, Note], Result]:
+            rows, result, changed = attempt(db)
+            # An unfinished index has used up this event's time.
+            if changed and not db.execute("SELECT unfinished FROM progress").fetchone()[0]:
+                self._sync(db, [], changed)
+                rows, result, changed = attempt(db)
+            # A file that is still not indexed may now say that its note is hidden.
+            return {row[2]: self._note(*row[3:]) for row in rows if row[0] not in changed}, result
+
+        return self.read(work)
+
+    def watched(self) -> list[tuple[str, int]]:
+        """The folders and files that a tool event checks, each with its signature as it was indexed."""
+        files = self.read(_watched_files)
+        return [*self.rows("SELECT path, signature FROM folders"), *((path, known) for _, path, known in files)]
 
     def refresh(self) -> None:
-        """Look at the files again before the next answer."""
-        self._refreshed = None
+        """Check the files again before the next answer."""
+        self._checked = None
 
     def rebuild(self) -> None:
-        def clear(db: sqlite3.Connection) -> None:
-            db.execute("INSERT INTO search (search) VALUES ('delete-all')")
-            for table in ("folders", "files", "sources", "notes", "asks", "prints", "documents", "feedback", "terms"):
-                db.execute(f"DELETE FROM {table}")
-            self._apply(db, freshness.Changes())
-            db.execute("INSERT INTO search (search) VALUES ('optimize')")
-
         require_fts5()
-        self._database.write(clear)
+        self._database.close()
+        if os.path.exists(self.path):
+            retry_if_locked(self.path, lambda: os.unlink(self.path))
+        self._database.run(self._check)
 
-    def _open(self, path: str) -> Database:
-        return Database(path, [_SCHEMA], wait=0.3 if self._budget else 10, synced=False, disposable=True)
+    def read(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
+        """Do the work on a current index. A damaged file is rebuilt once; one that cannot be used is passed over."""
 
-    def _checked(
-        self, find: Callable[[sqlite3.Connection], tuple[list[Any], Result]]
-    ) -> tuple[list[Note | None], Result]:
-        """The rows that `find` gives, as entries. A large store is checked in turns, so these are checked now."""
+        def on_current_index(db: sqlite3.Connection) -> Result:
+            try:
+                if db is not self._checked:
+                    self._check(db)
+                return work(db)
+            except (TypeError, LookupError, ValueError) as error:
+                # SQLite keeps no checksums, so damage inside a row shows as one of these. A bug recurs on the retry.
+                raise sqlite3.DatabaseError(repr(error)) from error
 
-        def attempt(db: sqlite3.Connection) -> tuple[list[Any], Result, set[int]]:
-            with begin(db):
-                rows, result = find(db)
-            files = {row[0]: row for row in rows} if self._budget else {}
-            return rows, result, {file for file, row in files.items() if freshness.has_changed(row[4], row[1])}
-
-        def work(db: sqlite3.Connection) -> tuple[list[Note | None], Result]:
-            rows, result, stale = attempt(db)
-            if stale:
-                self._update(db, freshness.Changes(files=list(stale)))
-                rows, result, stale = attempt(db)
-            # What is still stale could not be indexed again, and its file may now say that it is hidden.
-            return [None if row[0] in stale else note_from_row(self.stores[row[2]], *row[3:]) for row in rows], result
-
-        return self._use(work)
-
-    def _use(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
-        def on_fresh_index(db: sqlite3.Connection) -> Result:
-            if db is not self._refreshed:
-                with begin(db):
-                    changes = freshness.find_changes(db, self._thoroughness)
-                self._update(db, changes)
-                self._refreshed = db
-            return work(db)
-
-        if not self._refreshed and not self.is_in_memory and not os.path.exists(self.path):
-            from memory.index.seeding import seed
-
-            _clear_unused_caches()
-            seed(self.path, self._family, sum(not store.is_package for store in self.stores))
+        self.was_used = True
         try:
-            return self._database.run(on_fresh_index)
-        except (sqlite3.Error, OSError, UserError) as error:
+            return self._database.run(on_current_index)
+        except (sqlite3.OperationalError, OSError, UserError) as error:
             require_fts5()
             warn(f"{self.path} cannot be used ({error}); indexing in memory")
             self._database = self._open(IN_MEMORY)
-            return self._database.run(on_fresh_index)
-        except (TypeError, LookupError, ValueError) as error:
-            # SQLite keeps no checksums, so damage inside a row looks like a bug. A bug recurs on a new index.
-            if self.is_in_memory:
-                raise
-            suspect, self._database = self._database, self._open(IN_MEMORY)
-            result = self._database.run(on_fresh_index)
-            suspect.set_aside(error)
-            return result
+            return self._database.run(on_current_index)
 
-    def _update(self, db: sqlite3.Connection, changes: freshness.Changes) -> None:
-        if not changes and changes.next_turn is None:
-            return
-        try:
-            with begin(db, "IMMEDIATE"):
-                if changes:
-                    self._apply(db, changes)
-                if changes.next_turn is not None:
-                    db.execute("UPDATE progress SET next_turn = ?", (changes.next_turn,))
-        except sqlite3.OperationalError as error:
-            # A small store is quickly indexed in memory. For a large one the old index is the better answer, unless
-            # a note may have been forgotten since.
-            is_large = db.execute("SELECT searchable FROM progress").fetchone()[0] > freshness.FILES_CHECKED_PER_PROMPT
-            if is_damage(error) or not is_large or changes.has_annotations or self._budget is None:
-                raise
-            self._is_behind |= bool(changes)
-            warn(f"{self.path} cannot be updated ({error}); answering from it as it is")
+    def _open(self, path: str) -> Database:
+        return Database(
+            path,
+            [_SCHEMA],
+            wait=COMMAND_WAIT_SECONDS if self._freshness == COMMAND else HOOK_WAIT_SECONDS,
+            synced=False,
+            disposable=True,
+        )
 
-    def _apply(self, db: sqlite3.Connection, changes: freshness.Changes) -> None:
-        from memory.index.indexing import Indexer
+    def _check(self, db: sqlite3.Connection) -> None:
+        with begin(db):
+            last_checked, annotations, next_expiry, count, unfinished = db.execute(
+                "SELECT last_checked, annotations_signature, next_expiry, files, unfinished FROM progress"
+            ).fetchone()
+            folders = db.execute("SELECT folder, path, signature FROM folders").fetchall()
+            rotates = self._freshness == PROMPT and count > FILES_CHECKED_PER_PROMPT
+            if self._freshness == QUICK:
+                files = _watched_files(db)
+            else:
+                window = (last_checked, FILES_CHECKED_PER_PROMPT) if rotates else (0, count)
+                files = db.execute("SELECT file, path, signature FROM files WHERE file > ? LIMIT ?", window).fetchall()
+        changed_folders, changed_files = _changed(folders), _changed(files)
+        is_outdated = unfinished or next_expiry < today() or annotations != signature(annotations_path())
+        if is_outdated or changed_folders or changed_files:
+            self._sync(db, changed_folders, changed_files)
+        if rotates:
+            _record_rotation(db, files[-1][0] if files else 0)
+        self._checked = db
 
-        Indexer(db, self._project, self.stores, self._budget or float("inf"), self._annotated).apply(changes)
+    def _sync(self, db: sqlite3.Connection, folders: list[int], files: list[int]) -> None:
+        from memory.index.sync import Sync
+
+        sync = Sync(db, self._project, self._stores, is_timed=self._freshness != COMMAND, annotated=self._annotated)
+        sync.run(folders, files)
+        if not self.is_in_memory:
+            sync.clear_other_copies(self.path)
+
+    def _note(
+        self, store: int, path: str, anchor: str, id: str, hidden: str, version: str, document: str, inherited: str
+    ) -> Note:
+        reason = Reason(*json.loads(hidden)) if hidden else None
+        fields = {**json.loads(document), **(json.loads(inherited) if inherited else {})}
+        fields |= {"store": self._stores[store], "path": path, "anchor": anchor, "id": id, "version": version}
+        # To a person a log is live, though only its entries are recalled.
+        return Note.from_fields({**fields, "hidden": None if reason == SPLIT else reason})
+
+
+def annotations_path() -> str:
+    return state_path("annotations.db")
 
 
 def require_fts5() -> None:
@@ -253,12 +230,23 @@ def require_fts5() -> None:
         probe.close()
 
 
-def _clear_unused_caches() -> None:
-    """Each release, worktree and change of stores leaves an index behind."""
+def _changed(rows: list[Any]) -> list[int]:
+    return [number for number, path, known in rows if known is not None and signature(path) != known]
+
+
+def _watched_files(db: sqlite3.Connection) -> list[tuple[int, str, int]]:
+    """All of a small store, else those that have triggers, the user's own first."""
+    statement = "SELECT file, path, signature FROM files"
+    if db.execute("SELECT files FROM progress").fetchone()[0] > MAX_WATCHED_FILES:
+        notes = f"SELECT DISTINCT note FROM triggers ORDER BY note LIMIT {MAX_WATCHED_FILES}"
+        statement += f" WHERE file IN (SELECT file FROM notes WHERE note IN ({notes}))"
+    return db.execute(statement).fetchall()
+
+
+def _record_rotation(db: sqlite3.Connection, file: int) -> None:
     try:
-        for name in os.listdir(state_path("cache")):
-            path = state_path("cache", name)
-            if time.time() - os.stat(path).st_mtime > _UNUSED_CACHE_SECONDS:
-                os.unlink(path)
-    except OSError:
-        pass
+        db.execute("UPDATE progress SET last_checked = ? % (SELECT max(file) FROM files)", (file,))
+    except sqlite3.OperationalError as error:
+        # A locked or read-only index that is current can still answer.
+        if is_damage(error):
+            raise

@@ -1,42 +1,54 @@
+import itertools
 import os
 import random
 import shutil
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 
-from memory.index import freshness, indexing
-from memory.index.bm25f import rarity
+from memory import library as library_module
+from memory.index import index, rows, sync
 from memory.index.query import Query
-from memory.index.ranking import _expression
-from memory.library import Library
+from memory.library import COMMAND, PROMPT, QUICK, Library
 
 
-def as_the_hook(box, text, budget=1.0):
-    return [entry.id for entry, _ in Library(str(box.project), budget=budget).index.search(Query(text), 50)[1]]
-
-
-def settle():
+@pytest.fixture(autouse=True)
+def settled_files(monkeypatch):
     """A file that has only just been written is read again anyway, which would hide a missed change."""
-    time.sleep(0.05)
+    monkeypatch.setattr(time, "time_ns", lambda: 0)
+
+
+def library(box, freshness=PROMPT, folder=""):
+    return Library(str(box.project / folder), freshness=freshness)
+
+
+def found(box, text, freshness=PROMPT):
+    return [note.id for note, _ in library(box, freshness).search(Query(text), 50)[1]]
+
+
+def ids(notes):
+    return [note.id for note in notes]
+
+
+def files_with(box, text):
+    return [path.name for path in box.state.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
 
 
 def test_it_follows_added_edited_and_deleted_files(box):
     path = box.note("a", "quokka", folder=box.store / "deep")
-    settle()
-    assert as_the_hook(box, "quokka") == ["a"]
-    before = path.stat()
-    path.write_text(path.read_text().replace("quokka", "wombat"))
-    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert as_the_hook(box, "wombat") == ["a"]
-    assert as_the_hook(box, "quokka") == []
+    assert found(box, "quokka") == ["a"]
+    box.note("a", "wombat, and longer", folder=path.parent)
+    assert (found(box, "wombat"), found(box, "quokka")) == (["a"], [])
     shutil.rmtree(path.parent)
-    assert as_the_hook(box, "wombat") == []
+    assert found(box, "wombat") == []
 
 
-def test_after_random_changes_it_agrees_with_the_files(box):
+def test_after_random_changes_it_agrees_with_the_files(box, monkeypatch):
+    monkeypatch.setattr(time, "time_ns", lambda: int(time.time() * 1e9))
     rng, words, expected = random.Random(5), ["quokka", "wombat", "numbat"], {}
-    for _ in range(150):
+    for _ in range(80):
         folder, name = box.store / rng.choice([".", "x", "x/y", "xy"]), f"n{rng.randrange(3)}"
         if rng.random() < 0.15 and folder.exists():
             shutil.rmtree(folder)
@@ -44,45 +56,112 @@ def test_after_random_changes_it_agrees_with_the_files(box):
             word, status = rng.choice(words), rng.choice(["live", "live", "retired"])
             expected[box.note(name, word, folder=folder, status=status)] = word if status == "live" else None
         word = rng.choice(words)
-        found = Library(str(box.project), budget=1).index.search(Query(word), 50)[1]
-        assert {entry.path for entry, _ in found} == {str(p) for p, w in expected.items() if w == word and p.exists()}
+        paths = {note.path for note, _ in library(box).search(Query(word), 50)[1]}
+        assert paths == {str(path) for path, its_word in expected.items() if its_word == word and path.exists()}
 
 
-def test_in_a_large_store_an_edit_shows_within_the_stated_bound(box):
-    box.fillers(2500)
-    settle()
-    box.data("reindex")
-    box.note("added", "numbat")
-    assert as_the_hook(box, "numbat") == ["added"]
-    box.note("filler-1500", "Topic1500x", status="retired")
-    assert as_the_hook(box, "topic1500x") == []
-    for number in (0, 1200, 2499):
-        box.note(f"filler-{number}", "quokka")
-    assert len([as_the_hook(box, "quokka") for _ in range(3)][-1]) == 3
+@pytest.fixture
+def large_store(box, monkeypatch):
+    monkeypatch.setattr(index, "FILES_CHECKED_PER_PROMPT", 4)
+    monkeypatch.setattr(index, "MAX_WATCHED_FILES", 4)
+    box.fillers(10)
+    box.note("rule", "Lint first", before="git push")
+    assert library(box, COMMAND).count() == 11
 
 
-@pytest.mark.parametrize(("clock", "tick"), [("process_time", 1), ("monotonic", indexing.MOST_SLOWDOWN)])
-def test_a_first_index_goes_on_across_prompts_newest_first(box, monkeypatch, clock, tick):
-    for number in range(6):
-        os.utime(box.note(f"n{number}", "quokka"), (number, number))
-    settle()
-    ticks = iter(range(0, 10**6, tick))
+def edit_all(box):
+    for number in range(10):
+        box.note(f"filler-{number}", f"quokka {number}")
+
+
+def test_prompts_check_a_large_store_in_rotation(box, large_store):
+    for _ in range(2):
+        edit_all(box)
+        counts = [len(found(box, "quokka")) for _ in range(3)]
+        assert 0 < counts[0] < counts[1] < counts[2] == 10
+        box.fillers(10)
+        library(box, COMMAND).count()
+
+
+def test_a_command_checks_every_file(box, large_store):
+    edit_all(box)
+    assert len(found(box, "quokka", COMMAND)) == 10
+
+
+def test_a_tool_event_checks_new_files_and_those_with_triggers(box, large_store):
+    watched = [os.path.basename(path) for path, _ in library(box, QUICK).watched_paths()]
+    assert {".memory", "rule.md", "annotations.db", "config.json", "stores.json"} <= set(watched)
+    assert "filler-1.md" not in watched
+    edit_all(box)
+    box.note("rule", "Lint first", before="git commit")
+    box.note("new", "Plan first", before="terraform apply")
+    assert library(box, QUICK).trigger_keywords() == {"before": ["apply", "commit"]}
+    assert found(box, "quokka", QUICK) == []
+
+
+def test_a_note_that_is_found_is_checked_first(box, large_store):
+    box.note("filler-5", "Topic5x", status="retired")
+    assert found(box, "topic5x", QUICK) == []
+
+
+def test_an_unchanged_store_is_not_read_again(box, large_store, monkeypatch):
+    monkeypatch.setattr(sync, "Sync", None)
+    assert [found(box, "topic5x", freshness) for freshness in (COMMAND, PROMPT, QUICK)] == [["filler-5"]] * 3
+
+
+def allow(monkeypatch, *, reading=10**6, tokenising=10**6, clock="process_time"):
+    """Each look at the clock takes a second."""
+    ticks = itertools.count(step=sync.MAX_SLOWDOWN if clock == "monotonic" else 1)
     monkeypatch.setattr(time, clock, lambda: next(ticks))
-    first = Library(str(box.project), budget=7.5).index
-    partial = [entry.id for entry, _ in first.search(Query("quokka"), 50)[1]]
-    assert "n5" in partial
-    assert "n0" not in partial
+    monkeypatch.setattr(sync, "READING_SECONDS", reading)
+    monkeypatch.setattr(sync, "TOKENISING_SECONDS", tokenising)
+
+
+@pytest.mark.parametrize("clock", ["process_time", "monotonic"])
+def test_a_first_index_has_every_trigger_at_once_and_is_searchable_newest_first(box, monkeypatch, clock):
+    os.utime(box.note("rule", "Lint first", before="git push", pinned="true"), (1, 1))
+    os.utime(box.note("new-advice", "Use a wombat", supersedes="n5"), (2, 2))
+    for number in range(6):
+        os.utime(box.note(f"n{number}", f"quokka {number}"), (10 + number,) * 2)
+    allow(monkeypatch, tokenising=1.5, clock=clock)
+    first = library(box)
+    assert ids(first.with_trigger("pinned")) == ids(first.with_trigger("before", "git push")) == ["rule"]
+    assert [note.id for note, _ in first.search(Query("quokka"), 50)[1]] == ["n4", "n3"]
     assert "memory reindex" in first.gaps()[0]
-    assert len(as_the_hook(box, "quokka", budget=7.5)) == 6
+    assert first.watched_paths() == []
+    assert [len(found(box, "quokka")) for _ in range(3)] == [4, 5, 5]
+    assert library(box).gaps() == []
+
+
+def test_a_note_waits_until_all_that_could_supersede_it_is_read(box, monkeypatch):
+    box.note("mine", "quokka", folder=box.auto)
+    os.utime(box.note("new-advice", "Use a wombat", supersedes="old-advice"), (1, 1))
+    box.fillers(30)
+    os.utime(box.note("old-advice", "quokka advice"), (2**31, 2**31))
+    allow(monkeypatch, reading=25)
+    first = library(box)
+    assert [note.id for note, _ in first.search(Query("quokka"), 50)[1]] == ids(first.live()) == ["mine"]
+    assert [found(box, "quokka") for _ in range(3)] == [["mine"]] * 3
+    assert found(box, "wombat") == ["new-advice"]
 
 
 def test_a_store_past_the_limit_is_refused_and_the_others_work(box, monkeypatch):
-    monkeypatch.setattr(indexing, "MAX_FILES", 10)
+    monkeypatch.setattr(sync, "MAX_FILES", 10)
     box.fillers(11)
     box.note("a", "quokka", folder=box.auto)
     run = box.cli("list", "--json")
     assert [note["id"] for note in run.json] == ["a"]
     assert "limit of notes" in run.stderr
+
+
+def test_a_new_entry_of_a_log_is_the_only_one_tokenised(box, monkeypatch):
+    log = "".join(f"## 2026-01-{day:02} Batch {day} failed\nMind part{day}y.\n\n" for day in range(1, 9))
+    box.write(box.store / "lessons.md", log)
+    assert library(box).count() == 8
+    tokenised = []
+    monkeypatch.setattr(rows, "language_of", lambda text: tokenised.append(text) or "")
+    box.write(box.store / "lessons.md", "## 2026-02-01 Kiln\nIt reads low.\n\n" + log)
+    assert (library(box).count(), len(tokenised)) == (9, 1)
 
 
 def test_fields_are_weighted(box):
@@ -95,36 +174,110 @@ def test_fields_are_weighted(box):
     assert box.found("wombat") == ["in-tags"]
 
 
-def test_rarity_has_the_same_scale_in_any_store():
-    assert rarity(1, 1) == rarity(1, 100_000) == rarity(0, 50) == 1
-    assert rarity(10, 79) == pytest.approx(0.5366, abs=1e-4)
-
-
 def test_search_honours_a_large_limit(box):
     box.fillers(200)
     assert len(box.data("search", "holds", "--limit", "150")) == 150
 
 
-def test_unused_indexes_are_cleared(box):
-    old, recent = (box.write(box.state / "cache" / name, "") for name in ("old.db", "recent.db"))
-    os.utime(old, (0, 0))
-    box.data("list")
-    assert (old.exists(), recent.exists()) == (False, True)
+def test_a_repository_cannot_take_every_place_in_a_search(box):
+    box.note("mine", "Some words about a quokka and much else", folder=box.auto)
+    for number in range(40):
+        box.note(f"quokka-{number}", f"quokka {number}", cues="[quokka]")
+    assert "mine" not in ids(note for note, _ in library(box).search(Query("quokka"), 5)[1])
+    assert ids(note for note, _ in library(box).search(Query("quokka"), 5, own=1)[1])[5:] == ["mine"]
 
 
-def test_a_note_needs_a_rare_term_and_the_commoner_ones_order_those_that_have_it():
-    frequencies = {"rarest": 100, "rare": 200, "common": 600, "everywhere": 900}
-    assert _expression(frequencies, 2000) == "(rarest OR rare) AND (rarest OR rare OR common)"
-    assert _expression(frequencies, 10) == "rarest OR rare"
-    assert _expression({"everywhere": 90_000}, 100_000) == "everywhere"
-    assert _expression(frequencies, 20_000) == " OR ".join(frequencies)
+def test_filling_puts_rules_first_and_then_the_users_own(box):
+    box.note("fact", "A fact")
+    box.note("mine", "My fact", folder=box.auto)
+    box.note("rule", "A rule", type="feedback")
+    box.note("retired", "An old rule", type="feedback", status="retired")
+    assert ids(library(box).fill(5)) == ["rule", "mine", "fact"]
+    assert ids(library(box).fill(1, {library(box).find("rule").version})) == ["mine"]
 
 
-def test_a_command_checks_every_turn_of_a_large_store(box, monkeypatch):
-    monkeypatch.setattr(freshness, "FILES_CHECKED_PER_PROMPT", 4)
-    box.fillers(10)
-    settle()
-    box.data("reindex")
-    for number in range(10):
-        box.note(f"filler-{number}", f"quokka {number}")
-    assert len(Library(str(box.project)).search(Query("quokka"), 50)[1]) == 10
+def test_a_repositorys_triggers_come_last_and_a_cut_is_reported(box, monkeypatch):
+    monkeypatch.setattr(library_module, "MAX_TRIGGERED_FROM_A_REPOSITORY", 2)
+    for number in range(3):
+        box.note(f"a{number}", f"Their rule {number}", before="git push")
+        box.note(f"b{number}", f"My rule {number}", before="git push", folder=box.auto)
+    notes = library(box, QUICK)
+    assert (notes.with_trigger("before", "git status"), notes.gaps()) == ([], [])
+    assert ids(notes.with_trigger("before", "GIT PUSH")) == ["b0", "b1", "b2", "a0", "a1"]
+    assert "not checked" in notes.gaps()[0]
+
+
+def test_triggers_in_an_annotation_are_in_the_table(box):
+    box.note("rule", "Lint first", folder=box.auto)
+    notes = library(box, COMMAND)
+    notes.annotate(notes.find("rule"), model_triggers={"before": ["git push"]})
+    assert [note.before for note in library(box, QUICK).with_trigger("before", "git push")] == [("git push",)]
+
+
+def test_a_replacement_inherits_triggers_for_as_long_as_it_replaces(box):
+    def blockers():
+        return [(note.id, tuple(note.before)) for note in library(box).with_trigger("before", "git push; git commit")]
+
+    box.note("first", "Ask Dana", before="git push")
+    box.note("second", "Ask Priya", supersedes="first")
+    third = box.note("third", "Ask anyone", supersedes="second")
+    assert blockers() == [("third", ("git push",))]
+    box.note("first", "Ask Dana now", before="git commit")
+    assert blockers() == [("third", ("git commit",))]
+    third.unlink()
+    assert blockers() == [("second", ("git commit",))]
+    (box.store / "first.md").unlink()
+    assert (blockers(), library(box).trigger_keywords()) == ([], {})
+
+
+@pytest.mark.parametrize("status", ["live", "retired"])
+def test_a_deleted_notes_text_leaves_every_index(box, status):
+    box.fillers(30)
+    box.note("other", "A fact", folder=box.project / "package/.memory")
+    door = box.note("door", "The code is zanzibarquux", "Or zanzibarquux. " * 500)
+    assert library(box, folder="package").count() == library(box).count() + 1
+    box.note("door", "The code is zanzibarquux", status=status)
+    assert bool(found(box, "zanzibarquux")) == (status == "live")
+    door.unlink()
+    assert len(files_with(box, "anzibarquux")) == 2
+    assert (found(box, "zanzibarquux"), files_with(box, "anzibarquux")) == ([], [])
+
+
+def test_a_deleted_entrys_text_leaves_the_index(box):
+    log = "## 2026-01-01 Kiln\nIt reads low.\n\n## 2026-01-02 Glaze\nIt runs.\n\n"
+    box.write(box.store / "lessons.md", log + "## 2026-01-03 Door\nThe code is zanzibarquux.\n")
+    assert found(box, "zanzibarquux")
+    box.write(box.store / "lessons.md", log)
+    assert (found(box, "zanzibarquux"), files_with(box, "anzibarquux")) == ([], [])
+
+
+def test_a_new_index_clears_unused_caches_and_earlier_schemas_but_no_current_index(box):
+    box.note("other", "A fact", folder=box.project / "package/.memory")
+    current = library(box, folder="package")
+    current.count()
+    os.utime(box.write(box.state / "cache/unused.watch", "x"), (0, 0))
+    with closing(sqlite3.connect(box.state / "cache/earlier.db")) as earlier:
+        earlier.execute("CREATE TABLE files (id, path, signature)")
+    new = library(box)
+    new.count()
+    assert set(map(str, (box.state / "cache").iterdir())) == {current.index_path, new.index_path}
+
+
+def test_damage_inside_a_row_rebuilds_the_index(box, capsys):
+    box.note("a", "quokka")
+    assert found(box, "quokka") == ["a"]
+    with closing(sqlite3.connect(library(box).index_path)) as db, db:
+        db.execute("UPDATE documents SET document = 'x'")
+    assert found(box, "quokka") == ["a"]
+    assert "rebuilding" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("is_current", [True, False])
+def test_a_locked_index_is_used_only_if_it_is_current(box, large_store, monkeypatch, is_current):
+    monkeypatch.setattr(index, "HOOK_WAIT_SECONDS", 0)
+    notes = library(box)
+    with closing(sqlite3.connect(notes.index_path)) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        if not is_current:
+            box.note("new", "quokka")
+        assert (notes.count(), notes.is_in_memory) == ((11, False) if is_current else (12, True))

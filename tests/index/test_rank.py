@@ -5,12 +5,12 @@ from math import log
 import pytest
 from pytest import approx
 
-from memory.index.bm25f import Scorer, rarity
 from memory.index.query import Query
+from memory.index.rank import Scorer, _expression, rarity
 
 FIELDS = ("name", "description", "tags", "cues", "body")
-# With its closing space, a body of 99 terms has the mean length, and so a weight of 1.
-MEAN_LENGTH = 100
+# With its closing space, a body of this many terms has a weight of 1.
+USUAL = 199
 
 
 def padded(text, length):
@@ -21,9 +21,9 @@ def fields(**texts):
     return ["".join(f" {term}" for term in texts.get(field, "").split()) + " " for field in FIELDS]
 
 
-def scorer(text, mean_length=MEAN_LENGTH, **frequencies):
+def scorer(text, **frequencies):
     query = Query(text) if isinstance(text, str) else text
-    return Scorer(query, {**dict.fromkeys(query.weights, 1), **frequencies}, 79, mean_length)
+    return Scorer(query, {**dict.fromkeys(query.weights, 1), **frequencies}, 79)
 
 
 def test_rarity():
@@ -40,11 +40,11 @@ def test_rarity():
         ({"cues": "kiwi"}, 4 / 8, 1),
         ({"name": "kiwi"}, 2 / 6 * 1.5, 1),
         ({"name": "kiwi pad"}, 2 / 6 * 1.25, 1),
-        ({"body": padded("kiwi", 99)}, 1 / 5, 0.5),
-        ({"body": padded("kiwi pad kiwi", 99)}, 2 / 6, 0.5),
-        ({"body": padded("kiwi", 199)}, 1 / (1 + 4 * 1.9), 0.5),
-        ({"body": padded("kiwi", 9)}, 1 / (1 + 4 * 0.19), 0.5),
-        ({"description": "kiwi", "cues": "kiwi", "body": padded("kiwi", 99)}, 7 / 11, 1),
+        ({"body": padded("kiwi", USUAL)}, 1 / 5, 0.5),
+        ({"body": padded("kiwi pad kiwi", USUAL)}, 2 / 6, 0.5),
+        ({"body": padded("kiwi", 399)}, 1 / (1 + 4 * 1.75), 0.5),
+        ({"body": padded("kiwi", 9)}, 1.9 / 5.9, 0.5),
+        ({"description": "kiwi", "cues": "kiwi", "body": padded("kiwi", USUAL)}, 7 / 11, 1),
         ({"description": "kiwi pad " * 9}, 10 / 14, 1),
         ({"description": "kiwis pad", "body": "akiwi"}, 0, 0),
     ],
@@ -61,12 +61,6 @@ def test_one_term(texts, score, coverage):
 def test_a_head_field_of_twice_its_room_counts_for_half(field, length, score):
     match = scorer("kiwi").match(fields(**{field: padded("kiwi", length)}))
     assert (match.score, match.coverage) == approx((score, 0.5))
-
-
-def test_in_a_store_of_one_liners_a_body_stays_below_a_description():
-    assert scorer("kiwi", mean_length=5).match(fields(body="kiwi")).score == approx(1.9 / 5.9)
-    assert scorer("kiwi", mean_length=5).match(fields(body=padded("kiwi", 29))).score == approx(1 / 5)
-    assert scorer("kiwi", mean_length=30).match(fields(body="kiwi pad")).score == approx(1 / (1 + 4 * 0.19))
 
 
 def test_two_terms_and_their_order():
@@ -87,7 +81,7 @@ def test_which_terms_matched_and_where():
 def test_a_pair_in_a_stuffed_field_shares_its_weight():
     stuffed = padded("kiwi plum", 99)
     assert scorer("kiwi plum").match(fields(cues=stuffed)).score == approx(2 * 2 / 6 + 0.25 / 2)
-    assert scorer("kiwi plum").match(fields(body=stuffed)).score == approx(2 / 5 + 0.25)
+    assert scorer("kiwi plum").match(fields(body=padded(stuffed, USUAL))).score == approx(2 / 5 + 0.25)
 
 
 def test_every_pair_counts_at_its_texts_weight():
@@ -144,3 +138,11 @@ def test_the_parts_of_one_word_earn_no_bonus_for_being_adjacent():
     note = fields(description="kiwi plum kiwiplum")
     assert scorer("kiwiPlum").match(note).score == approx(1.5 / 3)
     assert scorer("kiwi-plum").match(note).score == approx(1.5 / 3 + 2 * 0.25)
+
+
+def test_a_note_needs_a_rare_term_and_the_commoner_ones_order_those_that_have_it():
+    frequencies = {"rarest": 100, "rare": 200, "common": 600, "everywhere": 900}
+    assert _expression(frequencies, 2000) == "(rarest OR rare) AND (rarest OR rare OR common)"
+    assert _expression(frequencies, 10) == "rarest OR rare"
+    assert _expression({"everywhere": 90_000}, 100_000) == "everywhere"
+    assert _expression(frequencies, 20_000) == " OR ".join(frequencies)
