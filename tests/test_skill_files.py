@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from memory.mcp.catalog import TOOLS
+from memory.mcp.tools import TOOLS
 from tests.support.sandbox import ROOT
 from tests.support.server import PLUGIN_TOOL
 

@@ -1,68 +1,254 @@
-"""Changing notes: saving, sharing, hiding and restoring them. No note is ever deleted."""
+"""Changing notes: saving, editing, sharing, hiding and restoring them. No note is ever deleted."""
 
 from __future__ import annotations
 
-import copy
 import os
 import re
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 from urllib.parse import unquote
 
 from memory.errors import UserError
 from memory.files import ChangedMeanwhile, read_text
-from memory.index.freshness import today
 from memory.library import Library
-from memory.notes.formats.markdown import parse_markdown
 from memory.notes.front_matter import FrontMatter
-from memory.notes.note import Note, first_word, stem_of
+from memory.notes.note import Note, first_word, stem_of, today
+from memory.notes.overlay import inherit_triggers
+from memory.notes.parse import parse_markdown, read_notes, split_patterns
 from memory.notes.reasons import HIDDEN_STATUSES, SHADOWED
 from memory.notes.stores import Store
+from memory.notes.triggers import TRIGGER_FIELDS, regex_in, trigger_problems
 from memory.notes.writing import WRITTEN_FIELDS, Fields, compose, with_fields
-from memory.text.secrets import redact
-from memory.text.strings import one_line
+from memory.project import Project, is_inside
+from memory.text.secrets import REDACTED, redact
+from memory.text.strings import one_line, visible
+
+ALL_TRIGGERS = (*TRIGGER_FIELDS, "pinned")
+EDITABLE_FIELDS = (*ALL_TRIGGERS, "cues")
+_TRIGGER_PHRASES = {
+    "before": "before {}",
+    "files": "on the files {}",
+    "avoid": "before writing {}",
+    "errors": "on the output {}",
+}
+
+
+def draft_note(text: str, fields: Mapping[str, Any], project: Project) -> Note:
+    """Parse a text that may have front matter. A list in `fields` adds to its field; any other value replaces it."""
+    try:
+        draft = parse_markdown("", text)
+    except UserError as error:
+        raise UserError(f"the note was not saved: {error}") from None
+    given = {name: value for name, value in fields.items() if value not in (None, "")}
+    for name, value in given.items():
+        if isinstance(value, list):
+            given[name] = _joined(getattr(draft, name), _patterns(value, project) if name == "files" else value)
+    draft = draft._replace(**given)
+    has_pinned_field = "pinned" in given or FrontMatter(text).text("pinned", "alwaysapply")
+    cleared = ("pinned",) if has_pinned_field and not draft.pinned else ()
+    return draft._replace(body=draft.body or (draft.description if text else ""), cleared_triggers=cleared)
 
 
 def save_note(library: Library, draft: Note, scope: str, replaced: list[Note], typed: str = "") -> Note:
     """Save the draft without its secrets. `typed` is the text that it was parsed from, whose front matter is kept."""
     if not draft.body.strip():
         raise UserError("the note is empty")
-    store, note = library.writable_store(scope), without_secrets(draft)
-    named = [entry for entry in replaced if _may_name(store, entry.store)]
-    note.supersedes = [entry.id for entry in named]
-    note.description, note.date = note.description or note.summary, note.date or today()
-    entry = library.create(store, note.name or note.description, _file_text(note, redact(typed)))
+    store = library.writable_store(scope)
+    named = [old for old in replaced if _may_name(store, old.store)]
+    inherited = inherit_triggers(draft, replaced)
+    note = without_secrets(draft._replace(**_triggers_to_copy(inherited)))
+    note = note._replace(
+        supersedes=tuple(old.reference for old in named),
+        description=note.description or note.summary,
+        date=note.date or today(),
+    )
+    saved = library.create(store, note.name or note.description, _file_text(note, redact(typed)))
     for old in replaced:
         if old not in named:
-            replace_with(library, old, entry)
-    return entry
+            replace_with(library, old, saved)
+    if replaced:
+        _copy_trigger_annotations(library, inherited, saved)
+    return saved if library.batch.is_open else library.find(saved.key)
 
 
-def share(library: Library, entry: Note) -> Note:
+def share(library: Library, note: Note) -> Note:
     """Copy a note into the project's store. The original stays, and is hidden wherever the copy is checked out."""
-    if entry.store.from_repository:
-        raise UserError(f"{entry.id} is already in the repository, at {entry.path}")
-    if entry.hidden:
-        raise UserError(f"{entry.id} is {entry.hidden}; restore it first")
-    note = entry
-    is_markdown_file = entry.path.lower().endswith(".md") and not note.anchor
-    text = read_text(entry.path) if is_markdown_file else compose(note)
-    cues = note.cues + library.annotation(entry).get("cues", [])
-    # Git keeps no file dates.
-    text = redact(with_fields(text, {"date": note.date, "cues": cues}))
-    shared = library.create(library.writable_store("project"), note.anchor or stem_of(entry.path), text)
-    replace_with(library, entry, shared)
+    if note.store.from_repository:
+        raise UserError(f"{note.id} is already in the repository, at {note.path}")
+    if note.hidden:
+        raise UserError(f"{note.id} is {note.hidden}; restore it first")
+    if note.is_log and any(entry.hidden for entry in library.in_file(note.path)):
+        raise UserError(f"{note.id} has hidden entries, which a copy would publish; share its entries one by one")
+    in_file = _as_in_file(note)
+    is_markdown_file = note.path.lower().endswith(".md") and not note.anchor
+    text = read_text(note.path) if is_markdown_file else compose(in_file)
+    triggers = {field: value for field, value in _triggers_to_copy(note).items() if value != getattr(in_file, field)}
+    # The date is written out because git keeps no file dates.
+    text = redact(with_fields(text, {"date": note.date, "cues": list(note.all_cues), **triggers}))
+    shared = library.create(library.writable_store("project"), note.anchor or stem_of(note.path), text)
+    replace_with(library, note, shared)
+    _copy_trigger_annotations(library, note, shared)
     return library.find(shared.key)
 
 
+def edit_note(
+    library: Library, note: Note, additions: Mapping[str, Any], clear: Collection[str] = (), *, in_file: bool = True
+) -> Note:
+    """Empty the fields in `clear`, and then add triggers and cues.
+
+    The change goes in the note's file if that is writable and `in_file` is set, and otherwise in its annotation.
+    """
+    given = {name: value for name, value in additions.items() if value is not None}
+    clear = {*clear, *(["pinned"] if given.get("pinned") is False else [])}
+    added = without_secrets(draft_note("", given, library.project))
+    if not clear and not any(getattr(added, field) for field in EDITABLE_FIELDS):
+        raise UserError("nothing to change; give a trigger or a cue to add, or a field to clear")
+    in_file = in_file and library.may_edit(note)
+    if "cues" in clear and note.cues and not in_file:
+        raise UserError(f"the cues of {note.id} are in a file that is not ours to change; edit {note.path}")
+    library.require_unchanged(note)
+    triggers = _edited_triggers(library, note, added, clear)
+    fields = dict(triggers)
+    if "cues" in clear:
+        fields.update(cues=added.cues, cues_for=None, model_cues=None)
+    elif added.cues:
+        fields.update(cues=_joined(note.cues, added.cues))
+    if in_file:
+        library.edit(note, fields)
+    if "cues" in clear:
+        # `cues_for` keeps enrich from writing them again.
+        library.annotate(note, cues=None, own_cues=None, cues_for=note.digest)
+    if not in_file:
+        add_own_cues(library, note, added.cues)
+    if triggers:
+        _annotate_triggers(library, note, triggers, clear)
+    return library.find(note.key)
+
+
+def add_own_cues(library: Library, note: Note, cues: Iterable[str]) -> None:
+    """Add cues to the annotation. A model's never replace them."""
+    if new := [cue for cue in cues if cue not in note.cues]:
+        annotation = library.annotation(note)
+        own = _joined(annotation.get("own_cues", []), new)
+        library.annotate(note, cues=_joined(annotation.get("cues", []), new), own_cues=own)
+
+
+def _edited_triggers(library: Library, note: Note, added: Note, clear: Collection[str]) -> dict[str, Any]:
+    """The new value of each trigger field that the edit sets."""
+    changed = [field for field in ALL_TRIGGERS if field in clear or getattr(added, field)]
+    if not changed:
+        return {}
+    # A note stops inheriting once it has a trigger of its own, so the inherited ones become its own first.
+    in_file, annotated = _as_in_file(note), library.annotation(note).get("triggers", {})
+    inherited = [
+        field
+        for field in ALL_TRIGGERS
+        if getattr(note, field) and not (getattr(in_file, field) or field in annotated or field in note.model_triggers)
+    ]
+    triggers: dict[str, Any] = {}
+    for field in dict.fromkeys([*changed, *inherited]):
+        kept = () if field in clear else getattr(note, field)
+        if field == "pinned":
+            triggers[field] = bool(kept or added.pinned)
+        else:
+            kept = [value for value in kept if not (note.inherits_from_repository and _is_regex(field, value))]
+            triggers[field] = _joined(kept, getattr(added, field))
+    return triggers
+
+
+def _annotate_triggers(library: Library, note: Note, triggers: Mapping[str, Any], clear: Collection[str]) -> None:
+    """Record how `triggers` differ from the file, so that later changes to the file still count."""
+    in_file, annotation = _as_in_file(note), library.annotation(note)
+    added, removed = dict(annotation.get("triggers", {})), dict(annotation.get("removed_triggers", {}))
+    for field, wanted in triggers.items():
+        written = getattr(in_file, field)
+        added.pop(field, None)
+        if field == "pinned":
+            added.update({field: wanted} if wanted != written else {})
+        elif extra := [value for value in wanted if value not in written]:
+            added[field] = extra
+        if field in clear or field in removed:
+            removed[field] = [] if field == "pinned" else [value for value in written if value not in wanted]
+    library.annotate(note, triggers=added or None, removed_triggers=removed or None)
+
+
+def _triggers_to_copy(note: Note) -> dict[str, Any]:
+    """The triggers to write in the file of a note that takes this one's place. A model's stay in annotations.
+
+    A repository's regular expression would count as trusted in the user's own file, so that is only ever inherited.
+    """
+    if note.inherits_from_repository and any(
+        _is_regex(field, value) for field in TRIGGER_FIELDS for value in getattr(note, field)
+    ):
+        return {}
+    return {field: getattr(note, field) for field in ALL_TRIGGERS if field not in note.model_triggers}
+
+
+def _copy_trigger_annotations(library: Library, source: Note, target: Note) -> None:
+    by_model = {field: getattr(source, field) for field in source.model_triggers}
+    removed: dict[str, list[str]] = {field: [] for field in source.cleared_triggers}
+    if by_model or removed:
+        library.annotate(target, model_triggers=by_model or None, removed_triggers=removed or None)
+
+
+def _is_regex(field: str, value: str) -> bool:
+    return field in ("avoid", "errors") and bool(regex_in(value))
+
+
+def describe_triggers(note: Note) -> list[str]:
+    """A phrase for each trigger, such as "before `git push`"."""
+    phrases = [
+        phrase.format(f"`{value}`") for field, phrase in _TRIGGER_PHRASES.items() for value in getattr(note, field)
+    ]
+    return [*phrases, "at the start of every session"] if note.pinned else phrases
+
+
+def lost_triggers(new: Note, replaced: list[Note]) -> list[str]:
+    """A sentence for each replaced note with a trigger that its replacement lacks."""
+    kept = describe_triggers(inherit_triggers(new, replaced))
+    lost = {old.id: [phrase for phrase in describe_triggers(old) if phrase not in kept] for old in replaced}
+    return [f"Unlike {id}, it is not injected {' or '.join(phrases)}." for id, phrases in lost.items() if phrases]
+
+
+def warnings_about(note: Note) -> list[str]:
+    """What keeps a note that was just saved or edited from working."""
+    redacted = [
+        f"`{field}: {value}` can never match: part of it looked like a secret, and was removed"
+        for field in TRIGGER_FIELDS
+        for value in getattr(note, field)
+        if REDACTED in value
+    ]
+    hidden = [f"it will not be recalled, because it is hidden ({note.hidden})"] if note.hidden else []
+    return [*trigger_problems(note, trusted=not note.has_untrusted_triggers), *redacted, *hidden]
+
+
 def without_secrets(note: Note) -> Note:
-    clean = copy.copy(note)
-    clean.body = redact(note.body.strip())
-    clean.name, clean.description, clean.type = (
-        one_line(redact(text), 2000) for text in (note.name, note.description, note.type)
-    )
-    clean.tags, clean.cues, clean.files, clean.before = (
-        [one_line(redact(item), 500) for item in items] for items in (note.tags, note.cues, note.files, note.before)
-    )
-    return clean
+    fields: dict[str, Any] = {"body": redact(note.body.strip())}
+    for name in ("name", "description", "type"):
+        fields[name] = one_line(redact(visible(getattr(note, name))), 2000)
+    for name in ("tags", "cues", *TRIGGER_FIELDS):
+        fields[name] = _joined((), (one_line(redact(visible(item)), 500) for item in getattr(note, name)))
+    return note._replace(**fields)
+
+
+def _joined(earlier: Iterable[str], new: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, (item.strip() for item in (*earlier, *new)))))
+
+
+def _patterns(typed: list[str], project: Project) -> list[str]:
+    """An absolute path inside the project becomes relative to its root."""
+    return [
+        os.path.relpath(pattern, project.root).replace(os.sep, "/") if is_inside(pattern, project.root) else pattern
+        for pattern in split_patterns(typed)
+    ]
+
+
+def _as_in_file(note: Note) -> Note:
+    """The note without its annotation and its inherited triggers."""
+    for parsed in read_notes(note.path, note.store):
+        if parsed.anchor == note.anchor:
+            return parsed
+    raise ChangedMeanwhile
 
 
 def _file_text(note: Note, typed: str) -> str:
@@ -80,20 +266,20 @@ def _may_name(store: Store, other: Store) -> bool:
     return store.may_supersede(other)
 
 
-def forget(library: Library, entry: Note, status: str = "retired") -> None:
-    """The status goes in the file where we may write, and else in the annotations. A note edited since stays."""
-    copies = library.copies_of(entry)
-    if library.may_edit(entry):
-        before = FrontMatter(read_text(entry.path)).text("status")
+def forget(library: Library, note: Note, status: str = "retired") -> None:
+    """Set the status in the file if it is writable, else in the annotation. Raises if the note has changed."""
+    copies = library.copies_of(note)
+    if library.may_edit(note):
+        before = FrontMatter(read_text(note.path)).text("status")
         kept = {"status_before": before} if before and first_word(before) not in HIDDEN_STATUSES else {}
-        library.edit(entry, {"status": status, **kept})
+        library.edit(note, {"status": status, **kept})
     else:
-        library.require_unchanged(entry)
-    library.annotate(entry, status=None if library.may_edit(entry) else status, waived=None)
+        library.require_unchanged(note)
+    library.annotate(note, status=None if library.may_edit(note) else status, waived=None)
     library.annotate_all([(copy, {"status": status}) for copy in copies])
-    if entry.is_log:
-        restored = [each for each in library.in_file(entry.path) if not each.hidden]
-        library.annotate_all([(each, {"waived": None}) for each in restored])
+    if note.is_log:
+        restored = [entry for entry in library.in_file(note.path) if not entry.hidden]
+        library.annotate_all([(entry, {"waived": None}) for entry in restored])
 
 
 def replace_with(library: Library, old: Note, new: Note) -> None:
@@ -105,44 +291,44 @@ def replace_with(library: Library, old: Note, new: Note) -> None:
     library.annotate_all([(old, {**replaced, "waived": waived or None}), *copies])
 
 
-def require_as_judged(library: Library, entry: Note) -> None:
-    """Raises if, since `entry` was read, the user has edited the note or hidden it."""
-    library.require_unchanged(entry)
-    if library.annotation(entry).get("status") and not entry.hidden:
+def require_as_judged(library: Library, note: Note) -> None:
+    """Raises if, since `note` was read, the user has edited the note or hidden it."""
+    library.require_unchanged(note)
+    if library.annotation(note).get("status") and not note.hidden:
         raise ChangedMeanwhile
 
 
-def line_in_memory_index(entry: Note) -> str:
+def line_in_memory_index(note: Note) -> str:
     """Where MEMORY.md names this auto memory, or "". Claude Code loads that file itself, whatever we hide."""
-    path = os.path.join(entry.store.path, "MEMORY.md")
-    if entry.store.scope != "auto" or not os.path.isfile(path) or os.path.islink(path):
+    path = os.path.join(note.store.path, "MEMORY.md")
+    if note.store.scope != "auto" or not os.path.isfile(path) or os.path.islink(path):
         return ""
     try:
         lines = map(unquote, read_text(path).split("\n"))
     except UserError:
         return ""
-    name = re.compile(rf"(?<![\w.-]){re.escape(stem_of(entry.path))}(?:\.md\b|\]\]|\|)")
+    name = re.compile(rf"(?<![\w.-]){re.escape(stem_of(note.path))}(?:\.md\b|\]\]|\|)")
     return next((f"{path}, line {number}" for number, line in enumerate(lines, 1) if name.search(line)), "")
 
 
-def restore(library: Library, entry: Note) -> None:
+def restore(library: Library, note: Note) -> None:
     """Undo whatever hides the note. What cannot be undone in its own file is overruled for this user."""
-    if entry.hidden == SHADOWED:
-        raise UserError(f"{entry.id} is {SHADOWED}; restore it from the main checkout")
-    library.annotate(entry, status=None, replaced_by=None)
-    fields = _undoing(entry) if library.may_edit(entry) else {}
+    if note.hidden == SHADOWED:
+        raise UserError(f"{note.id} is {SHADOWED}; restore it from the main checkout")
+    library.annotate(note, status=None, replaced_by=None)
+    fields = _fields_that_restore(note) if library.may_edit(note) else {}
     if fields:
-        library.edit(entry, fields)
-    waived = [tuple(reason) for reason in library.annotation(entry).get("waived", [])]
-    while (entry := library.find(entry.key)).hidden and entry.hidden not in waived:
-        waived.append(entry.hidden)
-        library.annotate(entry, waived=waived)
+        library.edit(note, fields)
+    waived = [tuple(reason) for reason in library.annotation(note).get("waived", [])]
+    while (note := library.find(note.key)).hidden and note.hidden not in waived:
+        waived.append(note.hidden)
+        library.annotate(note, waived=waived)
 
 
-def _undoing(entry: Note) -> Fields:
+def _fields_that_restore(note: Note) -> Fields:
     fields: dict[str, str | None] = {}
-    if entry.status in HIDDEN_STATUSES:
-        fields.update(status=FrontMatter(read_text(entry.path)).text("status_before"), status_before=None)
-    if "" < entry.expires < today():
+    if note.status in HIDDEN_STATUSES:
+        fields.update(status=FrontMatter(read_text(note.path)).text("status_before"), status_before=None)
+    if "" < note.expires < today():
         fields["expires"] = "never"
     return fields

@@ -1,187 +1,79 @@
-"""Cues that a model writes for notes."""
+"""Cues and triggers that a model writes for notes.
+
+A cue is a line that a developer might type when a note applies. It is searched, and never injected. New cues are added
+to the earlier ones, and a cue is dropped only if a model wrote it for an older text of the note.
+
+A model's triggers are kept in the note's annotation, so they are never shared and never replace the user's own.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
+from memory.curate.edit import ALL_TRIGGERS
 from memory.errors import UserError
 from memory.library import Library
 from memory.llm.model import Model, ModelError, Request
 from memory.llm.prompting import FENCE_RULE, fenced, find_object, texts_in
 from memory.notes.note import Note
-from memory.state import checksum
-from memory.text.secrets import redact
+from memory.notes.parse import split_patterns
+from memory.notes.triggers import is_too_broad
+from memory.state import checksum, leave_notice
+from memory.text.secrets import REDACTED, redact
 from memory.text.strings import counted, head_and_tail, one_line, visible
-
-MAX_CUES = 50
-_CUE_CHARS = 200
-
-
-def needing_cues(library: Library) -> list[Note]:
-    """Live notes with no cues, or with cues that a model wrote for an earlier text. An author's own are left alone."""
-
-    def is_needy(entry: Note) -> bool:
-        note = entry
-        if note.cues and note.cues_for in ("", note.digest):
-            return False
-        return library.annotation(entry).get("cues_for") != note.digest
-
-    return list(filter(is_needy, library.live()))
-
-
-def save_cues(library: Library, given: Mapping[str, object]) -> dict[str, str]:
-    """Save a model's cues for notes named by id or path, with one look at the stores. See `save_cues_of`."""
-    by_id = {entry.id: entry for entry in library.entries()}
-    entries, failures = {}, {}
-    for name in given:
-        try:
-            entries[name] = by_id.get(name) or library.find(name)
-        except UserError as error:
-            failures[name] = str(error)
-    outcomes = save_cues_of(library, [(entry, given[name]) for name, entry in entries.items()], unattended=False)
-    return {name: failures.get(name) or outcomes[entries[name].key] for name in given}
-
-
-def save_cues_of(library: Library, given: Sequence[tuple[Note, object]], *, unattended: bool) -> dict[str, str]:
-    """For each note's key, "" or what went wrong. Work that is `unattended` leaves a repository's files alone."""
-    by_key: dict[str, tuple[Note, list[str]]] = {}
-    for entry, cues in given:
-        by_key.setdefault(entry.key, (entry, []))[1].extend(_cleaned(cues))
-    outcomes, annotations = dict.fromkeys(by_key, ""), []
-    for key, (entry, lines) in by_key.items():
-        try:
-            fields = _save_in_file_or_annotation(library, entry, lines, unattended)
-        except (UserError, OSError) as error:
-            outcomes[key] = str(error)
-            continue
-        if fields:
-            annotations.append((entry, fields))
-    library.annotate_all(annotations)
-    return outcomes
-
-
-def add_own_cues(library: Library, entry: Note, cues: Sequence[str]) -> None:
-    """Cues for this user alone, which no model's ever replace."""
-    annotation = library.annotation(entry)
-    new = [cue for cue in _cleaned(list(cues)) if cue not in entry.cues]
-    if new:
-        own = _joined(annotation.get("own_cues", []), new)
-        library.annotate(entry, cues=_joined(annotation.get("cues", []), new), own_cues=own)
-
-
-def marks_of(cues: Sequence[str]) -> str:
-    """The value of `model_cues`. A cue that a person edits no longer has its mark."""
-    return " ".join(map(checksum, cues))
-
-
-def _save_in_file_or_annotation(library: Library, entry: Note, lines: list[str], unattended: bool) -> dict[str, Any]:
-    """Edits the file where that is the place, and returns the fields to annotate."""
-    if not lines:
-        raise UserError("its cues must be a list of strings")
-    note, annotation = entry, library.annotation(entry)
-    beside = annotation.get("cues", [])
-    kept_beside = beside if annotation.get("cues_for") == note.digest else annotation.get("own_cues", [])
-    has_authors_cues = note.cues and not note.cues_for
-    if not library.may_edit(entry) or has_authors_cues or (unattended and entry.store.from_repository):
-        cues = _joined(kept_beside, [line for line in lines if line not in note.cues])
-        return {"cues": _within_limit(cues), "cues_for": note.digest}
-    marks = note.model_cues.split()
-    own = [cue for cue in note.cues if checksum(cue) not in marks]
-    cues = _joined(note.cues if note.cues_for == note.digest else own, lines)
-    model_cues = marks_of([cue for cue in cues if cue not in own])
-    library.edit(entry, {"cues": _within_limit(cues), "cues_for": note.digest, "model_cues": model_cues})
-    still_beside = [cue for cue in kept_beside if cue not in cues or cue in annotation.get("own_cues", [])]
-    return {} if still_beside == beside else {"cues": still_beside or None}
-
-
-def _cleaned(cues: object) -> list[str]:
-    return list(filter(None, (one_line(redact(visible(cue)), _CUE_CHARS) for cue in texts_in(cues))))
-
-
-def _joined(earlier: list[str], new: list[str]) -> list[str]:
-    return list(dict.fromkeys(earlier + new))
-
-
-def _within_limit(cues: list[str]) -> list[str]:
-    if len(cues) > MAX_CUES:
-        raise UserError(f"it would have more than the limit of {MAX_CUES} cues")
-    return cues
-
 
 BATCH_SIZE = 8
 NOTE_CHARS = 2500
-_MOST_CUES_IN_A_REPLY = 10
-GUIDANCE = (
-    "For each note, write five cues. A cue is a short line that a developer who has forgotten the note might type to"
-    " a coding assistant at a moment when the note would help: a task, a question, or a symptom. Prefer the everyday"
-    " words for things to the note's own, since those are already searchable. Make the five differ, and make each"
-    " specific enough that it would not fit unrelated work. Write in the note's language. For the note \"Keep"
-    ' thumbnails as PNG, because the kiosk\'s browser cannot show WebP", good cues are "make the preview images'
-    ' smaller" and "pictures are blank on the lobby screen". Bad ones are "thumbnails PNG WebP", which only repeats'
-    ' the note, and "fix the bug", which fits any work.'
-)
+MAX_CUES = 50
+MODEL_TRIGGER_FIELDS = ("before", "files", "errors")
+_CUE_CHARS = 200
+_MAX_CUES_IN_A_REPLY = 10
+_MAX_VALUES_OF_A_FIELD = 6
+
+_CUE_GUIDANCE = """\
+For each note, write five cues. A cue is a short line that a developer who has forgotten the note might type to a \
+coding assistant when the note would help: a task, a question, or a symptom. Prefer the everyday words for things to \
+the note's own, since those are already searchable. Make the five differ, and make each specific enough that it would \
+not fit unrelated work. Write in the note's language. For the note "Keep thumbnails as PNG, because the kiosk's \
+browser cannot show WebP", good cues are "make the preview images smaller" and "pictures are blank on the lobby \
+screen". Bad ones are "thumbnails PNG WebP", which only repeats the note, and "fix the bug", which fits any work. \
+For a note marked as having cues, give an empty list."""
+TRIGGER_GUIDANCE = """\
+A trigger shows the note to the assistant when it takes a certain action. Write one only for a rule, or for a mistake \
+that is likely to be repeated, and keep it narrow: nearly every time that it fires, the note should matter. Status \
+reports, plans, research and background get none.
+- "before": the first words of a shell command, such as "terraform apply". The command is blocked once.
+- "files": paths or globs from the project's root, such as "db/migrations/**".
+- "errors": a few words, copied exactly from an error message that the note quotes."""
+GUIDANCE = f"{_CUE_GUIDANCE}\n\nAlso write triggers, for the notes that call for them. {TRIGGER_GUIDANCE}"
 _SYSTEM = f"""{GUIDANCE}
 
 {FENCE_RULE}
 
-Each note starts with a line "id: ...". Answer with one JSON object of this shape, with a key for every note:
-{{"cues": {{<the note's id>: <list of strings>}}}}"""
+Each note starts with a line "id: ...". Answer with one JSON object of this shape. "cues" has a key for every note, \
+and "triggers" only for the notes that get any:
+{{"cues": {{<the note's id>: <list of strings>}}, \
+"triggers": {{<the note's id>: {{"before": <list>, "files": <list>, "errors": <list>}}}}}}"""
 
 
-def text_for_cues(note: Note) -> str:
-    return head_and_tail(redact(f"{note.name}\n{note.text}".strip()), NOTE_CHARS)
+class Outcome(NamedTuple):
+    """What became of one note's cues and triggers."""
 
-
-def enrich(library: Library, notes: Sequence[Note], model: Model) -> Iterator[tuple[Note, str]]:
-    """Yield each note with "" or what went wrong. Each batch is saved as it comes, so a new run goes on from there.
-
-    A bad reply costs only its batch. Any other ModelError ends the run, since the next call would meet it too.
-    """
-    for batch in _batches(notes):
-        yield from _enrich_batch(library, batch, model, unattended=False)
-
-
-def enrich_unattended(library: Library, model: Model, most_calls: int) -> Iterator[tuple[Note, str]]:
-    """Each text is paid for twice at most: in a batch, and then alone, in case another note spoilt that batch."""
-
-    def failures(entry: Note) -> int:
-        return int(library.annotation(entry).get("cue_failures", {}).get(entry.digest, 0))
-
-    needy = [(entry, failures(entry)) for entry in needing_cues(library)]
-    batches = _batches([entry for entry, count in needy if count == 0])
-    batches += [[entry] for entry, count in needy if count == 1]
-    for batch in batches[:most_calls]:
-        outcomes = _enrich_batch(library, batch, model, unattended=True)
-        failed = [entry for entry, failure in outcomes if failure]
-        library.annotate_all([(entry, {"cue_failures": {entry.digest: failures(entry) + 1}}) for entry in failed])
-        yield from outcomes
-
-
-def _batches(notes: Sequence[Note]) -> list[Sequence[Note]]:
-    return [notes[start : start + BATCH_SIZE] for start in range(0, len(notes), BATCH_SIZE)]
-
-
-def _enrich_batch(library: Library, batch: Sequence[Note], model: Model, unattended: bool) -> list[tuple[Note, str]]:
-    sections = {f"note_{n}": f"id: {entry.id}\n{text_for_cues(entry)}" for n, entry in enumerate(batch)}
-    try:
-        reply = model(Request(_SYSTEM, fenced(**sections), 200 + 300 * len(batch)))
-        written = find_object(reply.text, "cues", dict)["cues"]
-    except ModelError as error:
-        if not error.is_about_the_reply:
-            raise
-        return [(entry, str(error)) for entry in batch]
-    given = [(entry, texts_in(written[entry.id])[:_MOST_CUES_IN_A_REPLY]) for entry in batch if entry.id in written]
-    outcomes = save_cues_of(library, given, unattended=unattended)
-    return [(entry, outcomes.get(entry.key, "the model wrote no cues for it")) for entry in batch]
+    # Empty if they were saved.
+    failure: str = ""
+    # The commands that the note now blocks and did not before.
+    blocks: tuple[str, ...] = ()
+    # A phrase for each trigger that was left out.
+    refused: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class CueCoverage:
     notes: int
     with_cues: int
-    # "" when every note has cues.
+    # Empty when every note has cues.
     next_step: str
 
     @property
@@ -196,8 +88,205 @@ class CueCoverage:
 
 def cue_coverage(library: Library) -> CueCoverage:
     live = library.live()
-    with_cues = sum(bool(entry.cues or library.annotation(entry).get("cues")) for entry in live)
-    step = "to have notes found from other words, run /memory-recall:enrich in Claude Code"
-    if not library.config["curation.auto_enrich"]:
-        step = "to have notes found from other words, run `memory enable enrich`, which writes cues in the background"
+    with_cues = sum(bool(note.all_cues) for note in live)
+    step = "to write cues and triggers for the rest, run /memory-recall:enrich in Claude Code"
     return CueCoverage(len(live), with_cues, step if with_cues < len(live) else "")
+
+
+def needing_enrichment(library: Library) -> list[Note]:
+    """Live notes that need cues, or that have no trigger and have not been considered for one in their present text."""
+
+    def needs_triggers(note: Note) -> bool:
+        has_own = any(getattr(note, field) for field in ALL_TRIGGERS if field not in note.model_triggers)
+        return not has_own and library.annotation(note).get("triggers_for") != note.digest
+
+    return [note for note in library.live() if needs_cues(library, note) or needs_triggers(note)]
+
+
+def needs_cues(library: Library, note: Note) -> bool:
+    """True if it has none, or has those that a model wrote for an earlier text. An author's own are enough."""
+    if note.cues and note.cues_for in ("", note.digest):
+        return False
+    return library.annotation(note).get("cues_for") != note.digest
+
+
+def text_for_model(library: Library, note: Note, limit: int = NOTE_CHARS) -> str:
+    mark = "" if needs_cues(library, note) else "(has cues)\n"
+    return mark + head_and_tail(redact(f"{note.name}\n{note.text}".strip()), limit)
+
+
+def enrich(library: Library, notes: Sequence[Note], model: Model) -> Iterator[tuple[Note, Outcome]]:
+    """Each batch is saved as it arrives, so a later run resumes where this one stopped.
+
+    A bad reply fails only its batch. Any other ModelError ends the run, since the next call would fail too.
+    """
+    for batch in _batches(notes):
+        yield from _enrich_batch(library, batch, model, unattended=False)
+
+
+def enrich_unattended(library: Library, model: Model, most_calls: int) -> Iterator[tuple[Note, str]]:
+    """Yield each note with "" or its failure. A text is sent twice at most: in a batch, and then alone."""
+
+    def failures(note: Note) -> int:
+        return int(library.annotation(note).get("cue_failures", {}).get(note.digest, 0))
+
+    waiting = [(note, failures(note)) for note in needing_enrichment(library)]
+    batches = _batches([note for note, count in waiting if count == 0])
+    batches += [[note] for note, count in waiting if count == 1]
+    for batch in batches[:most_calls]:
+        outcomes = _enrich_batch(library, batch, model, unattended=True)
+        _announce_later(library, {note.id: outcome for note, outcome in outcomes})
+        failed = [note for note, outcome in outcomes if outcome.failure]
+        library.annotate_all([(note, {"cue_failures": {note.digest: failures(note) + 1}}) for note in failed])
+        yield from ((note, outcome.failure) for note, outcome in outcomes)
+
+
+def save_enrichment(library: Library, cues: Mapping[str, object], triggers: Mapping[str, object]) -> dict[str, Outcome]:
+    """Save what a model wrote for the notes named by id or path. Returns the outcome for each name."""
+    by_id = {note.id: note for note in library.notes()}
+    outcomes = {}
+    notes: dict[str, Note] = {}
+    for name in {**cues, **triggers}:
+        try:
+            notes[name] = by_id.get(name) or library.find(name)
+        except UserError as error:
+            outcomes[name] = Outcome(str(error))
+    # One note may be named in two ways.
+    answers: dict[str, tuple[Note, list[str], object]] = {}
+    for name, note in notes.items():
+        _, earlier_cues, earlier_triggers = answers.get(note.key, (note, [], None))
+        answers[note.key] = note, earlier_cues + texts_in(cues.get(name)), triggers.get(name, earlier_triggers)
+    saved = dict(zip(answers, _save(library, list(answers.values()), unattended=False)))
+    return {**{name: saved[note.key] for name, note in notes.items()}, **outcomes}
+
+
+def save_model_triggers(library: Library, note: Note, triggers: object) -> None:
+    """Save the triggers that a model wrote while the user was not watching."""
+    fields, outcome = _trigger_annotation(library, note, triggers)
+    library.annotate(note, **fields)
+    _announce_later(library, {note.id: outcome})
+
+
+def summary(library: Library, outcomes: Mapping[str, Outcome]) -> list[str]:
+    """The lines that report a run, apart from its failures."""
+    saved, left = sum(not outcome.failure for outcome in outcomes.values()), len(needing_enrichment(library))
+    refused = [f"{name}: left out {phrase}" for name, outcome in outcomes.items() for phrase in outcome.refused]
+    total = f"Enriched {saved:,} of {counted(len(outcomes), 'note')}; {left:,} left."
+    return [total, *_blocks_notice(outcomes), *refused]
+
+
+def marks_of(cues: Sequence[str]) -> str:
+    """The value of `model_cues`: each cue's checksum. A cue that the user edits no longer counts as a model's."""
+    return " ".join(map(checksum, cues))
+
+
+def _blocks_notice(outcomes: Mapping[str, Outcome]) -> list[str]:
+    notes: dict[str, list[str]] = {}
+    for name, outcome in outcomes.items():
+        for command in outcome.blocks:
+            notes.setdefault(command, []).append(name)
+    commands = ", ".join(f"`{command}` ({', '.join(names)})" for command, names in notes.items())
+    undo = "To stop one: `memory edit ID --clear before`"
+    return [f"Now blocked once, so that Claude reads the note first: {commands}. {undo}"] if notes else []
+
+
+def _announce_later(library: Library, outcomes: Mapping[str, Outcome]) -> None:
+    for line in _blocks_notice(outcomes):
+        leave_notice(library.project.main_root, line)
+
+
+def _batches(notes: Sequence[Note]) -> list[Sequence[Note]]:
+    return [notes[start : start + BATCH_SIZE] for start in range(0, len(notes), BATCH_SIZE)]
+
+
+def _enrich_batch(
+    library: Library, batch: Sequence[Note], model: Model, *, unattended: bool
+) -> list[tuple[Note, Outcome]]:
+    sections = {f"note_{n}": f"id: {note.id}\n{text_for_model(library, note)}" for n, note in enumerate(batch)}
+    try:
+        reply = find_object(model(Request(_SYSTEM, fenced(**sections), 200 + 400 * len(batch))).text, "cues", dict)
+    except ModelError as error:
+        if not error.is_about_the_reply:
+            raise
+        return [(note, Outcome(str(error))) for note in batch]
+    triggers = reply["triggers"] if isinstance(reply.get("triggers"), dict) else {}
+    answers = []
+    for note in batch:
+        cues = texts_in(reply["cues"].get(note.id))[:_MAX_CUES_IN_A_REPLY] if needs_cues(library, note) else []
+        answers.append((note, cues, triggers.get(note.id)))
+    return list(zip(batch, _save(library, answers, unattended=unattended)))
+
+
+def _save(library: Library, answers: list[tuple[Note, list[str], object]], *, unattended: bool) -> list[Outcome]:
+    """Each answer is a note, its cues and its triggers. Unattended work leaves a repository's files alone."""
+    outcomes, annotations = [], []
+    with library.batch:
+        for note, cues, triggers in answers:
+            try:
+                trigger_fields, outcome = _trigger_annotation(library, note, triggers)
+                if not (cues or triggers) and needs_cues(library, note):
+                    raise UserError("it needs cues, as a list of strings")
+                cue_fields = _save_cues(library, note, cues, unattended) if cues else {}
+                annotations.append((note, {**cue_fields, **trigger_fields}))
+            except (UserError, OSError) as error:
+                outcome = Outcome(str(error))
+            outcomes.append(outcome)
+        library.annotate_all(annotations)
+    return outcomes
+
+
+def _trigger_annotation(library: Library, note: Note, triggers: object) -> tuple[dict[str, Any], Outcome]:
+    """The annotation's new fields. A field that the model gives replaces what a model gave for it earlier."""
+    given = triggers if isinstance(triggers, dict) else {}
+    kept = dict(library.annotation(note).get("model_triggers", {}))
+    refused = [] if given or not triggers else ['its triggers: they must be an object such as {"before": ["git push"]}']
+    blocks: tuple[str, ...] = ()
+    for field, written in given.items():
+        if reason := _why_not_writable(note, field):
+            refused += [f"`{one_line(field, 20)}`: {reason}"] if written else []
+            continue
+        values = [one_line(redact(visible(text)), 500) for text in texts_in(written)]
+        values = list(dict.fromkeys(split_patterns(values) if field == "files" else values))
+        narrow = [value for value in values if REDACTED not in value and not is_too_broad(field, value)]
+        refused += [f"`{field}: {value}`: it is too broad, or cannot match" for value in values if value not in narrow]
+        if len(narrow) > _MAX_VALUES_OF_A_FIELD:
+            refused.append(f"all but the first {_MAX_VALUES_OF_A_FIELD} values of `{field}`")
+        kept[field] = narrow[:_MAX_VALUES_OF_A_FIELD]
+        if field == "before":
+            blocks = tuple(command for command in kept[field] if command not in note.before)
+    by_model = {field: values for field, values in kept.items() if values}
+    return {"model_triggers": by_model or None, "triggers_for": note.digest}, Outcome("", blocks, tuple(refused))
+
+
+def _why_not_writable(note: Note, field: str) -> str:
+    """Why a model may not set this field of the note, or ""."""
+    if field not in MODEL_TRIGGER_FIELDS:
+        return "a model may set only `before`, `files` and `errors`"
+    if note.is_log:
+        return "a log's triggers go on its entries"
+    if field in note.cleared_triggers or (getattr(note, field) and field not in note.model_triggers):
+        return "the user has set it"
+    return "it would narrow the note's `avoid`" if field == "files" and note.avoid else ""
+
+
+def _save_cues(library: Library, note: Note, written: list[str], unattended: bool) -> dict[str, Any]:
+    """Write the cues in the note's file if they belong there. Returns the annotation's new fields."""
+    new = list(filter(None, (one_line(redact(visible(cue)), _CUE_CHARS) for cue in written)))
+    annotation = library.annotation(note)
+    annotated, own_annotated = annotation.get("cues", []), annotation.get("own_cues", [])
+    current = annotated if annotation.get("cues_for") == note.digest else own_annotated
+    has_authors_cues = note.cues and not note.cues_for
+    if not library.may_edit(note) or has_authors_cues or (unattended and note.store.from_repository):
+        return {"cues": _joined(current, [cue for cue in new if cue not in note.cues]), "cues_for": note.digest}
+    own = [cue for cue in note.cues if checksum(cue) not in note.model_cues.split()]
+    cues = _joined(note.cues if note.cues_for == note.digest else own, new)
+    model_cues = marks_of([cue for cue in cues if cue not in own])
+    library.edit(note, {"cues": cues, "cues_for": note.digest, "model_cues": model_cues})
+    return {"cues": [cue for cue in current if cue not in cues or cue in own_annotated] or None}
+
+
+def _joined(earlier: Sequence[str], new: Sequence[str]) -> list[str]:
+    cues = list(dict.fromkeys([*earlier, *new]))
+    if len(cues) > MAX_CUES:
+        raise UserError(f"it would have more than the limit of {MAX_CUES} cues")
+    return cues

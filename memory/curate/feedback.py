@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any, NamedTuple
 
 from memory.claude.prompts import users_words
+from memory.curate.edit import ALL_TRIGGERS, describe_triggers
 from memory.errors import UserError
 from memory.files import exclusively
 from memory.index.feedback_rows import MISSED, WRONG, opening_of
-from memory.index.freshness import today
 from memory.library import Library
-from memory.notes.note import Note
+from memory.notes.note import Note, today
 from memory.recall.feedback import topics_of
 from memory.recall.history import History
 from memory.text.secrets import redact
 
-# For one note. The oldest makes way.
+# For each note. Past this, the oldest is dropped.
 MAX_FEEDBACK = 20
-EFFECTS = {WRONG: "is no longer given for prompts like", MISSED: "is now given for prompts like"}
+_EFFECTS = {WRONG: "is no longer injected for prompts like", MISSED: "is now injected for prompts like"}
 
 
 class Feedback(NamedTuple):
@@ -27,85 +26,87 @@ class Feedback(NamedTuple):
     date: str
 
 
-def feedback_on(library: Library, entry: Note) -> list[Feedback]:
+def feedback_on(library: Library, note: Note) -> list[Feedback]:
     """Oldest first."""
-    return [Feedback(*map(said.get, Feedback._fields)) for said in library.annotation(entry).get("feedback", [])]
+    return [Feedback(*map(item.get, Feedback._fields)) for item in library.annotation(note).get("feedback", [])]
 
 
 def all_feedback(library: Library) -> list[tuple[Note, Feedback]]:
-    entries = library.index.entries("note IN (SELECT note FROM feedback)")
-    return [(entry, said) for entry in entries for said in feedback_on(library, entry)]
+    return [(note, feedback) for note in library.with_feedback() for feedback in feedback_on(library, note)]
 
 
-def give_feedback(library: Library, entry: Note, verdict: str, prompt: str) -> Feedback:
-    """It takes the place of any earlier feedback on a prompt with the same terms."""
-    if verdict == MISSED and entry.hidden:
-        raise UserError(f"{entry.id} is hidden ({entry.hidden}), so it is never recalled; restore it first")
-    new = Feedback(verdict, _as_kept(prompt), today())
+def give_feedback(library: Library, note: Note, verdict: str, prompt: str) -> Feedback:
+    """It replaces any earlier feedback on a prompt with the same terms."""
+    if verdict == MISSED and note.hidden:
+        raise UserError(f"{note.id} is hidden ({note.hidden}), so it is never recalled; restore it first")
+    new = Feedback(verdict, _as_stored(prompt), today())
     topics = topics_of(new.prompt)
     if not topics:
-        raise UserError(f"{new.prompt!r} names no subject; give the prompt that does")
+        raise _refusal(f"{new.prompt!r} names no subject; give the prompt that does", note, verdict)
     with exclusively("feedback"):
-        others = [said for said in feedback_on(library, entry) if topics_of(said.prompt) != topics]
-        _save(library, entry, [*others, new][-MAX_FEEDBACK:])
+        others = [earlier for earlier in feedback_on(library, note) if topics_of(earlier.prompt) != topics]
+        _save(library, note, [*others, new][-MAX_FEEDBACK:])
     return new
 
 
-def undo_feedback(library: Library, entry: Note, prompt: str = "") -> Feedback:
-    """Remove the note's feedback on this prompt, else its newest."""
+def undo_feedback(library: Library, note: Note, prompt: str = "") -> Feedback:
+    """Remove the note's feedback on this prompt, or else its newest."""
     with exclusively("feedback"):
-        given = feedback_on(library, entry)
-        meant = [said for said in given if not prompt or topics_of(said.prompt) == topics_of(_as_kept(prompt))]
+        given = feedback_on(library, note)
+        meant = [item for item in given if not prompt or topics_of(item.prompt) == topics_of(_as_stored(prompt))]
         if not meant:
-            raise UserError(f"{entry.id} has no feedback{' on that prompt' if prompt else ''}")
+            raise UserError(f"{note.id} has no feedback{' on that prompt' if prompt else ''}")
         given.remove(meant[-1])
-        _save(library, entry, given)
+        _save(library, note, given)
     return meant[-1]
 
 
-def _as_kept(prompt: str) -> str:
+def describe_effect(note: Note, feedback: Feedback) -> list[str]:
+    return [f"{note.id} {_EFFECTS[feedback.verdict]}: {feedback.prompt}", *_trigger_advice(note, feedback.verdict)]
+
+
+def last_prompt(library: Library, note: Note, verdict: str, *, through_claude: bool) -> str:
+    """The prompt that feedback is about when it names none: the last that injected the note, or else the last.
+
+    When Claude gives the feedback, the newest prompt is usually the user's complaint, so it is considered last.
+    """
+    history = History(library.project.launch)
+    traces = [trace for trace in history.traces(session=history.last_session()) if trace["moment"] == "prompt"]
+    earlier = traces[1:] if through_claude else traces
+    injecting = [trace for trace in earlier + traces[:1] if verdict == WRONG and _was_found(note, trace)]
+    meant = injecting or earlier
+    if not meant:
+        raise _refusal("no earlier prompt is known in this session; say which prompt this is about", note, verdict)
+    # A follow-up such as "yes, do it" has its subject in a prompt before it.
+    prompts: list[str] = [trace["prompt"] for trace in traces[traces.index(meant[0]) :]]
+    prompt = next((text for text in prompts if not text or topics_of(text)), prompts[0])
+    if not prompt:
+        raise _refusal("that prompt is no longer in Claude Code's transcript; say what it was", note, verdict)
+    return prompt
+
+
+def _was_found(note: Note, trace: dict[str, Any]) -> bool:
+    """Whether the search for this prompt injected the note, in full or as a hint."""
+    ids = trace["injected"] + trace["hinted"]
+    return any(found["id"] in ids and found["key"] == note.key for found in trace["candidates"])
+
+
+def _trigger_advice(note: Note, verdict: str) -> list[str]:
+    """Feedback changes only what a search finds, so a note that a trigger injects needs an edit."""
+    flags = " ".join(f"--clear {field}" for field in ALL_TRIGGERS if getattr(note, field))
+    if verdict != WRONG or not flags:
+        return []
+    triggers = ", ".join(describe_triggers(note))
+    return [f"Its triggers still inject it {triggers}. To stop that: `memory edit {note.id} {flags}`"]
+
+
+def _refusal(cause: str, note: Note, verdict: str) -> UserError:
+    return UserError(". ".join([cause, *_trigger_advice(note, verdict)]))
+
+
+def _as_stored(prompt: str) -> str:
     return opening_of(redact(users_words(prompt)))
 
 
-def _save(library: Library, entry: Note, feedback: list[Feedback]) -> None:
-    library.annotate(entry, feedback=[said._asdict() for said in feedback] or None)
-
-
-_PROMPTS_CONSIDERED = 20
-_RECALL = r"\b(?:(?:that|this|the|a|my|your) (?:\S+ )?(?:note|hint)|(?:that|this) memory(?! [a-z]{4})|recall(?:ed)?)\b"
-_FAULT = r"\b(?:wrong|irrelevant|unrelated|not relevant|nothing to do with|missed|should(?:n't| not)? have|why did)"
-
-
-def last_prompt(library: Library, entry: Note, verdict: str, *, through_claude: bool) -> str:
-    """When the feedback comes through Claude, the newest prompt is most likely the one that gave it."""
-    traces = History(library.project.launch).last_prompts(_PROMPTS_CONSIDERED)
-    earlier = traces[1:] if through_claude else traces
-    meant = [trace for trace in earlier or traces if not _is_complaint(trace["prompt"], entry)]
-    if verdict == WRONG:
-        # After a skill, which leaves no trace, the newest prompt is no complaint.
-        possible = meant + [trace for trace in traces[:1] if not _is_complaint(trace["prompt"], entry)]
-        meant = [trace for trace in possible if _gave(trace, entry)] or meant
-    elif not earlier:
-        meant = []
-    if not meant:
-        raise UserError("no earlier prompt has been traced in this conversation; say which prompt this is about")
-    return _with_its_subject(traces[traces.index(meant[0]) :])
-
-
-def _is_complaint(prompt: str, entry: Note) -> bool:
-    """In English only, since it is a second guard."""
-    text = prompt.lower()
-    names_it = "-" in entry.id and entry.id.lower() in text
-    return bool((names_it or re.search(_RECALL, text)) and re.search(_FAULT, text))
-
-
-def _gave(trace: dict[str, Any], entry: Note) -> bool:
-    given = trace["injected"] + trace.get("hinted", [])
-    return any(each["id"] in given and each.get("key", each["path"]) == entry.key for each in trace["candidates"])
-
-
-def _with_its_subject(traces: list[dict[str, Any]]) -> str:
-    """The first trace's prompt. A follow-up has its subject from the last prompt that stood by itself."""
-    prompt: str = traces[0]["prompt"]
-    subject = next((trace["prompt"] for trace in traces if not trace["used_history"]), prompt)
-    return prompt if subject == prompt else f"{subject} {prompt}"
+def _save(library: Library, note: Note, feedback: list[Feedback]) -> None:
+    library.annotate(note, feedback=[item._asdict() for item in feedback] or None)

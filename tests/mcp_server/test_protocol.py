@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from memory.mcp.catalog import TOOLS
-from memory.mcp.stdio import MAX_MESSAGE_BYTES
+from memory.mcp.server import MAX_MESSAGE_BYTES
+from memory.mcp.tools import TOOLS
 from tests.support.server import server_argv
 
 VERSION, CAPABILITIES = "io.modelcontextprotocol/protocolVersion", "io.modelcontextprotocol/clientCapabilities"

@@ -4,10 +4,9 @@ import json
 import subprocess
 import sys
 
-from memory.claude.permissions import PLUGIN_SERVER
 from tests.support.sandbox import ROOT
 
-PLUGIN_TOOL = f"{PLUGIN_SERVER}__"
+PLUGIN_TOOL = "mcp__plugin_memory-recall_notes__"
 
 
 def server_argv():
