@@ -192,6 +192,9 @@ class Config:
                 self._set(key, self[key] + value, path)
             leads_out = any(pattern.lstrip("!").startswith(("~", "../")) for pattern in value)
             return "may only exclude its own files (its other globs apply)" if repository and leads_out else ""
+        if key == "retrieval.stores" and (negated := [name[1:] for name in value if name.startswith("!")]):
+            self.exclusions.append((repository, negated))
+            value = [name for name in value if not name.startswith("!")] if repository else value
         if not repository:
             self._set(key, value, path)
         elif key == "retrieval.stores":

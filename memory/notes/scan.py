@@ -76,6 +76,8 @@ class Listing:
         # A link to a folder is never followed. Listed as a file, it is reported like any unusable note.
         is_folder_link = entry.is_symlink() and os.path.isdir(path) and not _has_dependencies(path)
         is_supported = is_folder or is_folder_link or may_hold_notes(path, store)
+        if store.is_package and path == os.path.join(store.path, "config.json"):
+            self.problem = "a package's config.json is not read; move its settings to the root's .memory/config.json"
         if not (is_supported or _looks_like_a_note(entry.name, store)):
             return
         if (store.pattern and not self._is_picked(path, is_folder)) or self._is_excluded(path, is_folder):

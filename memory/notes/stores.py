@@ -158,6 +158,9 @@ def choices_path(project: Project) -> str:
 
 def listed_store(name: str, project: Project) -> Store:
     """For a folder, file or glob, from the project's root."""
+    if "/" not in name and "\\]" not in name:
+        # As a teammate on Windows writes it.
+        name = name.replace("\\", os.sep)
     path = os.path.join(project.root, os.path.expanduser(name))
     if project.main_root != project.root and not os.path.lexists(path):
         # A worktree lacks the files that git ignores.
@@ -209,7 +212,9 @@ def _standard_stores(project: Project) -> Iterator[Store]:
 
 
 def _other_stores(project: Project, config: Config) -> list[Store]:
-    return [listed_store(name, project) for name in (os.path.join(".claude", "memory"), *config["retrieval.stores"])]
+    # A name with "!" is in `config.exclusions`.
+    names = [name for name in config["retrieval.stores"] if not name.startswith("!")]
+    return [listed_store(name, project) for name in (os.path.join(".claude", "memory"), *names)]
 
 
 def _with_choices(stores: list[Store], project: Project) -> list[Store]:

@@ -33,12 +33,16 @@ def read_paths(box):
         (["{x/y,.tool}/*.md"], ".tool/a.md x/y/a.md"),
         (["x/.*/*.md", ".g*/*.md"], ""),
         (["[id]"], "[id]/c.md"),
+        (["\\[id\\]/*.md"], "[id]/c.md"),
+        (["x\\y"], "x/y/a.md"),
+        (["x", "!x/y", "!**/b.md"], "x/a.md"),
     ],
 )
-def test_files_and_globs(box, stores, expected):
+@pytest.mark.parametrize("author", ["user", "repository"])
+def test_files_and_globs(box, author, stores, expected):
     notes_at(box, "a.md", "x/a.md", "x/b.md", "x/y/a.md", ".tool/a.md", "x/.env/a.md", ".git/a.md", "[id]/c.md")
     notes_at(box, "x/node_modules/a.md")
-    box.configure({"retrieval": {"stores": stores}})
+    box.write((box.state if author == "user" else box.store) / "config.json", {"retrieval": {"stores": stores}})
     assert read_paths(box) == expected.split()
 
 
@@ -99,6 +103,11 @@ def test_a_packages_store_lasts_through_cd_and_costs_no_new_reading(box, monkeyp
     assert ids("two", "one") == ["first", "second", "top"]
     assert ids("", "one") == ["first", "top"]
     assert sorted(map(os.path.basename, read)) == ["first.md", "second.md"]
+
+
+def test_a_packages_own_config_is_named(box):
+    os.chdir(box.write(box.project / "one/.memory/config.json", {"retrieval": {"exclude": ["a.md"]}}).parents[1])
+    assert "a package's config.json is not read" in box.cli("list").stderr
 
 
 def test_places_are_offered_and_read_only_once_added(box):
