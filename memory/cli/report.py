@@ -46,11 +46,12 @@ def _summary(facts: Facts) -> list[str]:
     if not facts.since:
         return [f"Nothing has been recorded in {facts.project} yet."]
     blocks, hints, results = facts.blocks, facts.hints, facts.prompt_results
+    most_used = [f"{name} ({count:,})" for name, count in facts.most_used.items()][:_NAMES_SHOWN]
     rows = {
         "Prompts": f"{facts.prompts:,}: {facts.recalls:,} got a full note, {results.get('only hints', 0):,} only hints",
         "Blocks": f"{sum(blocks.values()):,}: {blocks['retried']:,} retried, {blocks['not_retried']:,} not retried",
         "Hints": f"{hints['injected']:,}: {hints['opened']:,} opened",
-        "Injected most": _first_few([f"{name} ({count:,})" for name, count in facts.most_used.items()]),
+        "Injected most": _first_few(most_used),
         "Never injected": _first_few(facts.never_used),
     }
     if facts.waiting:

@@ -10,7 +10,7 @@ from memory.files import exclusively, write_atomically
 from memory.index.indexing import MAX_FILES, MAX_FOLDERS_IN_A_STORE
 from memory.library import Library
 from memory.notes.scan import Listing
-from memory.notes.stores import Choices, Store, choices_path, listed_store
+from memory.notes.stores import Choices, Store, choices_path, listed_store, with_exclusions
 from memory.project import Project, is_inside
 from memory.state import make_private_folder
 
@@ -43,12 +43,11 @@ def unused_places(library: Library) -> Iterator[tuple[Store, str, int]]:
     project, files_in_use = library.project, library.files().keys()
     seen = {store.place for store in library.stores}
     for kind, names in KNOWN_PLACES.items():
-        for name in (spelling for name in names.split() for spelling in _spellings(name, project)):
-            store = listed_store(name, project)
+        for path in (path for name in names.split() for path in _spellings(name, project)):
+            store = with_exclusions(listed_store(path, project), library.config)
             if store.place in seen:
                 continue
             seen.add(store.place)
-            store.exclusions = next((other.exclusions for other in library.stores if other.from_repository), [])
             if count := len(_files_of(store) - files_in_use):
                 yield store, kind, count
 
