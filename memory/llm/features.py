@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from memory.claude import install
@@ -14,7 +15,6 @@ from memory.llm.connect import CLIENT, choose_transport, has_own_endpoint
 from memory.llm.http import find_endpoint
 from memory.llm.model import ModelError, dollars
 from memory.project import Project
-from memory.system.launching import is_plugin_folder
 
 
 class Feature(NamedTuple):
@@ -69,7 +69,7 @@ ENRICH = Feature(
     "up to 2,500 characters of each note that lacks cues or triggers, from every store in use",
     "One call for every 8 such notes, in the background",
     5500,
-    600,
+    900,
 )
 FEATURES = {feature.name: feature for feature in (JUDGE, CAPTURE, ENRICH)}
 
@@ -137,5 +137,5 @@ def _may_run_as_plugin(project: Project) -> bool:
             has_plain_hooks |= bool(install.our_hooks(settings))
     if plugins or has_plain_hooks:
         return any(plugins.values())
-    # --plugin-dir leaves no trace in any settings file.
-    return is_plugin_folder()
+    # --plugin-dir leaves no trace in any settings file. A copy that pip has installed cannot be loaded that way.
+    return (Path(__file__).parents[2] / "hooks.json").exists()

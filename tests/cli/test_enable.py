@@ -3,8 +3,9 @@ import os
 
 import pytest
 
+from memory.claude import install
 from tests.support.mock_api import Raw, keep
-from tests.support.sandbox import ROOT, Chat
+from tests.support.sandbox import ROOT
 
 PROMPT = "why is the quokka exporter flaky"
 SWITCHES = {"judge": "retrieval.judge.enabled", "capture": "curation.auto_capture", "enrich": "curation.auto_enrich"}
@@ -33,54 +34,6 @@ def test_enable_says_what_it_sends_and_costs_and_disable_undoes_it(box, feature,
     assert [name for name, key in SWITCHES.items() if settings(box)[key]] == [feature]
     assert box.data("disable", feature)["enabled"] is False
     assert saved(box) == before
-
-
-@pytest.mark.parametrize(
-    ("variable", "judge", "is_plugin", "transport"),
-    [
-        ("", {}, True, "client"),
-        ("ANTHROPIC_API_KEY", {}, True, "client"),
-        ("MEMORY_RECALL_API_KEY", {}, True, "api"),
-        ("MEMORY_RECALL_API_KEY", {"transport": "client"}, True, "client"),
-        ("", {"transport": "api"}, True, "api"),
-        ("", {"base_url": "http://localhost:1"}, True, "api"),
-        ("", {"base_url": "https://gateway.invalid"}, True, None),
-        ("ANTHROPIC_API_KEY", {"transport": "client"}, False, "api"),
-        ("", {}, False, None),
-    ],
-)
-def test_it_picks_the_transport_that_works_or_changes_nothing(box, variable, judge, is_plugin, transport):
-    os.environ[variable or "UNRELATED"] = "made-up"
-    before = {"retrieval": {"judge": judge}} if judge else {}
-    box.configure(before)
-    if not is_plugin:
-        box.data("install")
-    run = box.cli("enable", "judge", "--json")
-    assert (run.code, run.json.get("transport")) == (0 if transport else 1, transport)
-    assert transport or "no API key" in run.stderr
-    box.data("disable", "judge")
-    assert saved(box) == before
-
-
-def test_a_client_too_old_or_a_disabled_plugin_is_named_and_can_be_overruled(box):
-    chat = Chat(box).append({"type": "user", "version": "2.1.286"})
-    assert "ran in 2.1.286" in box.cli("enable", "judge").stderr
-    assert "may not work yet" in box.cli("enable", "judge", "--transport", "client").stderr
-    assert "2.1.287" in warnings(box, "judge")[0]
-    chat.append({"type": "user", "version": "2.1.287"})
-    assert warnings(box, "judge") == []
-    box.write(box.home / ".claude/settings.json", {"enabledPlugins": {"memory-recall@memory-recall": False}})
-    assert "not enabled" in warnings(box, "judge")[0]
-
-
-def test_turning_on_one_feature_reroutes_no_other(box):
-    box.configure({"curation": {"auto_capture": True}})
-    assert [box.data("enable", name)["transport"] for name in ("judge", "enrich")] == ["client", "api"]
-    assert "capture shares the transport" in box.cli("enable", "enrich", "--transport", "client").stderr
-    box.data("disable", "enrich")
-    assert settings(box)["curation.transport"] == "client"
-    box.data("disable", "capture")
-    assert "curation" not in saved(box)
 
 
 def test_a_repository_that_keeps_it_off_is_named_and_a_broken_file_is_left_alone(box):
@@ -130,25 +83,62 @@ def test_doctor_says_whether_the_judge_answers_now(box, judged):
     box.set("retrieval.judge.transport", "client")
     assert warnings(box, "judge") == []
     box.ask(PROMPT)
-    assert "passed on no reply" in warnings(box, "judge")[0]
+    assert "out of reach" in warnings(box, "judge")[0]
 
 
-@pytest.mark.parametrize("switch", ["auto_capture", "auto_enrich"])
-def test_doctor_warns_only_while_the_automatic_work_can_reach_no_model(box, switch):
-    box.configure({"curation": {switch: True}, "retrieval": {"judge": {"transport": "client"}}})
-    failed = {"at": "2020-01-01 00:00", "results": {}, "failure": "no API key", "failure_kind": "no key"}
-    box.write(box.state / "last-automatic-run.json", failed)
-    [warning] = warnings(box, "automatic")
-    assert "no API key" in warning
-    os.environ["MEMORY_RECALL_API_KEY"] = "made-up"
-    assert warnings(box, "automatic") == []
-    box.set("curation.transport", "client")
-    box.data("install")
-    assert "only to the plugin" in warnings(box, "automatic")[0]
+@pytest.mark.parametrize(
+    ("variable", "judge", "is_plugin", "transport", "problem"),
+    [
+        ("", {}, True, "client", ""),
+        ("ANTHROPIC_API_KEY", {}, True, "client", ""),
+        ("MEMORY_RECALL_API_KEY", {}, True, "api", ""),
+        ("MEMORY_RECALL_API_KEY", {"transport": "client"}, True, "client", ""),
+        ("", {"transport": "api"}, True, "api", "no API key"),
+        ("", {"base_url": "http://localhost:1"}, True, "api", ""),
+        ("", {"base_url": "https://gateway.invalid"}, True, "api", "no API key"),
+        ("ANTHROPIC_API_KEY", {}, False, "api", ""),
+        ("ANTHROPIC_API_KEY", {"transport": "client"}, False, "client", "not enabled"),
+        ("", {}, False, "api", "not enabled, and there is no API key"),
+    ],
+)
+def test_enable_writes_one_key_and_says_which_transport_results(box, variable, judge, is_plugin, transport, problem):
+    os.environ[variable or "UNRELATED"] = "made-up"
+    box.configure({"retrieval": {"judge": judge}})
+    box.write(box.home / ".claude/settings.json", {"enabledPlugins": {"memory-recall@memory-recall": is_plugin}})
+    run = box.cli("enable", "judge", "--json")
+    assert (run.json["transport"], bool(run.stderr), problem in run.stderr) == (transport, bool(problem), True)
+    assert saved(box) == {"retrieval": {"judge": {**judge, "enabled": True}}}
+    assert [problem in warning for warning in warnings(box, "judge")] == ([True] if problem else [])
 
 
-def test_disable_reads_the_frozen_record_of_what_enable_replaced(box):
+def test_a_claude_code_too_old_for_modules_is_named_until_it_is_updated(box, monkeypatch):
+    monkeypatch.setattr(install, "version_on_path", lambda: (2, 1, 286))
+    assert "yours is 2.1.286" in box.cli("enable", "judge").stderr
+    assert "`claude update`" in warnings(box, "judge")[0]
+    monkeypatch.setattr(install, "version_on_path", lambda: (2, 1, 287))
+    assert warnings(box, "judge") == []
+
+
+def test_a_transport_given_for_one_feature_is_announced_for_the_other_and_outlasts_disable(box):
+    box.configure({"curation": {"auto_capture": True}})
+    assert "capture shares the transport" in box.cli("enable", "enrich", "--transport", "client").stderr
+    box.data("disable", "enrich")
+    assert saved(box) == {"curation": {"auto_capture": True, "transport": "client"}}
+
+
+def test_doctor_says_how_to_free_a_transport_that_an_earlier_enable_fixed(box):
     box.configure({"retrieval": {"judge": {"enabled": True, "transport": "client"}}})
     box.write(box.state / "replaced-transports.json", (ROOT / "tests/formats/replaced-transports-1.json").read_text())
-    box.data("disable", "judge")
-    assert saved(box) == {}
+    os.environ["MEMORY_RECALL_API_KEY"] = "made-up"
+    assert "`memory config unset retrieval.judge.transport`" in box.cli("doctor").stdout
+    box.data("config", "unset", "retrieval.judge.transport")
+    assert "with the key in MEMORY_RECALL_API_KEY" in box.cli("doctor").stdout
+
+
+def test_doctor_trusts_a_key_that_only_the_hook_has(box, api):
+    box.note("exporter", "The quokka exporter is flaky")
+    box.configure({"retrieval": {"judge": {"enabled": True, "base_url": api.url}}})
+    api.answer(keep("exporter"))
+    box.ask(PROMPT)
+    box.configure({"retrieval": {"judge": {"enabled": True, "transport": "api"}}})
+    assert (warnings(box, "judge"), "this command cannot see" in box.cli("doctor").stdout) == ([], True)

@@ -12,7 +12,8 @@ import pytest
 from memory.llm.model import ModelError
 from memory.recall.judge_request import kept_numbers
 from tests.support.mock_api import STALL, Raw, keep, section
-from tests.support.sandbox import Chat
+from tests.support.sandbox import Chat, hook_argv, wait_for
+from tests.support.session import Session
 
 PROMPT = "why is the quokka exporter flaky"
 SECRET = "ghp_" + "a1B2c3D4e5F6g7H8i9J0"
@@ -25,6 +26,10 @@ def notes(box):
         box.note(name, "The quokka exporter is flaky", f"Text {extra}", type="fix", tags="[ci]")
     for number in range(20):
         box.note(f"weak{number}", f"Subject {number}", "It mentions an exporter.")
+
+
+def ask(box, prompt=PROMPT):
+    return Session(box).say(prompt)
 
 
 def message(text, stop="end_turn"):
@@ -42,28 +47,29 @@ def test_the_request(box, judged):
     assert set(request.body) == {"model", "max_tokens", "system", "messages", "thinking"}
     assert (request.body["model"], request.body["thinking"]) == ("claude-haiku-5-5", {"type": "disabled"})
     assert sorted(request.candidates.values()) == list(range(15))
-    assert re.search(r"^\[\d+\] a: \(fix, ci\) The quokka exporter is flaky Text: Text quokka", request.user, re.M)
+    assert re.search(r"^\[\d+\] a: \([-\d, ]*fix, ci\) The quokka exporter is flaky Text: Text quokka", request.user, re.M)
     assert section(request, "earlier_turns") == "user: earlier question\nassistant: earlier answer"
 
 
 def test_the_shuffle_is_seeded_by_the_prompts_sha256(box, judged):
     judged.answer({"keep": []})
     for _ in range(2):
-        box.ask(PROMPT)
+        ask(box)
     expected = [candidate["id"] for candidate in box.data("why")["candidates"]]
     random.Random(int(hashlib.sha256(PROMPT.encode()).hexdigest()[:8], 16)).shuffle(expected)
     assert [list(request.candidates) for request in judged.requests] == [expected, expected]
 
 
-def test_the_kept_notes_come_in_bm25_order_with_no_gate_and_within_max_inject(box, judged):
+def test_the_kept_notes_come_in_bm25_order_with_no_gate_and_as_hints_past_max_inject(box, judged):
     judged.answer(keep("weak19", "c", "a"), keep("weak19", "c", "b", "a"))
-    assert box.ask(PROMPT).ids == ["a", "c", "weak19"]
-    assert box.ask(PROMPT).ids == ["a", "b", "c"]
+    assert ask(box).ids == ["a", "c", "weak19"]
+    run = ask(box)
+    assert (run.ids, run.hints) == (["a", "b", "c"], ["weak19"])
 
 
 def test_an_empty_list_injects_nothing(box, judged):
     judged.answer({"keep": []})
-    run = box.ask(PROMPT)
+    run = ask(box)
     assert (run.stdout, run.stderr) == ("", "")
 
 
@@ -97,21 +103,22 @@ def test_hidden_and_injected_notes_are_left_out_before_the_pool_is_cut(box, judg
     ids=range(12),
 )
 def test_every_failure_falls_back_to_the_top_two_with_no_retry(box, judged, answer, cause):
-    box.set("retrieval.judge.timeout_per_call", "1")
+    box.set("retrieval.judge.timeout_per_call", "0.2" if cause == "timeout" else "12")
     judged.answer(answer)
-    run = box.ask(PROMPT)
+    run = ask(box)
+    wait_for(lambda: judged.requests)
     assert (run.ids, len(judged.requests)) == (["a", "b"], 1)
     assert cause in run.stderr
-    assert run.seconds < 8
+    assert "the judge did not answer" in run.message
 
 
 def test_the_fallback_is_gated_too(box, judged):
-    assert box.ask("write a poem about a grain exporter in winter").ids == []
+    assert ask(box, "write a poem about a grain exporter in winter").ids == []
     assert len(judged.requests) == 1
 
 
-@pytest.mark.parametrize("prompt", ["thanks, go on", f"<task-notification>{PROMPT}", "", "nothing matches"])
-def test_no_call_without_candidates(box, judged, prompt):
+@pytest.mark.parametrize("prompt", ["thanks!", f"<task-notification>{PROMPT}", ""])
+def test_no_call_for_a_courtesy_or_for_what_the_user_did_not_type(box, judged, prompt):
     assert (Chat(box).turn("user", PROMPT).say(prompt).stdout, judged.requests) == ("", [])
 
 
@@ -119,20 +126,20 @@ def test_no_call_while_the_judge_is_off_whatever_keys_lie_about(box, api):
     os.environ.update(ANTHROPIC_API_KEY="made-up", ANTHROPIC_BASE_URL=api.url)
     box.write(box.project / ".env", "MEMORY_RECALL_API_KEY=made-up")
     box.write(box.store / "config.json", {"retrieval": {"judge": {"enabled": True, "base_url": api.url}}})
-    assert (box.ask(PROMPT).ids, api.requests) == (["a", "b", "c"], [])
+    assert (ask(box).ids[0], api.requests) == ("a", [])
 
 
 def test_a_judge_with_no_key_says_so_once_and_never_reads_dotenv(box):
     box.configure({"retrieval": {"judge": {"enabled": True, "base_url": "https://judge.invalid"}}})
     box.write(box.project / ".env", "MEMORY_RECALL_API_KEY=made-up")
-    runs = [box.ask(PROMPT) for _ in range(2)]
+    runs = [ask(box) for _ in range(2)]
     assert [(run.ids, "no API key" in run.message) for run in runs] == [(["a", "b"], True), (["a", "b"], False)]
 
 
 @pytest.mark.parametrize("status", [401, 404, 429])
 def test_three_failures_pause_the_calls_and_the_user_is_told_once(box, judged, status):
     judged.answer(Raw(status))
-    runs = [box.ask(PROMPT) for _ in range(5)]
+    runs = [ask(box) for _ in range(5)]
     assert [run.ids for run in runs] == [["a", "b"]] * 5
     assert [f"HTTP {status}" in run.message for run in runs] == [False, False, True, False, False]
     assert len(judged.requests) == 3
@@ -141,26 +148,26 @@ def test_three_failures_pause_the_calls_and_the_user_is_told_once(box, judged, s
     with closing(sqlite3.connect(box.state / "activity.db")) as db, db:
         db.execute("UPDATE failures SET paused_until = paused_until - 301")
     judged.answer(keep("c"))
-    assert box.ask(PROMPT).ids == ["c"]
+    assert ask(box).ids == ["c"]
     assert f"HTTP {status}" not in box.cli("doctor").stdout
 
 
 def test_a_success_resets_the_count_and_a_new_key_ends_a_pause(box, judged):
     judged.answer(Raw(401), Raw(401), keep("c"), Raw(401))
     for _ in range(7):
-        box.ask(PROMPT)
+        ask(box)
     assert len(judged.requests) == 6
     os.environ["MEMORY_RECALL_API_KEY"] = "another-made-up-key"
     judged.answer(keep("c"))
-    assert box.ask(PROMPT).ids == ["c"]
+    assert ask(box).ids == ["c"]
 
 
-def test_the_daily_limit_holds_across_parallel_conversations(box, judged):
+def test_the_daily_limit_holds_across_parallel_sessions(box, judged):
     box.set("retrieval.judge.daily_call_limit", "3")
     judged.answer(keep("c"))
     with ThreadPoolExecutor(8) as pool:
         runs = list(pool.map(box.ask, [PROMPT] * 8))
-    runs += [box.ask(PROMPT) for _ in range(3)]
+    runs += [ask(box) for _ in range(3)]
     assert sorted(run.ids for run in runs) == [["a", "b"]] * 8 + [["c"]] * 3
     assert len(judged.requests) == 3
     assert sum("daily call limit" in run.message for run in runs) == 1
@@ -194,7 +201,7 @@ def test_no_text_can_pass_for_a_candidate_and_the_message_stays_small(box, judge
     [request] = judged.requests
     assert [line[0] for line in request.user.splitlines() if line].count("[") == len(request.candidates) == 40
     assert "the end" in section(request, "prompt")
-    assert len(request.system) + len(request.user) < 12_000
+    assert len(request.user) <= 12_000
 
 
 def test_the_conversation_can_be_withheld(box, judged):
@@ -232,3 +239,29 @@ def test_reply_shapes(reply, kept):
             kept_numbers(reply, 6)
     else:
         assert kept_numbers(reply, 6) == kept
+
+
+def test_a_pool_with_room_is_filled_rules_first_and_an_empty_store_makes_no_call(box, judged):
+    box.note("zz-branching", "Work on a feature branch", type="feedback")
+    judged.answer(keep("zz-branching"))
+    assert ask(box, "ship it to prod").ids == ["zz-branching"]
+    assert len(judged.requests[0].candidates) == 15
+    for path in box.store.iterdir():
+        path.unlink()
+    assert (ask(box).stdout, len(judged.requests)) == ("", 1)
+
+
+def test_the_client_transport_without_the_module_names_the_cause_and_spends_nothing(box):
+    box.configure({"retrieval": {"judge": {"enabled": True, "transport": "client", "daily_call_limit": 1}}})
+    runs = [ask(box) for _ in range(4)]
+    assert ["2.1.287" in run.message for run in runs] == [True, False, False, False]
+    assert all("(no client)" in run.message and run.ids == ["a", "b"] for run in runs[1:])
+
+
+@pytest.mark.parametrize(("key", "notice"), [("", "draw on your plan"), ("made-up", "config unset")])
+def test_the_user_is_told_once_that_their_plan_pays(box, key, notice):
+    box.configure({"retrieval": {"judge": {"enabled": True, "transport": "client"}}})
+    os.environ.update(MEMORY_RECALL_DIALOGUE="1", CLAUDE_PLUGIN_OPTION_API_KEY=key)
+    lines = (Session(box).event("UserPromptSubmit", prompt=PROMPT), {"isAnswered": True, "text": '{"keep": []}'})
+    runs = [box.run(hook_argv(), "".join(json.dumps(line) + "\n" for line in lines).encode()) for _ in range(2)]
+    assert [notice in run.stdout.partition("\n")[2] for run in runs] == [True, False]

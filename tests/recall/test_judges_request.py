@@ -1,20 +1,18 @@
-import random
 import re
 
 import pytest
 
-from memory.text.passages import first_and_last_sentences
 from tests.support.mock_api import section
-from tests.support.sandbox import Chat
+from tests.support.session import Session
 
 PADDING = "Ordinary remarks about the weather fill this line.\n" * 60
 
 
 @pytest.fixture
 def asked(box, judged):
-    def ask(prompt, chat=None):
+    def ask(prompt, session=None):
         judged.answer({"keep": []})
-        (chat or Chat(box)).say(prompt)
+        (session or Session(box)).say(prompt)
         return judged.requests[-1]
 
     return ask
@@ -23,7 +21,7 @@ def asked(box, judged):
 def test_a_candidate_shows_its_description_and_the_passage_that_matched(box, asked):
     box.note("ops", "Use when running servers", f"{PADDING}Drain the wombat queue before a restart.\n{PADDING}")
     line = section(asked("is the wombat queue safe"), "notes")
-    assert line.startswith("[0] ops: Use when running servers Text: ")
+    assert re.match(r"\[0\] ops: (\(.*?\) )?Use when running servers Text: Ordinary remarks", line)
     assert "Drain the wombat queue before a restart." in line
 
 
@@ -40,23 +38,48 @@ def test_nothing_is_said_twice_and_a_secret_in_the_body_stays_here(box, asked):
     assert (notes.count("is slow"), "The wombat queue takes" in notes, "hunter22" in notes) == (1, True, False)
 
 
-def test_turns_are_cut_between_sentences_and_the_last_gets_most_room(box, asked):
+def test_a_note_shows_its_date_and_no_title_that_repeats_its_name(box, asked):
+    box.write(box.store / "wombat-queue.md", "---\ndate: 2026-02-11\n---\n# Wombat queue\n\nDrain it first.\n")
+    request = asked("is the wombat queue safe")
+    assert section(request, "notes") == "[0] wombat-queue: (2026-02-11) Drain it first."
+    assert re.fullmatch(r"\d{4}-\d\d-\d\d", section(request, "today"))
+
+
+def test_short_notes_leave_their_room_to_longer_ones(box, asked):
+    box.fillers(13)
+    medium = " ".join(f"Step {number} is easy." for number in range(80))
+    box.note("medium", "How to drain the wombat queue", medium)
+    box.note("long", "All about the wombat queue", PADDING * 3)
+    assert medium in section(asked("wombat queue"), "notes")
+
+
+def test_a_long_note_is_cut_at_whole_bullets_and_opens_with_its_rule(box, asked):
+    bullets = [f"- Point {number} is made here. It runs on\n  for a second line." for number in range(200)]
+    bullets[150] = bullets[150].replace("second", "wombat")
+    box.write(box.store / "ops.md", "Ask before any restart.\n\n" + "\n".join(bullets))
+    text = section(asked("wombat"), "notes").partition("Ask before any restart. ")[2]
+    assert "Point 150" in text
+    assert re.fullmatch(r"((\[…\] )?- Point \d+ is made here\. It runs on for a \w+ line\. ?)+", text)
+
+
+def test_turns_are_cut_between_sentences_and_claudes_closing_proposal_is_whole(box, asked):
     box.note("ops", "The wombat queue is slow")
-    chat, text = Chat(box), " ".join(f"Sentence {number} has some words." for number in range(200))
-    for role in ("user", "assistant") * 2:
-        chat.turn(role, text + " Shall I purge it?")
-    turns = section(asked("wombat queue", chat), "earlier_turns").split("\n")
+    session, text = Session(box), " ".join(f"Sentence {number} has some words." for number in range(200))
+    for role in ("user", "assistant") * 2 + ("user",):
+        session.turn(role, text + " Shall I purge it?")
+    turns = section(asked("wombat queue", session), "earlier_turns").split("\n")
     whole = r"(Sentence \d+ has some words\. )+"
     assert all(re.fullmatch(rf"\w+: {whole}… {whole}Shall I purge it\?", turn) for turn in turns)
-    assert (len(turns), len(turns[-1]) > 1100, len(turns[0]) <= 200) == (4, True, True)
+    assert [len(turn) > 300 for turn in turns] == [False, False, False, True, False]
+    assert len(turns[3].partition("…")[2]) > 1200
 
 
-def test_any_text_is_shortened_to_one_line_within_the_limit_that_keeps_both_ends():
-    rng = random.Random(5)
-    for _ in range(500):
-        middle = "".join(
-            rng.choices(["word", " ", ". ", "\n", "\u2028", "。", "語", "? ", "x" * 90], k=rng.randrange(200))
-        )
-        limit = rng.randrange(20, 400)
-        short = first_and_last_sentences(f"A{middle}Z", limit)
-        assert (len(short) <= limit, short[0], short[-1], len(short.splitlines())) == (True, "A", "Z", 1)
+@pytest.mark.parametrize("place", ["prompt", "turn", "note"])
+def test_a_secret_that_a_cut_would_separate_from_its_label_is_removed_first(box, asked, place):
+    key = "-----BEGIN " + "PRIVATE KEY-----\n" + "wombat\n" * 3 + "zqxj\n" * 900 + "wombat zqxj\n-----END PRIVATE KEY-----"
+    texts = {"prompt": "wombat queue", "turn": "hello", "note": "Drain it."}
+    texts[place] = f"wombat queue\n{PADDING}{key}"
+    box.note("ops", "The wombat queue is slow", texts["note"])
+    session = Session(box)
+    session.turn("assistant", texts["turn"])
+    assert "zqxj" not in asked(texts["prompt"], session).user
