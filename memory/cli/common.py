@@ -127,7 +127,12 @@ def note_json(note: Note) -> dict[str, object]:
         "expires",
         "supersedes",
     )
-    return {**place, "description": note.summary, **{name: getattr(note, name) for name in fields}}
+    return {
+        **place,
+        "description": note.summary,
+        "cues": note.all_cues,
+        **{name: getattr(note, name) for name in fields},
+    }
 
 
 def tell_of_redaction(given: str, saved: Note) -> None:

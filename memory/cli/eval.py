@@ -29,6 +29,7 @@ from memory.library import Library
 from memory.llm.connect import CLIENT, choose_transport, connect
 from memory.llm.model import ModelError, Reply
 from memory.notes.note import Note, stem_of
+from memory.notes.stores import Store
 from memory.recall.hook import try_prompt
 from memory.recall.relevance import judge_with
 from memory.recall.result import FULL, HINT
@@ -98,12 +99,12 @@ def _eval(args: Args) -> int:
     """Score the notes against labelled prompts."""
     library = open_library()
     cases = _read_cases(args.cases) if args.cases else _feedback_cases(library)
-    # When the feedback is the test set, it must not also steer the results.
-    library.heeds_feedback = bool(args.cases)
     if args.store:
         if not os.path.isdir(args.store):
             raise UserError(f"{args.store} is not a folder")
-        library.use_only(args.store)
+        library = Library.of_stores(library.project, [Store("other", args.store, library.project)], library.config)
+    # When the feedback is the test set, it must not also steer the results.
+    library.heeds_feedback = bool(args.cases)
     unknown = _unknown_labels(cases, library)
     if unknown:
         tell(f"{counted(len(unknown), 'relevant id')} in the cases, such as {unknown[0]}, match no note")

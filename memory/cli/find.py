@@ -77,7 +77,7 @@ def _list(args: Args) -> None:
 def _show(args: Args) -> None:
     """Print one note with its triggers, even if it is hidden."""
     note = open_library().find(args.id)
-    fields = {**note_json(note), "cues": note.all_cues, "missing_files": note.missing_files(note.store)}
+    fields = {**note_json(note), "missing_files": note.missing_files(note.store)}
     # A short note is often its own description.
     repeated = "description" if note.summary == note.body.strip() else ""
     lines = [

@@ -18,7 +18,7 @@ from memory.config import save_setting, setting_problem, unset_setting
 from memory.entry import PACKAGE_PARENT, PYTHON_OPTIONS, hook_settings
 from memory.errors import UserError
 from memory.files import read_json_object
-from memory.mcp.stdio import serve
+from memory.mcp.server import serve
 from memory.state import state_path
 
 # What `uninstall` deletes from the state folder. A database's `*` covers its journal and any damaged copy.

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from memory.errors import UserError
 from memory.files import exclusively, write_atomically
-from memory.index.indexing import MAX_FILES, MAX_FOLDERS_IN_A_STORE
+from memory.index.sync import MAX_FILES, MAX_FOLDERS_IN_A_STORE
 from memory.library import Library
 from memory.notes.scan import Listing
 from memory.notes.stores import Choices, Store, choices_path, listed_store, with_exclusions

@@ -115,7 +115,7 @@ def _notes(library: Library) -> Iterator[Check]:
 
 def _index(library: Library) -> Iterator[Check]:
     path = library.index_path
-    if library.index.is_in_memory:
+    if library.is_in_memory:
         yield Check(
             "index", WARN, "it cannot be saved, so each prompt rebuilds it", f"make {state_path('cache')} writable"
         )
