@@ -6,7 +6,16 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from memory.text.secret_rules import QUOTE, is_checksum_or_id, is_generated, is_literal, is_unlike_words
+from memory.text.secret_rules import (
+    QUOTE,
+    is_checksum_or_id,
+    is_filler,
+    is_generated,
+    is_literal,
+    is_reference,
+    is_unlike_words,
+    looks_random,
+)
 
 # A password may be any word. A token is at least no sentence. A key is a secret only if it looks generated, and under
 # a vague name only if it is no checksum or id either.
@@ -58,6 +67,19 @@ _VALUE = rf"""(?:""(?=")|''(?=')|[bfrN](?=["']))?(?:{_QUOTED}|["']?(?P<bare>{_BA
 # A pair of a name and a value, written the other way round.
 _VALUE_FIRST = r"""\bvalue"?[:=] ?["']?([^\s"']{1,200})["']?,?\s{1,80}"?(?:name|key)"?[:=] ?["']?\Z"""
 _CODE = r"[A-Za-z_]+(?:[(\[<]|(?:(?:\??\.|::|->)[A-Za-z_]\w*)+(?:$|[(\[!]))"
+# A name at the start of a line, as in a .env, INI or YAML file, even if that is quoted, numbered or commented out.
+_SETTING = (
+    r"(?m)^[ \t>#+*\d:|\u2192-]{0,40}(?:(?:export|set|ENV|ARG) )?(?P<name>[A-Za-z_][\w.-]{0,200})"
+    r"(?P<sign>[ \t]{0,40}=[ \t]{0,40}|:[ \t]{1,40})(?=\S)"
+)
+# An environment variable elsewhere in a line. `opener` is the quote or escaped line end before it, if any.
+_INLINE_VARIABLE = r"""(?P<opener>["'`]|\\n|(?<=\s))(?P<name>[A-Z][A-Z0-9_]{2,80})=(?=[^\s"'`]|`[^\s`]{8,200}\s)"""
+_SHELL_STRING = r"""(["'])((?:[^\n]|\n(?![\r\n]|\w+=)){0,4000}?)(?<!\\)\1(?=[,;]?(?:\s|$))"""
+# Code that yields the value: a command substitution, a template, a call, a subscript or an attribute.
+_EXPRESSION = (
+    r"""\$\([a-z]+$|\$?\{\{$|["'].*["']\.[a-z]+\(|[A-Za-z_][\w.]*[(\[](?:["')]|[\w.]*[)\]]*[,;]?$)"""
+    r"|[A-Za-z_]+(?:\.[A-Za-z_]+){2,}[,;!]?$"
+)
 
 
 def field_secrets(text: str) -> Iterator[tuple[int, int]]:
@@ -185,3 +207,64 @@ def _end_of_bare_value(text: str, start: int, link: re.Match[str]) -> int:
         pattern = r"\{[^\n}]{1,200}\}|[^\n;=]{1,80}(?=;[\w ]{1,40}=)|" + pattern
     whole = re.compile(pattern).match(text, start)
     return start + len(_trimmed(whole[0])) if whole else start
+
+
+def env_secrets(text: str) -> Iterator[tuple[int, int]]:
+    """Values in a .env file or the like, where any character may be part of a password."""
+    for setting in re.finditer(_SETTING, text):
+        if kind := _kind_of_name(setting["name"].rpartition(".")[2]):
+            start, end = _setting_value(text, setting)
+            is_variable = setting["name"].isupper() and setting["sign"] == "="
+            if _is_env_secret(text[start:end], kind, is_variable):
+                yield start, end
+    resume_at = 0
+    for variable in re.finditer(_INLINE_VARIABLE, text):
+        if variable.start() >= resume_at and (kind := _kind_of_name(variable["name"])):
+            start, resume_at = variable.end(), _inline_value_end(text, variable)
+            if _is_env_secret(text[start:resume_at], kind, is_variable=False):
+                yield start, resume_at
+
+
+def _setting_value(text: str, setting: re.Match[str]) -> tuple[int, int]:
+    start = setting.end()
+    if quoted := re.compile(_SHELL_STRING).match(text, start):
+        return quoted.span(2)
+    value = re.split(r"\s#", _line_from(text, start))[0].rstrip()
+    if setting["sign"] != "=":
+        value = "" if " " in value else value.removesuffix(",")
+    elif " " in value and not is_reference(value) and not _is_one_value(value, setting):
+        value = value.split()[0].removesuffix(";")
+    return start, start + len(value)
+
+
+def _is_one_value(words: str, setting: re.Match[str]) -> bool:
+    """In a list of variables, a space is part of the value. In a script, a command follows it."""
+    if re.search(r"; | [-$&|\\./]| \w+=", words):
+        return False
+    text = setting.string
+    previous = text.rfind("\n", 0, max(0, setting.start() - 1)) + 1
+    following = setting.end() + len(_line_from(text, setting.end())) + 1
+    return any(re.fullmatch(r"[A-Z][A-Z0-9_]*=\S*\s*", _line_from(text, start)) for start in (previous, following))
+
+
+def _line_from(text: str, start: int) -> str:
+    end = text.find("\n", start)
+    return text[start:] if end < 0 else text[start:end]
+
+
+def _inline_value_end(text: str, variable: re.Match[str]) -> int:
+    opener = variable["opener"]
+    closer = r'\\[nr]|"' if opener == "\\n" else rf"\\{{0,7}}{opener}" if opener else r"""[.,;:)`"']{1,4}(?!\S)"""
+    found = re.compile(rf"\s|{closer}").search(text, variable.end())
+    return found.start() if found else len(text)
+
+
+def _is_env_secret(value: str, kind: str, is_variable: bool) -> bool:
+    """In `NAME=value` on a line of its own, any password counts. Elsewhere the value may be code or prose."""
+    if is_filler(value) or (re.match(_EXPRESSION, value) and not is_generated(value)):
+        return False
+    if is_reference(value):
+        return False
+    if is_variable and kind in (PASSWORD, TOKEN):
+        return kind == PASSWORD or len(value) >= 6
+    return kind != VAGUE and len(value) >= (8 if kind == PASSWORD else 12) and looks_random(value)

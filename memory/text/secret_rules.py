@@ -33,27 +33,63 @@ _PLACEHOLDER = (
     r"|<[\w <-]|\[[\w -]*(?:\]|$)|\(|[*&!:@?][A-Za-z_]+$|[A-Z]+(?:_[A-Z0-9]+)+$|(?:~|\.\.?|[A-Z]:)[/\\]|[a-z]+://"
     r"|(?:env|file|fd|arn|vault):|[\w./-]+\.(?:pem|key|txt|json|ya?ml|env|p12|pfx|crt|md|py|[jt]sx?|sh)(?::[\d-]+)?$"
 )
-_PLACEHOLDER_MARKS = ("redacted", "...", "\u2026", "xxxx", "***", "${", "{{", "placeholder", "-here", "_here")
+# A whole value that refers to a secret which is kept elsewhere.
+_REFERENCE = (
+    r"(?:.*\$\{\w+(?::?[-?=+][^}]*)?\}|\$?\{\{.*\}\}|\$\([\w./-]+(?: .*)?\)).*|`[\w./-]+ .*`|%\w+%|%s|%\(\w+\)s"
+    r"|(?:\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\d|env:\w+))+(?:/[\w./-]*)?|<[\w .:-]+>|\[[\w -]+\]|\([\w -]+\)|#?\{[\w.]+\}"
+    r"|(?:~|\.\.?|[A-Z]:)?[/\\][\w.-]+(?:[/\\][\w.-]+)*/?|[a-z]+://\S*|(?:env|file|fd|arn|vault):\S+"
+)
+_FILLER_MARKS = ("redacted", "...", "\u2026", "xxxx", "***", "placeholder", "-here", "_here")
+
+
+def is_filler(value: str) -> bool:
+    """True for a keyword such as `required`, and for a stand-in such as `your-key` or `xxxx`."""
+    lowered = value.lower()
+    if len(value) < 3 or lowered in _WORDS or len(set(lowered)) == 1 or not any(map(str.isalnum, value)):
+        return True
+    return lowered.startswith(("your", "example")) or any(mark in lowered for mark in _FILLER_MARKS)
+
+
+def is_reference(value: str) -> bool:
+    """True for a variable, a placeholder or a path. A generated value stays a secret even between brackets."""
+    return bool(re.fullmatch(_REFERENCE, value)) and ("$" in value or not is_generated(value))
 
 
 def is_literal(value: str) -> bool:
-    """Whether this could be a secret itself, and is no variable, placeholder, path or keyword."""
-    lowered = value.lower()
-    if len(value) < 3 or lowered in _WORDS or len(set(lowered)) == 1 or not any(map(str.isalnum, value)):
-        return False
-    if lowered.startswith(("your", "example")) or any(mark in lowered for mark in _PLACEHOLDER_MARKS):
+    """Whether this could be a secret itself. The value may be cut short, so its start is what marks a placeholder."""
+    if is_filler(value):
         return False
     is_path = value.startswith("/") and not is_generated(value.rpartition("/")[2] if "." in value else value)
-    return not is_path and not re.match(_PLACEHOLDER, value)
+    if not (is_path or "${" in value or "{{" in value or re.match(_PLACEHOLDER, value)):
+        return True
+    # A password may start like a placeholder, as `(hunter2` does.
+    if " " in value or is_reference(value) or value.startswith(("$(", "${", "{{")):
+        return False
+    return _has_scattered_symbols(value) or (value[0] in "([{<" and (is_generated(value) or _mixes_characters(value)))
+
+
+def looks_random(value: str) -> bool:
+    """Like `is_generated`, for a value that may have symbols anywhere."""
+    return is_generated(value) or _has_scattered_symbols(value) or is_generated(re.sub(r"[^\w\s./:-]", "", value))
+
+
+def _has_scattered_symbols(value: str) -> bool:
+    """Whether letters, digits and symbols alternate more often than they do in code."""
+    runs = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+|[\W_]+", value)
+    return 8 <= len(value) < 2.4 * len(runs) and len(set(value) & set("!@#$%^&*()+=[]{}<>?|~")) >= 2
 
 
 def is_unlike_words(value: str) -> bool:
     """True of `hunter2` and `let!mein`, and false of `15-minute`, `24h` and `read-only`."""
     if " " in value or not is_literal(value):
         return False
+    is_passphrase = re.fullmatch(r"[A-Za-z]+(?:[-_][A-Za-z]+)*[-_]\d+!", value)
+    return _mixes_characters(value) or is_generated(value) or bool(is_passphrase)
+
+
+def _mixes_characters(value: str) -> bool:
     pieces = [piece for piece in re.split("[-_/.:,]", value) if piece.lower() not in _WORDS]
-    mixes = any(re.search(r"[A-Za-z]{2}\d|\d[A-Za-z]+\d|\w[!@#$%^&*+]+\w|\d{6}", piece) for piece in pieces)
-    return mixes or is_generated(value) or bool(re.fullmatch(r"[A-Za-z]+(?:[-_][A-Za-z]+)*[-_]\d+!", value))
+    return any(re.search(r"[A-Za-z]{2}\d|\d[A-Za-z]+\d|\w[!@#$%^&*+]+\w|\d{6}", piece) for piece in pieces)
 
 
 def is_generated(value: str) -> bool:
@@ -82,9 +118,17 @@ def _is_token(token: str) -> bool:
     return bool(is_slack_token or is_generated(token) or re.search("[A-Za-z0-9]{24}", token.replace("xxxx", " ")))
 
 
+def _is_random_literal(value: str) -> bool:
+    return is_literal(value) and looks_random(value)
+
+
 def _is_cookie(value: str) -> bool:
     """False for preferences such as `dark` or `en-GB`."""
-    return is_literal(value) if len(value) >= 16 else is_unlike_words(value)
+    return is_literal(value) if len(value) >= 16 and " " not in value else is_unlike_words(value)
+
+
+def _is_exported_cookie(value: str) -> bool:
+    return len(value) >= 8 and not is_filler(value) and not is_reference(value)
 
 
 def _token(keywords: str, after: str, before: str = "") -> Rule:
@@ -116,11 +160,22 @@ _ANY_CASE = (re.ASCII | re.IGNORECASE).value
 _THEN = r"(?![\w/:-])(?:[^\n|;&`]|(?<=\\)\n|(?<=\\\r)\n){0,400}?\s"
 _USER = r"""["']?[^\s:"']{0,100}"""
 _PIPED = r"""(?=["']? {0,4}\|[^\n|]{0,200}?(?:--password-stdin|--with-token|--stdin|sudo -S|secret (?:set|put)))"""
-# From a header's name to its value, in HTTP, code or a config file.
-_TO_VALUE = rf"(?:{QUOTE})?\]?[ \t]{{0,8}}(?:=>|[:=,( ])[ \t]{{0,8}}(?:[fb]?{QUOTE})?"
+# From a header's name to its value, in HTTP, code, a config file or a HAR file.
+_TO_VALUE = (
+    rf"(?:{QUOTE},\s{{0,40}}{QUOTE}value)?(?:{QUOTE})?\]?[ \t]{{0,8}}(?:=>|[:=,( ])[ \t]{{0,8}}(?:[fb]?{QUOTE})?"
+)
 _SCHEMES = "bearer|basic|token|digest|negotiate|ntlm|api-?key|key|bot|ssws|oauth|splunk|jwt|dpop"
 _COOKIE_LIST = r"""((?:[\w.-]{1,80}="?[^\s;"'`\\]*"?(?:; ?)?)+)"""
 _COOKIE = r"""(?<![\w.-])(?!(?i:path|domain|expires|max-age|samesite)=)[\w.-]+="?([^\s;"]*)"""
+_COOKIE_AFTER_FIRST = r"""; ?(?!(?i:path|domain|expires|max-age|samesite)=)[^\s;=]{1,80}=\\?"?([^\s;"'`\\]*)"""
+# Between the columns of a table. A paste may turn tabs into spaces, and JSON escapes them.
+_TAB = r"(?:[ \t]{1,16}|\\{1,4}t)"
+_COLUMN = r"((?:[^\s\\]|\\(?![nrt\\])){0,8000})"
+# A quoted string after a key in JSON, Python or JavaScript. It may be cut off, or be inside another string.
+_STRING = r"""\\{0,7}["']?\s{0,8}[:=]\s{0,8}(?P<q>\\{0,7}["'])((?:(?!(?P=q))(?:\\.|[^\\\n])){1,8000})"""
+_COOKIE_ATTRIBUTES = (
+    r"""httponly samesite hostonly "domain" 'domain' "domain\" domain: cookies" cookies: raw":""".split()
+)
 
 RULES = (
     # Vendors' tokens.
@@ -140,6 +195,7 @@ RULES = (
     Rule(["://"], r"""[^\s:/"'`]{0,200}:(?!\d{1,5}[/?#,])([^\s/"'`]{1,400})@""", is_literal),
     Rule(["://"], r"""[\w.%-]{1,80}:(?!\d{1,5}\b|\S{0,20}://)([^\s@"'`]{1,200})@[\w-]""", is_literal),
     Rule(["://"], r"([\w.~%+=-]{16,400})(?::[\w-]{0,20})?@", is_unlike_words),
+    Rule(["://"], r"""[\w.%-]{1,80}:(?!\d{1,5}\b|\S{0,200}://)([^\s"]{8,200})@[\w-]""", _is_random_literal),
     Rule(["jdbc:oracle:"], r"""\w{1,9}:\w{1,80}/"?([^\s"]{1,200}?)"?@""", is_literal),
     Rule(["sqlplus", "expdp", "impdp"], r"(?: -\w{1,9})? \w{1,80}/([^\s@]{1,200})", is_literal),
     Rule(["@tcp(", "@unix("], "", is_literal, r"""(?<=\w):([^\s:"'`]{1,200})"""),
@@ -147,6 +203,7 @@ RULES = (
     Rule(["sig=", "signature=", "code="], r"([\w%+/=~-]{12,})", is_unlike_words, r"[?&;](?:x-\w{1,9}-)?", _ANY_CASE),
     Rule(_WEBHOOKS, r"([\w/@-]+)", is_unlike_words),
     Rule(["discord.com/api/", "discordapp.com/api/"], r"(?:v\d+/)?webhooks/([\w/@-]+)", is_unlike_words),
+    Rule([":5432:", ":*:"], r"[\w*-]{1,80}:[\w*@.-]{1,80}:(\S+)", is_literal),  # .pgpass
     # HTTP headers.
     Rule(["signature"], r"[\w-]{0,9}: ?(?:\w{1,9}=)?([\w+/=-]{12,})", is_unlike_words, r"x-[\w-]{0,40}", _ANY_CASE),
     Rule(
@@ -166,6 +223,26 @@ RULES = (
     # Cookies.
     Rule(["cookie"], f"s?{_TO_VALUE}{_COOKIE_LIST}", _is_cookie, flags=_ANY_CASE, inner=_COOKIE),
     Rule([" -b "], f"[\"']?{_COOKIE_LIST}", _is_cookie, inner=_COOKIE),
+    Rule(["cookie"], rf"s?{_TO_VALUE}[^\s;=]{{1,80}}=(.*)", _is_cookie, flags=_ANY_CASE, inner=_COOKIE_AFTER_FIRST),
+    Rule(["set-cookie3: "], _COOKIE_LIST, _is_cookie, flags=_ANY_CASE, inner=_COOKIE),  # Python's LWP format
+    Rule(  # Netscape's cookies.txt
+        ["true", "false"],
+        rf"{_TAB}/[^\s\\]{{0,200}}{_TAB}(?:true|false)(?:{_TAB}-?[\d.]{{1,30}})?{_TAB}[^\s\\]{{1,200}}{_TAB}{_COLUMN}",
+        _is_exported_cookie,
+        flags=_ANY_CASE,
+    ),
+    Rule(  # A row of the cookie table in a browser's developer tools: name, value, domain, path, expiry
+        ["\t"], r"([^\s]{8,8000})\t[\w.-]{1,200}\t/\S{0,200}\t(?:Session|\d{4}-|[A-Z][a-z]{2}, )", _is_exported_cookie
+    ),
+    Rule(["value", "content raw"], _STRING, _is_cookie, r"\b", _ANY_CASE, context=_COOKIE_ATTRIBUTES),  # JSON exports
+    Rule(
+        ["value: "], r"([\w%+/=.:|~-]+)(?=[ \t\r]*$)", _is_cookie, flags=re.MULTILINE.value, context=_COOKIE_ATTRIBUTES
+    ),
+    Rule(  # A dictionary from name to value
+        ["cookie"], r"""s?\\{0,7}["']?\s{0,8}[:=(]\s{0,8}\{([^{}]*)""", _is_cookie, flags=_ANY_CASE, inner=_STRING
+    ),
+    Rule(["cookie(", "cookies.set("], r"""["'][^"'\n]{1,100}["'], ?["']([^"'\n]+)""", _is_cookie, flags=_ANY_CASE),
+    Rule(["sessionid=", "_session=", "connect.sid=", "COOKIE="], r"""["']?([\w%+/=.:|~-]{20,})""", is_unlike_words),
     # Commands.
     Rule(["echo ", "printf "], r"""(?:-n )?["']?([^\s"'|]{1,400})""" + _PIPED, is_literal),
     Rule(["chpasswd"], "", is_literal, r"""echo ["']?\w{1,40}:([^\s"'|]{1,200})["']? {0,4}\| {0,4}(?:sudo )?"""),

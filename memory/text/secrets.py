@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
-from memory.text.secret_fields import field_secrets
+from memory.text.secret_fields import env_secrets, field_secrets
 from memory.text.secret_rules import RULES, Rule
 
 REDACTED = "[redacted]"
@@ -25,21 +25,36 @@ _KEY_LINE = _GAP + r"(?:(?:Proc-Type|DEK-Info|Version|Comment|Hash): [^\n\\]{0,1
 _MAX_OTHER_LINES = 4
 _PUBLIC_DATA = ("sha256-", "sha384-", "sha512-", "SHA256:", "h1:", "ssh-rsa ", "ssh-ed25519 ", ";base64,", "#diff-")
 _SHORTEST_RANDOM_RUN = 32
+# A random string is an id after one of these words, or in a link that has one of these or of the next set.
+_ID_LABELS = frozenset("id ids doc document folder sheet spreadsheet".split())
+_LINK_WORDS = _ID_LABELS | frozenset(
+    """
+    d docs documents drive file files folders sheets spreadsheets slides presentation form forms wiki page pages paper
+    board design diagram notebook list playlist video sharepoint onedrive 1drv dropbox box notion figma miro confluence
+    atlassian quip coda airtable
+    """.split()
+)
+# It is not, if any word there contains one of these.
+_ACCESS_WORDS = (
+    "key token secret pass pwd cred auth session cookie hook api login reset invit verif magic private".split()
+)
 
 
-def redact(text: str) -> str:
+def redact(text: str, *, keep_ids: bool = True) -> str:
+    """With `keep_ids` off, the random id of a document is removed too."""
     for _ in range(_MAX_PASSES):
-        spans = [span for spans in spans_by_rule(text) for span in spans]
+        spans = [span for spans in spans_by_rule(text, keep_ids=keep_ids) for span in spans]
         if not spans:
             break
         text = replace_spans(text, spans)
     return text
 
 
-def spans_by_rule(text: str) -> list[list[Span]]:
+def spans_by_rule(text: str, *, keep_ids: bool = True) -> list[list[Span]]:
     """What each rule finds. Spans may overlap."""
     lowered = text.lower()
-    found = [_own_keys(text), _private_keys(text), _random_runs(text), field_secrets(text)]
+    runs = (span for span in _random_runs(text) if not (keep_ids and _is_document_id(text, span)))
+    found = [runs, _own_keys(text), _private_keys(text), field_secrets(text), env_secrets(text)]
     found += [_matches(rule, text) for rule in RULES if _can_match(rule, text, lowered)]
     return [spans for spans in map(list, found) if spans]
 
@@ -93,6 +108,26 @@ def _random_runs(text: str) -> Iterator[Span]:
 def _is_random(run: str) -> bool:
     """Hashes have one case, and identifiers few digits; a generated key mixes both cases with scattered digits."""
     return not (run.islower() or run.isupper()) and len(re.findall("[0-9]+", run)) >= 3
+
+
+def _is_document_id(text: str, span: Span) -> bool:
+    start, end = span
+    *earlier, last = text[max(0, start - 200) : min(end, start + 200)].rpartition("\n")[2].split()
+    if link := re.search(r"([\w-]+\.[a-z]{2,}(?::\d+)?/[^?#]*)(.*)", last):
+        words = _label_words(last[: link.end(1)])
+        # In a query or a fragment, only the parameter's name counts: any other may be what grants access.
+        parameter = _label_words(re.split("[?&#]", link[2])[-1].partition("=")[0])
+        is_id = not _LINK_WORDS.isdisjoint(parameter if link[2] else words)
+    else:
+        words = _label_words(" ".join([*earlier[-5:], last]))
+        is_id = not _ID_LABELS.isdisjoint(words[-2:])
+    return is_id and not any(part in word for word in words for part in _ACCESS_WORDS)
+
+
+def _label_words(text: str) -> list[str]:
+    """The lower-case words, without the random strings among them."""
+    names = re.sub(r"[\w+-]{28,}", " ", text)
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])", names)]
 
 
 def _private_keys(text: str) -> Iterator[Span]:

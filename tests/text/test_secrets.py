@@ -15,8 +15,8 @@ KEY_LINE = TAIL + "+/" + TAIL + "/Zz"
 
 
 def rows(table):
-    """One example a line, with § for the secret and ¶ for a line end."""
-    return [line.replace("¶", "\n") for line in table.strip().splitlines()]
+    """One example a line, with § for the secret, ¶ for a line end and → for a tab."""
+    return [line.replace("¶", "\n").replace("→", "\t") for line in table.strip().splitlines()]
 
 
 # Here even a plain word is a secret.
@@ -124,7 +124,78 @@ my token is §.
 ${DB_PASSWORD:-§}
 密码 password=§，不要提交
 """)
+COOKIE_PLACES = rows(r"""
+.shop.example→TRUE→/→TRUE→0→sessionid→§
+#HttpOnly_shop.example→FALSE→/app→FALSE→1893456000→_shop→§¶shop.example→FALSE→/→FALSE→0→theme→dark
+.shop.example   TRUE   /   FALSE   1893456000   li_at   §
+shop.example→FALSE→/→FALSE→→li_at→§
+"# jar\n.shop.example\tTRUE\t/\tTRUE\t0\tli_at\t§\n"
+[{"domain": ".shop.example", "name": "li_at", "value": "§"}, {"name": "theme", "value": "dark"}]
+{¶  "value": "§",¶  "httpOnly": true,¶  "name": "a"¶}
+[{'name': 'a', 'path': '/', 'sameSite': 'Lax', 'value': '§'}]
+{ name: 'a', value: '§', domain: 'shop.example' }
+"[{\"domain\":\"shop.example\",\"name\":\"a\",\"value\":\"§\"}]"
+[{"domain": "shop.example", "name": "a", "value": "§
+"cookies": [{"name": "a", "value": "§"}]
+{"Host raw": "https://shop.example/", "Name raw": "a", "Content raw": "§"}
+- name: a¶  value: §¶  httpOnly: true
+{"Request Cookies": {"theme": "dark", "a": "§"}}
+cookies = {¶    'a': '§',¶}
+{"name": "Cookie", "value": "theme=dark; a=§"}
+{"name": "Authorization", "value": "Basic §"}
+Cookie: state={"i":0}; a[b]=§; lang=en
+Set-Cookie3: a="§"; path="/"; domain="shop.example"
+<Cookie a=§ for .shop.example/>
+New-Object System.Net.Cookie("a", "§", "/", "shop.example")
+a→§→.shop.example→/→Session→41
+sessionid=§
+""")
+ENV_PLACES = rows(r"""
+APP_ENV=prod¶DB_PASSWORD=§¶DEBUG=0
+export DB_PASSWORD=§
+DB_PASSWORD=§ # rotate it
+DB_PASSWORD='§'
+JWT_SECRET="§"
+    - POSTGRES_PASSWORD=§
++SMTP_PASS=§
+    12→DB_PASSWORD=§
+""")
+DOCUMENT_PLACES = rows(r"""
+The runbook is at https://docs.google.com/document/d/§/edit?usp=sharing.
+[budget](https://docs.google.com/spreadsheets/d/§/edit#gid=0)
+https://drive.google.com/drive/u/0/folders/§
+https://drive.google.com/open?id=§
+docs.google.com/forms/d/e/§/viewform
+https://acme.sharepoint.com/:w:/s/ops/§?e=4
+https://www.figma.com/design/§/Checkout
+https://wiki.example.com/x/§
+https://www.youtube.com/playlist?list=§
+The budget's spreadsheet is §.
+Upload to the folder with the id `§`
+SHEET_ID=§
+{"documentId": "§"}
+""")
+CREDENTIAL_PLACES = rows(r"""
+https://rpc.example.com/v2/§
+https://example.com/files/reset/§
+https://hooks.example.com/d/§
+https://docs.example.com/d/1?t=§
+https://example.com/file/1#§
+https://docs.example.com/d/1 needs §
+the session id is §
+put this in the .env file: §
+the key for that folder is §
+""")
 HARMLESS = rows(r"""
+DB_PASSWORD=¶API_TOKEN=${VAULT_TOKEN}¶SMTP_PASS=<your password>¶JWT_SECRET=$(cat /run/secret)¶PWD=/home/app
+DB_PASSWORD="{{ vault_password }}"¶API_TOKEN=$CI_TOKEN¶APP_SECRET=changeme¶USE_PASSWORD=true
+PASSWORD = os.environ["DB_PASSWORD"]¶password = derive(salt)¶TOKEN=process.env.TOKEN
+Set `DB_PASSWORD=` first, or pass API_TOKEN=$(cat token.txt) and DB_PASSWORD=<oauth2-token>.
+password: (optional)
+credentials = '{0}:{1}'.format(user, passwd)
+.shop.example TRUE / TRUE 0 sessionid <value>
+{"sessionId": "a91f34c2de7781ab", "domain": "x", "value": "Cannot connect to the server"}
+{"name": "region", "value": "europe-west4-production"}
 the password is hashed with argon2 and the token is refreshed
 The root password: changes weekly. The access token: 30-day lifetime.
 Key passphrase: optional. Pass --password when it asks.
@@ -190,6 +261,40 @@ def test_generated_tokens_are_removed():
             assert_redacted(place, secret)
 
 
+@pytest.mark.parametrize("place", COOKIE_PLACES)
+def test_a_cookie_is_removed_from_any_export(place):
+    for secret in (HEX * 2, generated(place).lower(), f"s%3A{generated(place)}.{HEX}"):
+        assert_redacted(place, secret)
+
+
+@pytest.mark.parametrize("place", ENV_PLACES)
+def test_an_env_password_may_have_any_symbol_anywhere(place):
+    for symbol in string.punctuation + "é":
+        for secret in (symbol + TAIL[:12], TAIL[:5] + symbol + TAIL[5:12], TAIL[:12] + symbol):
+            if symbol not in place + "\\" and secret[0] != "$":
+                assert_redacted(place, secret)
+
+
+def test_random_env_passwords_are_removed_whole():
+    chance, alphabet = random.Random(3), string.ascii_letters + string.digits + string.punctuation
+    passwords = ["".join(chance.choices(alphabet, k=chance.randint(10, 30))) for _ in range(1000)]
+    left = {redact(f"DB_PASSWORD={password}").removeprefix("DB_PASSWORD=").strip("'\"") for password in passwords}
+    assert left == {REDACTED}
+
+
+@pytest.mark.parametrize("place", DOCUMENT_PLACES)
+def test_the_id_of_a_document_is_kept(place):
+    for document in (TAIL * 2, f"1{TAIL}{TAIL}abc", f"1x-Y_{TAIL}{TAIL}", TAIL + TAIL[:13]):
+        text = place.replace("§", document)
+        assert redact(text) == text
+        assert REDACTED in redact(text, keep_ids=False)
+
+
+@pytest.mark.parametrize("place", CREDENTIAL_PLACES)
+def test_a_random_string_that_may_grant_access_is_removed(place):
+    assert_redacted(place, TAIL + TAIL + "a")
+
+
 @pytest.mark.parametrize(
     ("place", "secret"),
     [
@@ -200,6 +305,21 @@ def test_generated_tokens_are_removed():
         ("Server=db;Pwd=§;Encrypt=yes", "{a;b c}"),
         ("DB_PASSWORD=§", "p&ss;w0rd!"),
         ("DB_PASSWORD=§", "ab1" * 200),
+        *(("DB_PASSWORD=§", secret) for secret in ("(letmein", "@dmin", "*letmein", "$ecret9", "pass(word!", "a#b'c")),
+        ("APP_ENV=prod\nDB_PASSWORD=§\nDEBUG=0", "correct horse battery"),
+        ("HOST=db\nPGPASSWORD=§ psql -h $HOST", "letmein"),
+        ('APP_SECRET="§"\nDEBUG=0', "first line\nsecond line"),
+        ("AUTH_SALT='§'", "x9 y|+Q<2 ~k%L;{7"),
+        ("SECRET_KEY=§", "django-insecure-#k(2x&9=w)!q^z"),
+        ("docker run -e DB_PASSWORD=§ app", "<k'9$Lm{2q"),
+        ('["DB_PASSWORD=§", "A=1"]', "$9k,L=m]2q"),
+        ('"A=1\\nDB_PASSWORD=§\\nB=2"', "*9k`Lm]2q"),
+        *((place, "(hunter2") for place in ("mysql -p'§'", "postgres://app:§@db/x", '{"password": "§"}')),
+        ("DATABASE_URL=postgres://app:§@db:5432/x", "k'9/L@m<2q"),
+        ("STRIPE_KEY=§", "XwJ1)y79k8Gi"),
+        ("db.password=§", "[k'9$Lm{2q"),
+        ("  password: §", "{k'9$Lm<2q"),
+        ("db.example.com:5432:shop:app:§", "letmein"),
         ("my password is `§`", "hunter2"),
         ("export AWS_SECRET_ACCESS_KEY=§", "abc/def+ghi"),
         ("api_key: §", "0123456789abcdef"),
@@ -248,7 +368,7 @@ def test_ordinary_text_is_kept():
 
 def test_redaction_is_idempotent_and_keeps_the_next_paragraph():
     chance = random.Random(1)
-    pieces = [*PASSWORD_PLACES, *TOKEN_PLACES, *HARMLESS, BEGIN % ("", ""), KEY_LINE]
+    pieces = [*PASSWORD_PLACES, *TOKEN_PLACES, *COOKIE_PLACES, *ENV_PLACES, *HARMLESS, BEGIN % ("", ""), KEY_LINE]
     for _ in range(400):
         chosen = (piece.replace("§", chance.choice([TAIL, "letmein"])) for piece in chance.sample(pieces, 4))
         cut = (piece[chance.randrange(9) : chance.randrange(9, 90)] for piece in chosen)
@@ -259,7 +379,9 @@ def test_redaction_is_idempotent_and_keeps_the_next_paragraph():
 
 
 SLOW_UNITS = """password |token:|key=|://a:@|eyJ|secret='|a1B|sk-|mysql -u |curl -u |cookie: a=|cookie=|authorization:\
-|<password>|bearer |a:@tcp(|echo --stdin |pwd=$a.|-password| |key-|hooks.slack.com/services/|sshpass -p"""
+|<password>|bearer |a:@tcp(|echo --stdin |pwd=$a.|-password| |key-|hooks.slack.com/services/|sshpass -p\
+|PASSWORD="a\n| PASSWORD=$(|TRUE\t/\t|\taaaaaaaa|domain: value:'|cookies={'a':'|cookie: a=;\
+|/d/a1B2c3D4e5F6g7H8i9J0a1B2c3D4e5F6"""
 
 
 @pytest.mark.parametrize("unit", [*SLOW_UNITS.split("|"), BEGIN % ("", ""), BEGIN % ("", "") + "\nComment: "])
