@@ -32,7 +32,8 @@ _COMMON_OUTPUT = frozenset(
     "a an the is no not of to or such error errors failed failure fail fatal warning exception traceback exit code"
     " status found file directory command test tests build cannot invalid unknown ok".split()
 )
-_SAMPLE_PATHS = ("a.py", "src/a.ts", "src/b/c.go", "lib/d.rb", "docs/e.md", "tests/f.js", "g/h/i.json")
+# A model's `files` may not cover every source file of one of these languages.
+_SOURCE_ENDINGS = "py js jsx ts tsx go rs rb java kt cs c cpp php swift md".split()
 
 
 def values_of(note: Note, field: str) -> list[str]:
@@ -77,8 +78,7 @@ def is_too_broad(field: str, value: str) -> bool:
         is_wild = "*" in plain and len(plain.replace("*", "").removeprefix("mcp__")) < 6
         return is_wild or plain in _COMMON_PROGRAMS | _COMMON_COMMANDS
     if field == "files":
-        any_file_of_a_type = re.fullmatch(r"[*/.]*(?:src/[*/]*)?(?:\*\.(?:\w+|\{.*\}))?|src", value)
-        return bool(any_file_of_a_type) or sum(covers([value], path) for path in _SAMPLE_PATHS) > 1
+        return any(covers([value], f"src/any.{ending}") for ending in _SOURCE_ENDINGS)
     words = re.findall(r"\w+", (_required_text(value) if regex_in(value) else value).lower())
     return sum(len(word) for word in words if word not in _COMMON_OUTPUT and not word.isdigit()) < 4
 

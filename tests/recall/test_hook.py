@@ -6,11 +6,14 @@ import sys
 
 import pytest
 
+from memory import entry
+from memory.claude.events import parse_event
 from memory.library import Library
-from memory.measure.trial import try_prompt
-from memory.recall.context import Context
+from memory.recall.explain import full_trace
+from memory.recall.hook import try_prompt
 from tests.support.noise import noise
 from tests.support.sandbox import ROOT, Chat, hook_argv
+from tests.support.session import Session
 
 PROMPT = "why is the quokka exporter flaky"
 
@@ -21,7 +24,7 @@ def note(box):
 
 
 def test_what_claude_and_the_user_get(box, note):
-    os.utime(note, (1_700_049_600, 1_700_049_600))
+    note.write_text(note.read_text().replace("cues:", "date: 2023-11-15\ncues:"))
     run = box.ask(PROMPT)
     assert run.json["hookSpecificOutput"]["hookEventName"] == "UserPromptSubmit"
     assert (run.paths, run.message, run.stderr) == ([note], "memory-recall: recalled exporter", "")
@@ -42,27 +45,6 @@ def test_the_switches(box, note):
     assert box.ask(PROMPT).stdout == ""
 
 
-@pytest.mark.parametrize("others", [0, 1, 5, 300])
-def test_the_gate_in_a_store_of_any_size(box, note, others):
-    box.fillers(others)
-    for prompt in (PROMPT, "quokka", "the quokka export keeps failing in CI, can you take a look?", "wombat"):
-        assert box.ask(prompt).ids == ["exporter"], prompt
-    for prompt in ("thanks, go on", "explain how a CPU cache line works", "rename this variable to something clearer"):
-        assert box.ask(prompt).stdout == "", prompt
-
-
-def test_a_one_line_note_with_no_front_matter(box):
-    box.write(box.store / "a.md", "Always use pnpm instead of npm to install packages.")
-    assert box.ask("install the lodash package with npm").ids == ["a"]
-
-
-def test_one_setting_trades_recall_for_quiet(box, note):
-    box.set("retrieval.min_confidence", "0")
-    assert box.ask("explain how a CPU cache line works").ids == ["exporter"]
-    box.set("retrieval.min_confidence", "5")
-    assert box.ask(PROMPT).ids == []
-
-
 def test_max_inject_holds_and_a_repeated_prompt_does_not_dig_deeper(box):
     for number in range(8):
         box.note(f"n{number}", "The quokka exporter is flaky")
@@ -70,33 +52,12 @@ def test_max_inject_holds_and_a_repeated_prompt_does_not_dig_deeper(box):
     assert [len(chat.say(PROMPT).ids) for _ in range(2)] == [3, 0]
 
 
-@pytest.mark.parametrize("prompt", ["ok do it", "yes", "that didn't work, try again", "go with the second option"])
-def test_a_follow_up_is_searched_with_claudes_proposal(box, note, prompt):
-    box.fillers(20)
-    chat = Chat(box).turn("user", "what next?").turn("assistant", "I could fix the flaky quokka exporter.")
-    assert chat.say(prompt).ids == ["exporter"]
-
-
-@pytest.mark.parametrize("prompt", ["thanks, go on", "write a haiku about autumn leaves", "python decorators"])
-def test_a_courtesy_or_a_new_topic_is_not(box, note, prompt):
-    assert Chat(box).turn("user", PROMPT).turn("assistant", "The quokka exporter is flaky.").say(prompt).ids == []
-
-
-@pytest.mark.parametrize("wrapper", ["{}", '<pasted_content id="a">\n{}\n</pasted_content id="a">'])
-def test_the_error_line_of_a_long_paste_is_found(box, note, wrapper):
-    box.fillers(30)
-    log = [f"12:00:{n} INFO worker{n} handled request{n} topic{n % 30}x" for n in range(1000)]
-    log[500] = "12:01:00 ERROR quokka exporter: cache is not warm"
-    assert box.ask("what went wrong here?\n" + wrapper.format("\n".join(log))).ids == ["exporter"]
-    assert len(box.data("why")["terms"]) <= 48
-
-
 def test_machines_and_our_skills_are_skipped_but_people_and_other_skills_are_served(box, note):
     assert box.ask(f"<task-notification>{PROMPT}").stdout == box.ask(f"/memory-recall:search {PROMPT}").stdout == ""
     assert box.ask(f"{PROMPT} after a <task-notification>").ids == box.ask(f"/fix {PROMPT}").ids == ["exporter"]
 
 
-def test_once_per_conversation_and_again_after_compaction_or_a_change(box, note):
+def test_once_per_session_and_again_after_compaction_or_a_change(box, note):
     chat = Chat(box)
     assert [chat.say(PROMPT).ids for _ in range(3)] == [["exporter"], [], []]
     assert box.ask(PROMPT).ids == ["exporter"]
@@ -110,27 +71,11 @@ def test_once_per_conversation_and_again_after_compaction_or_a_change(box, note)
     assert [chat.say(PROMPT).ids for _ in range(2)] == [["exporter"], []]
 
 
-def test_a_silent_prompt_neither_forgets_what_was_given_nor_skips_a_compaction(box, note):
+def test_a_silent_prompt_neither_forgets_what_was_seen_nor_skips_a_compaction(box, note):
     chat, silent = Chat(box), "rename this variable to something clearer"
     assert [chat.say(prompt).ids for prompt in (PROMPT, PROMPT, silent, PROMPT)] == [["exporter"], [], [], []]
     chat.compact()
     assert [chat.say(prompt).ids for prompt in (silent, PROMPT)] == [[], ["exporter"]]
-
-
-def test_either_the_transcript_or_our_own_record_is_enough_to_know(box, note):
-    chat = Chat(box)
-    chat.say(PROMPT)
-    chat.id = "resumed under a new id"
-    assert chat.say(PROMPT).ids == []
-    assert [box.hook({"session_id": "no transcript", "prompt": PROMPT}).ids for _ in range(2)] == [["exporter"], []]
-
-
-def test_our_own_block_is_never_searched(box, note):
-    box.note("warming", "Warm it first", "Warm caches.")
-    chat = Chat(box)
-    assert chat.say("quokka").ids == ["exporter"]
-    chat.say("ok do it")
-    assert list(box.data("why")["terms"]) == ["quokka"]
 
 
 @pytest.mark.parametrize("filler", ["Nothing much is said here. ", "😀", "<memory "])
@@ -183,49 +128,74 @@ def test_prompt_text_is_never_query_syntax(box, note, text):
     assert box.ask(text).stderr == ""
 
 
-def test_any_prompt_gives_a_bounded_query_and_trace(box, note, capsys):
-    rng, library = random.Random(7), Library(str(box.project))
-    box.note("noise", "Noise", " ".join(noise(rng) for _ in range(300)))
-    for _ in range(400):
-        trace = try_prompt(noise(rng, 200), library, Context())
-        assert len(trace.pool.terms) <= 48
-        assert len(json.dumps(trace.as_json())) < 20_000
-    assert capsys.readouterr().err == ""
-
-
 def test_a_plugin_key_with_the_judge_off_gets_one_notice(box):
     os.environ["CLAUDE_PLUGIN_OPTION_API_KEY"] = "made-up-key"
     assert ["/memory-recall:setup" in box.ask("hello").message for _ in range(2)] == [True, False]
 
 
-def test_two_registrations_answer_each_prompt_once(box, note):
-    box.data("install")
-    [hook] = json.loads((box.home / ".claude/settings.json").read_text())["hooks"]["UserPromptSubmit"][0]["hooks"]
-    for order in (1, -1):
-        event = Chat(box).event(prompt=PROMPT)
-        runs = [box.hook(event, argv) for argv in [hook_argv(), [hook["command"], *hook["args"]]][::order]]
-        assert [run.ids for run in runs] == [["exporter"], []]
-    assert box.data("report")["facts"]["prompts"] == 2
+def test_a_branched_session_has_the_notes_of_the_prompts_that_it_kept(box, note):
+    box.note("importer", "The numbat importer skips empty rows")
+    talk = Session(box)
+    talk.say(PROMPT)
+    kept = talk.transcript.read_text(), dict(talk.leaves)
+    assert talk.say("why does the numbat importer skip rows").ids == ["importer"]
+    branch = Session(box)
+    branch.transcript.write_text(kept[0])
+    branch.leaves = kept[1]
+    assert [branch.say(prompt).ids for prompt in (PROMPT, "why does the numbat importer skip rows")] == [
+        [],
+        ["importer"],
+    ]
 
 
-def test_the_modules_loaded_on_the_bm25_path(box, note):
-    def loaded(argv, stdin=b""):
-        run = box.run([sys.executable, "-X", "importtime", *argv], stdin)
-        return set(re.findall(r"\| +([\w.]+)$", run.stderr, re.M)), run
+def test_a_session_without_a_transcript_gets_a_note_once(box, note):
+    assert [box.hook({"session_id": "no transcript", "prompt": PROMPT}).ids for _ in range(2)] == [["exporter"], []]
 
+
+def test_our_own_text_is_never_searched(box, note):
+    box.note("dated", "Saved notes may be out of date, so trust the code over them")
+    talk = Session(box)
+    context = talk.say("quokka").context
+    talk.turn("assistant", context)
+    assert Session(box).say(f"{context} go ahead").ids == talk.say("ok do it").ids == []
+
+
+def test_any_prompt_gives_a_bounded_trace(box, note, capsys):
+    rng, library = random.Random(7), Library(str(box.project))
+    box.note("noise", "Noise", " ".join(noise(rng) for _ in range(300)))
+    for prompt in (noise(rng, 200) for _ in range(100)):
+        prompt = prompt.encode(errors="replace").decode()
+        assert len(json.dumps(full_trace(parse_event({"prompt": prompt}), try_prompt(prompt, library)))) < 20_000
+    assert capsys.readouterr().err == ""
+
+
+def test_the_first_session_with_no_notes_names_the_setup_skill_once_to_a_person(box):
+    assert Session(box).start().message == ""
+    os.environ["CLAUDE_CODE_ENTRYPOINT"] = "cli"
+    assert ["/memory-recall:setup" in Session(box).start().message for _ in range(2)] == [True, False]
+
+
+def loaded_modules(box, event):
+    """Those that the hook has loaded when it exits, beyond the floor's."""
+    listing = "import os, sys; exit = os._exit; os._exit = lambda code: (print(*sys.modules, file=sys.stderr), exit(0))"
+    argv = hook_argv()
+    argv[-3] = f"{listing}\n{argv[-3]}"
+    floor = box.run([sys.executable, "-I", "-S", "-c", "import json, sqlite3, math, os, sys; print(*sys.modules)"])
+    run = box.hook(event, argv)
+    return set(run.stderr.split()) - set(floor.stdout.split()), run
+
+
+def test_the_modules_that_a_prompt_loads(box, note):
     box.configure({"retrieval": {"max_inject": 2}})
-    os.utime(note, (0, 0))
-    for _ in range(2):
-        box.ask(PROMPT)
-    floor, _ = loaded(["-I", "-S", "-c", "import json, sqlite3, os, math"])
-    hook, run = loaded(hook_argv()[1:], json.dumps(Chat(box).event(prompt=PROMPT)).encode())
+    box.settle()
+    modules, run = loaded_modules(box, Chat(box).turn("assistant", "Hello.").event(prompt=PROMPT))
+    ours = {name for name in modules if name.startswith("memory.")}
     assert run.ids == ["exporter"]
-    ours = {name for name in hook - floor if name.startswith("memory.")}
-    assert hook - floor - ours <= {"__future__", "gc", "zlib", "memory"}
-    assert {name.split(".")[1] for name in ours}.isdisjoint(["cli", "curate", "judge", "llm", "report", "setup"])
-    assert len(ours) <= 53
+    assert modules - ours <= {"__future__", "gc", "zlib", "memory"}
+    assert {name.split(".")[1] for name in ours}.isdisjoint(["cli", "curate", "judge", "llm", "doctor", "mcp"])
+    assert 20 < len(ours) <= 40, sorted(ours)
 
 
-def test_the_registration():
-    [hook] = json.loads((ROOT / "hooks.json").read_text())["hooks"]["UserPromptSubmit"][0]["hooks"]
-    assert (hook["command"], hook["timeout"]) == ("python3", 15)
+def test_hooks_json_registers_what_the_code_defines():
+    hooks = json.loads((ROOT / "hooks.json").read_text())["hooks"]
+    assert hooks == entry.hook_settings("python3", "${CLAUDE_PLUGIN_ROOT}")

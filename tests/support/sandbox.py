@@ -17,6 +17,8 @@ from unittest import mock
 import pytest
 
 from memory.cli.main import main
+from memory.library import QUICK, Library
+from memory.state import signature
 
 ROOT = Path(__file__).resolve().parents[2]
 OUTER_ENVIRONMENT = dict(os.environ)
@@ -132,6 +134,17 @@ class Sandbox:
     def fillers(self, count):
         for number in range(count):
             self.note(f"filler-{number}", f"Topic{number}x holds item{number % 50}y", f"Detail{number % 7}z follows.")
+
+    def settle(self):
+        """Index until the files are old enough for their signatures to be trusted."""
+
+        def is_settled():
+            library = Library(str(self.project), "", QUICK)
+            library.count()
+            watched = library.watched_paths()
+            return watched and all(signature(path) == known for path, known in watched)
+
+        wait_for(is_settled)
 
     def configure(self, settings):
         self.write(self.state / "config.json", settings)

@@ -1,15 +1,16 @@
 import random
 import shlex
-import time
 
 import pytest
 
-from memory.text.shell import commands_in, prefix_words, starts_with
+from memory.notes.triggers import prefix_words, starts_command
+from memory.text.shell import commands_in
+from tests.support.growth import assert_linear
 from tests.support.noise import noise
 
 
 def runs(script, prefix):
-    return any(starts_with(words, prefix_words(prefix)) for words in commands_in(script))
+    return any(starts_command(prefix_words(prefix), command) for command in commands_in(script))
 
 
 @pytest.mark.parametrize(
@@ -30,6 +31,12 @@ def runs(script, prefix):
         "echo `helm upgrade`",
         "bash -lc 'cd chart && helm upgrade'",
         '"helm" up"grade"',
+        "some-wrapper --profile ops -- helm upgrade",
+        "docker compose exec -T ops sh -c 'helm upgrade'",
+        "bash <<'END'\nhelm upgrade\nEND",
+        "npx helm@3 upgrade",
+        "helm3 upgrade",
+        "find . -name Chart.yaml -exec helm upgrade {} +",
         "cat > f <<'END'\nit's text\nEND\nhelm upgrade",
         'git commit -m "$(cat <<\'END\'\nDon\'t (ever) "quote"\nEND\n)" && helm upgrade',
     ],
@@ -49,6 +56,10 @@ def test_a_command_that_runs_is_seen(script):
         "cat <<-END > notes\n\thelm upgrade\n\tEND",
         "git commit -m \"$(cat <<'END'\nhelm upgrade\nEND\n)\"",
         "helm upgrades",
+        "helm upgrade --help",
+        "helm upgrade -h",
+        "sudo grep -r helm upgrade",
+        "man helm upgrade",
         "helm help upgrade",
         "helm --no-hooks diff upgrade",
         "helm; upgrade",
@@ -68,6 +79,13 @@ def test_a_mention_is_not(script):
         ("`git push:*`", "git -C . push", "git stash push"),
         ("./release.sh", "bash scripts/release.sh", "cat release.sh"),
         ("pytest", "uv run pytest -q", "uv add pytest"),
+        ("pytest", "docker compose exec -T api pytest", "docker compose exec api pip install pytest"),
+        ("pytest", "python3.12 -u -m pytest", "git commit -m pytest"),
+        ("vitest", "pnpm vitest run", "pnpm add vitest"),
+        ("\u201cpip3 install\u201d", "pip install x", "pipx install x"),
+        ("Bash(make deploy-*)", "make deploy-web", "make deploy"),
+        ("kubectl -n prod delete", "kubectl delete pod -n prod", "kubectl -n test delete pod"),
+        ("git diff", "git diff main", "echo git diff"),
         ("sudo", "sudo ls", "ls sudo"),
     ],
 )
@@ -81,12 +99,11 @@ def test_quoted_text_stays_one_word_and_nothing_raises():
         text = (
             noise(rng) + "".join(rng.choices(["$(", ")", "<<", "&&", "\\", "sudo ", "sh -c ", ";"], k=4)) + noise(rng)
         )
-        commands_in(text)
-        assert commands_in(f"echo {shlex.quote(text)}") == [["echo", text]]
+        for command in commands_in(text):
+            assert set(command.reads + command.writes) <= {*command.words, *command.outputs}
+        assert [command.words for command in commands_in(f"echo {shlex.quote(text)}")] == [["echo", text]]
 
 
-@pytest.mark.parametrize("unit", ["$(", "`", "sudo ", "eval ", "<<a ", "a;"])
-def test_no_script_is_slow(unit):
-    started = time.process_time()
-    assert not runs(unit * 200_000, "helm upgrade")
-    assert time.process_time() - started < 5
+@pytest.mark.parametrize("unit", ["$(", "`", "sudo ", "eval ", "<<a ", "a;", "helm ", "run ", "sh -c "])
+def test_the_work_is_linear_in_the_script(unit):
+    assert_linear(lambda script: runs(script, "helm upgrade"), lambda count: unit * count, size=300)

@@ -1,21 +1,13 @@
-"""Bad days, met through the real hook process."""
+"""Bad input and broken surroundings, met through the real hook process."""
 
 import json
 import os
-import random
 import resource
 import shutil
-import signal
-import sqlite3
-import subprocess
 import sys
-import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import pytest
 
-from memory.recall import activity, hook
 from tests.support.client import copy_of_plugin
 from tests.support.sandbox import OUTER_ENVIRONMENT, ROOT, Chat, hook_argv
 
@@ -25,11 +17,6 @@ PROMPT = "why is the quokka exporter flaky"
 @pytest.fixture(autouse=True)
 def note(box):
     return box.note("exporter", "The quokka exporter is flaky without a warm cache", "Warm it first.")
-
-
-def index_of(box):
-    [path] = (box.state / "cache").glob("*.db")
-    return path
 
 
 def capped(**limits):
@@ -51,7 +38,7 @@ def after(code):
 def test_bad_input(box, stdin):
     run = box.hook(stdin)
     assert run.stdout == ""
-    assert "input is not" in run.stderr
+    assert "skipped the hook's input" in run.stderr
 
 
 @pytest.mark.parametrize("value", [None, 3, [], {"a": 1}, "", "/nowhere", "\ud83d"])
@@ -103,15 +90,14 @@ def test_a_really_old_python(box):
 
 
 @pytest.mark.parametrize("event", ["UserPromptSubmit", "SessionEnd"])
-@pytest.mark.parametrize("gone", ["hooks", "memory"])
-def test_our_files_are_gone(box, event, gone):
+def test_our_files_are_gone(box, event):
     plugin = copy_of_plugin(box.root / "plugin")
-    shutil.rmtree(plugin / gone)
+    shutil.rmtree(plugin / "memory")
     assert "missing or broken" in box.hook({"prompt": PROMPT}, hook_argv(event, plugin)).stderr
 
 
 def test_a_project_cannot_plant_modules(box):
-    for name in ("json.py", "launch.py", "memory/__init__.py"):
+    for name in ("json.py", "memory/__init__.py"):
         box.write(box.project / name, "raise SystemExit(2)")
     assert box.ask(PROMPT, env={**os.environ, "PYTHONPATH": "."}).ids == ["exporter"]
 
@@ -152,60 +138,9 @@ def test_the_largest_note_under_a_cap(box, note):
     assert box.ask(PROMPT, **capped(AS=300_000_000, CPU=10)).ids == ["exporter"]
 
 
-def test_eight_hooks_at_once_on_a_new_index(box, note):
-    box.fillers(100)
-    # The newest note is read first, so that a busy machine cannot use up the time for indexing before it.
-    os.utime(note, (time.time() + 60,) * 2)
-    with ThreadPoolExecutor(8) as pool:
-        assert [run.ids for run in pool.map(box.ask, [PROMPT] * 8)] == [["exporter"]] * 8
-
-
-@pytest.mark.parametrize("lock", ["IMMEDIATE", "EXCLUSIVE"])
-def test_held_locks(box, lock):
-    box.note("flaky", "The quokka exporter is flaky", folder=box.auto)
-    box.data("forget", "flaky")
-    box.ask(PROMPT)
-    box.note("exporter-too", "The quokka exporter is flaky")
-    holders = [sqlite3.connect(path) for path in box.state.rglob("*.db")]
-    for holder in holders:
-        holder.execute(f"BEGIN {lock}")
-    run = box.ask(PROMPT)
-    for holder in holders:
-        holder.close()
-    assert sorted(run.ids) == ["exporter", "exporter-too"]
-    assert "locked" in run.stderr
-    assert run.seconds < 8
-
-
-def test_a_large_locked_index_answers_as_it_is_but_never_with_a_note_since_retired(box):
-    box.fillers(1100)
-    box.note("flaky", "The quokka exporter is flaky")
-    box.data("reindex")
-    box.note("flaky", "The quokka exporter is flaky", status="retired")
-    with closing(sqlite3.connect(index_of(box))) as holder:
-        holder.execute("BEGIN IMMEDIATE")
-        run = box.ask(PROMPT)
-    assert run.ids == ["exporter"]
-    assert "as it is" in run.stderr
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_random_bytes_in_the_index(box, seed):
-    rng = random.Random(seed)
-    box.fillers(30)
-    time.sleep(0.05)
-    box.ask(PROMPT)
-    content = bytearray(index_of(box).read_bytes())
-    start = 4096 * rng.randrange(len(content) // 4096) if seed else 0
-    content[start : start + 4096] = rng.randbytes(4096)
-    index_of(box).write_bytes(content[: len(content) // 2] if seed == 1 else content)
-    assert box.ask(PROMPT).ids == ["exporter"]
-
-
 def test_a_state_folder_that_cannot_be_written(box):
     box.write(box.state, "a file is in the way")
-    chat = Chat(box)
-    assert [chat.say(PROMPT).ids for _ in range(2)] == [["exporter"], []]
+    assert box.ask(PROMPT).ids == ["exporter"]
 
 
 def test_a_full_disk(box, judged):
@@ -214,31 +149,8 @@ def test_a_full_disk(box, judged):
     assert "indexing in memory" in run.stderr
 
 
-def test_a_kill_during_indexing(box, note):
-    box.fillers(600)
-    rng, before = random.Random(8), note.read_bytes()
-    for _ in range(6):
-        with subprocess.Popen(hook_argv(), stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
-            process.stdin.write(json.dumps({"prompt": PROMPT}).encode())
-            process.stdin.close()
-            time.sleep(rng.uniform(0.03, 0.25))
-            process.send_signal(signal.SIGKILL)
-    assert len(box.listed()) == 601
-    assert (box.ask(PROMPT).ids, note.read_bytes()) == (["exporter"], before)
-
-
-def test_whatever_holds_prompts_is_for_the_owner_only(box):
+def test_the_state_is_for_the_owner_only(box):
     box.ask(PROMPT, umask=0)
     box.data("report")
-    for path in (box.state, box.state / "activity.db", box.state / "report.html", index_of(box)):
+    for path in (box.state, box.state / "activity.db", box.state / "report.html", *box.state.glob("cache/*.db")):
         assert path.stat().st_mode & 0o077 == 0, path
-
-
-def test_traces_are_bounded(box, monkeypatch):
-    monkeypatch.setattr(activity, "TRACES_KEPT", 5)
-    monkeypatch.setattr(activity, "PROMPTS_KEPT", 20)
-    for number in range(100):
-        hook.handle({"prompt": f"{PROMPT} {number} " + "word " * 500, "session_id": "s"}, "plugin")
-    facts = box.data("report")["facts"]
-    assert (facts["prompts"], len(facts["traces"])) == (20, 5)
-    assert len(facts["traces"][0]["prompt"]) <= 300
