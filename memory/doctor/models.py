@@ -49,7 +49,9 @@ def _route(config: Config, route: Route, last: EventRecord | None) -> Check:
         detail = f'on, but the key in {own_key_variable()} goes unused, because the transport is "client"'
         return Check("judge", OK, detail, f"to use the key, run `memory config unset {JUDGE.transport_key}`")
     # The plugin's api_key option reaches the hook, but not this command.
-    has_hidden_key = last and _used_a_key(last) and not is_client_forced and (route.problem or route.transport == CLIENT)
+    has_hidden_key = (
+        last and _used_a_key(last) and not is_client_forced and (route.problem or route.transport == CLIENT)
+    )
     if route.problem and not has_hidden_key:
         detail = f"on, but BM25 answers in its place, because {route.problem}"
         return Check("judge", WARN, detail, route.fix + _OR_DISABLE)

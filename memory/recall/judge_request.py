@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Sequence
 
-from memory.claude.records import Turn
+from memory.claude.transcript import Turn
 from memory.files import is_number
 from memory.llm.model import Request
 from memory.llm.prompting import FENCE_RULE, fenced, find_object, unreadable

@@ -47,7 +47,9 @@ def test_the_request(box, judged):
     assert set(request.body) == {"model", "max_tokens", "system", "messages", "thinking"}
     assert (request.body["model"], request.body["thinking"]) == ("claude-haiku-5-5", {"type": "disabled"})
     assert sorted(request.candidates.values()) == list(range(15))
-    assert re.search(r"^\[\d+\] a: \([-\d, ]*fix, ci\) The quokka exporter is flaky Text: Text quokka", request.user, re.M)
+    assert re.search(
+        r"^\[\d+\] a: \([-\d, ]*fix, ci\) The quokka exporter is flaky Text: Text quokka", request.user, re.M
+    )
     assert section(request, "earlier_turns") == "user: earlier question\nassistant: earlier answer"
 
 

@@ -76,7 +76,13 @@ def test_turns_are_cut_between_sentences_and_claudes_closing_proposal_is_whole(b
 
 @pytest.mark.parametrize("place", ["prompt", "turn", "note"])
 def test_a_secret_that_a_cut_would_separate_from_its_label_is_removed_first(box, asked, place):
-    key = "-----BEGIN " + "PRIVATE KEY-----\n" + "wombat\n" * 3 + "zqxj\n" * 900 + "wombat zqxj\n-----END PRIVATE KEY-----"
+    key = (
+        "-----BEGIN "
+        + "PRIVATE KEY-----\n"
+        + "wombat\n" * 3
+        + "zqxj\n" * 900
+        + "wombat zqxj\n-----END PRIVATE KEY-----"
+    )
     texts = {"prompt": "wombat queue", "turn": "hello", "note": "Drain it."}
     texts[place] = f"wombat queue\n{PADDING}{key}"
     box.note("ops", "The wombat queue is slow", texts["note"])

@@ -8,13 +8,31 @@ from memory.text.tokens import tokenize
 from tests.support.growth import assert_linear
 
 PADDING = "Nothing much happens in this paragraph.\n\n" * 40
-PIECES = ["wombat", "word", " ", ". ", "\n", "\n\n", "\n- ", "\n  - ", "\n# ", ":\n", "\n```\n", "\u2028", "。", "😀", "x" * 90]
+PIECES = [
+    "wombat",
+    "word",
+    " ",
+    ". ",
+    "\n",
+    "\n\n",
+    "\n- ",
+    "\n  - ",
+    "\n# ",
+    ":\n",
+    "\n```\n",
+    "\u2028",
+    "。",
+    "😀",
+    "x" * 90,
+]
 WOMBAT = dict.fromkeys(tokenize("wombat"), 1.0)
 
 
 def test_a_bullet_keeps_its_heading_its_lead_in_and_its_parent():
     others = "".join(f"- Do thing {number}\n" for number in range(40))
-    text = f"{PADDING}## Queues\n\n**Never do these:**\n\n{others}- On Fridays\n  - eat\n  - purge the wombat\n\n{PADDING}"
+    text = (
+        f"{PADDING}## Queues\n\n**Never do these:**\n\n{others}- On Fridays\n  - eat\n  - purge the wombat\n\n{PADDING}"
+    )
     expected = "## Queues\n\n**Never do these:**\n[…]\n- On Fridays\n[…]\n  - purge the wombat"
     assert best_passages(text, WOMBAT, 110) == expected
 
