@@ -58,7 +58,7 @@ def test_a_config_as_people_save_it(box, text):
         ('{"retrieval": {"judge": {"enabled": true, "baseurl": "http://localhost:1"}}}', "did you mean"),
         ('{"retrieval": {"judge": {"enabled": true, "daily_call_limit": "5"}}}', "whole number"),
         ('{"retrieval": {"max_chars": NaN}}', "whole number"),
-        ('{"models": {"m": {"api": "openai"}}}', "base_url"),
+        ('{"retrieval": {"judge": {"enabled": true, "model": "m"}}, "models": {"m": {"api": "openai"}}}', "base_url"),
         ('{"retrieval": {"engine": "fts5", "exclude": null}}', "retrieval.engine is not a setting"),
         ('{"retrieval": {"judge": true}}', "retrieval.judge must be an object"),
     ],

@@ -139,6 +139,7 @@ def test_stuffing_a_field_wins_nothing(box, field):
         {f"key{n}": 1 for n in range(3000)},
         {"retrieval": {"stores": ["a/" * 200 + str(n) for n in range(100)]}},
         {"retrieval": {"exclude": list("x" * 33)}},
+        {"retrieval": {"stores": ["!x"] * 33}},
     ],
 )
 def test_a_large_config_is_refused_in_one_line(box, config):

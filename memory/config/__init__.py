@@ -96,8 +96,11 @@ _CALL_LIMITS = (
     "retrieval.judge.daily_call_limit",
     "curation.transport",
     "curation.daily_client_calls",
+    # Without its entry there, a named model's calls would go to the default endpoint.
+    "retrieval.judge.model",
+    "models",
 )
-# That plugin's stock file raises limits and names a model. Those keys are ignored without a message.
+# The claude-memory plugin's stock file raises limits and names a model, so only these refusals are reported.
 _REPORTED_FOR_CLAUDE_MEMORY = (*MODEL_SWITCHES, "retrieval.stores", "retrieval.announce")
 # So that a repository's file cannot stall a prompt.
 MAX_REPOSITORY_BYTES = 64_000
@@ -186,19 +189,11 @@ class Config:
         if key in BOUNDS:
             value = type(DEFAULTS[key])(value)
         if key == "retrieval.exclude":
-            if value:
-                self.exclusions.append((repository, value))
-            if value or not repository:
-                self._set(key, self[key] + value, path)
-            leads_out = any(pattern.lstrip("!").startswith(("~", "../")) for pattern in value)
-            return "may only exclude its own files (its other globs apply)" if repository and leads_out else ""
-        if key == "retrieval.stores" and (negated := [name[1:] for name in value if name.startswith("!")]):
-            self.exclusions.append((repository, negated))
-            value = [name for name in value if not name.startswith("!")] if repository else value
+            return self._add_exclusions(value, path, repository)
+        if key == "retrieval.stores":
+            return self._add_stores(value, path, repository)
         if not repository:
             self._set(key, value, path)
-        elif key == "retrieval.stores":
-            return self._add_stores(value, path, repository)
         elif value != self[key]:
             if key in USER_ONLY:
                 return "may not set it"
@@ -207,21 +202,32 @@ class Config:
             self._set(key, value, path)
         return ""
 
-    def _add_stores(self, names: list[str], path: str, repository: Project) -> str:
+    def _add_exclusions(self, patterns: list[str], path: str, repository: Project | None) -> str:
+        if patterns:
+            self.exclusions.append((repository, patterns))
+        if patterns or not repository:
+            self._set("retrieval.exclude", self["retrieval.exclude"] + patterns, path)
+        leads_out = any(pattern.lstrip("!").startswith(("~", "../")) for pattern in patterns)
+        return "may only exclude its own files (its other globs apply)" if repository and leads_out else ""
+
+    def _add_stores(self, names: list[str], path: str, repository: Project | None) -> str:
+        if negated := [name[1:] for name in names if name.startswith("!")]:
+            self.exclusions.append((repository, negated))
+        if not repository:
+            self._set("retrieval.stores", names, path)
+            return ""
+        names = [name for name in names if not name.startswith("!")]
         inside = [name for name in names[:MAX_REPOSITORY_GLOBS] if _is_in_repository(name, repository)]
         # A relative name would also be looked for in the other project.
         anchored = [os.path.join(repository.root, os.path.expanduser(name)) for name in inside]
         self._set("retrieval.stores", self["retrieval.stores"] + (anchored if self._has_two_projects else inside), path)
-        return (
-            ""
-            if inside == names
-            else f"may only list up to {MAX_REPOSITORY_GLOBS} places inside itself (those are read)"
-        )
+        refusal = f"may only list up to {MAX_REPOSITORY_GLOBS} places inside itself (those are read)"
+        return "" if inside == names else refusal
 
     def _fail_safe(self, key: str, value: Any, path: str, repository: Project | None) -> str:
         """Take the safest reading of a bad value or an unknown key, and describe its effect."""
         meant = intended_key(key)
-        if not meant or (value in (None, []) and meant in (*_SECTIONS, "retrieval.exclude")):
+        if not meant or (value in (None, []) and meant in (*_SECTIONS, "retrieval.exclude", "models")):
             return ""
         if meant in ("retrieval", "retrieval.exclude"):
             return self._withhold_notes(repository)
@@ -305,8 +311,11 @@ def _read_repository_file(path: str, author: str, project: Project) -> dict[str,
         settings = {key: value for key, value in settings.items() if key in DEFAULTS and key.startswith("retrieval.")}
     if len(settings) > MAX_REPOSITORY_KEYS:
         raise UserError(f"it has more than {MAX_REPOSITORY_KEYS} keys")
-    if isinstance(globs := settings.get("retrieval.exclude"), list) and len(globs) > MAX_REPOSITORY_GLOBS:
-        raise UserError(f"its retrieval.exclude has more than {MAX_REPOSITORY_GLOBS} globs")
+    excluded, stores = (settings.get(key) for key in ("retrieval.exclude", "retrieval.stores"))
+    count = len(excluded) if isinstance(excluded, list) else 0
+    count += sum(str(name).startswith("!") for name in stores) if isinstance(stores, list) else 0
+    if count > MAX_REPOSITORY_GLOBS:
+        raise UserError(f"it excludes more than {MAX_REPOSITORY_GLOBS} globs")
     return settings
 
 
