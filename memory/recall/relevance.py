@@ -39,9 +39,11 @@ def judge_with(model: Model, config: Config) -> Judge:
         if not pool:
             return None
         shown = _shuffled(pool, question.seed)
+        turns = question.turns if config["retrieval.judge.include_conversation_context"] else []
+        recent = turns[max(0, len(turns) - config["retrieval.judge.context_turns"]) :]
         reply = Reply("")
         try:
-            reply = model(relevance_request(question.prompt, question.turns, shown, question.terms))
+            reply = model(relevance_request(question.prompt, recent, shown, question.terms))
             kept = {shown[number].key for number in kept_numbers(reply.text, len(shown))}
             verdict = Verdict(shown, [note for note in pool if note.key in kept])
         except ModelError as error:

@@ -30,7 +30,7 @@ def test_enable_says_what_it_sends_and_costs_and_disable_undoes_it(box, feature,
     box.configure(before)
     for _ in range(2):
         run = box.cli("enable", feature)
-    assert [words in run.stdout for words in ("It sends", "$0.000", "your plan", "a day")] == [True] * 4
+    assert [words in run.stdout for words in ("It sends", "$0.00", "your plan", "a day")] == [True] * 4
     assert [name for name, key in SWITCHES.items() if settings(box)[key]] == [feature]
     assert box.data("disable", feature)["enabled"] is False
     assert saved(box) == before

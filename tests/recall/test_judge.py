@@ -206,8 +206,9 @@ def test_no_text_can_pass_for_a_candidate_and_the_message_stays_small(box, judge
     assert len(request.user) <= 12_000
 
 
-def test_the_conversation_can_be_withheld(box, judged):
-    box.set("retrieval.judge.include_conversation_context", "false")
+@pytest.mark.parametrize(("key", "value"), [("include_conversation_context", "false"), ("context_turns", "0")])
+def test_the_earlier_turns_can_be_withheld(box, judged, key, value):
+    box.set(f"retrieval.judge.{key}", value)
     Chat(box).turn("user", "something confidential").say(PROMPT)
     assert "confidential" not in judged.requests[0].user
 

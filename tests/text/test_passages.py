@@ -33,7 +33,7 @@ def test_a_bullet_keeps_its_heading_its_lead_in_and_its_parent():
     text = (
         f"{PADDING}## Queues\n\n**Never do these:**\n\n{others}- On Fridays\n  - eat\n  - purge the wombat\n\n{PADDING}"
     )
-    expected = "## Queues\n\n**Never do these:**\n[…]\n- On Fridays\n[…]\n  - purge the wombat"
+    expected = "## Queues\n\n**Never do these:**\n\n[…]\n- On Fridays\n[…]\n  - purge the wombat"
     assert best_passages(text, WOMBAT, 110) == expected
 
 
