@@ -111,27 +111,24 @@ def as_dict(value: Any) -> dict[str, Any]:
 
 
 def note_json(note: Note) -> dict[str, object]:
-    hidden = str(note.hidden) if note.hidden else None
-    place = {"id": note.id, "path": note.path, "scope": note.store.scope, "hidden": hidden}
-    fields = (
-        "name",
-        "type",
-        "date",
-        "tags",
-        "cues",
-        "files",
-        "before",
-        "avoid",
-        "errors",
-        "pinned",
-        "expires",
-        "supersedes",
-    )
     return {
-        **place,
+        "id": note.id,
+        "path": note.path,
+        "scope": note.store.scope,
+        "hidden": str(note.hidden) if note.hidden else None,
         "description": note.summary,
+        "name": note.name,
+        "type": note.type,
+        "date": note.date,
+        "tags": note.tags,
         "cues": note.all_cues,
-        **{name: getattr(note, name) for name in fields},
+        "files": note.files,
+        "before": note.before,
+        "avoid": note.avoid,
+        "errors": note.errors,
+        "pinned": note.pinned,
+        "expires": note.expires,
+        "supersedes": note.supersedes,
     }
 
 
