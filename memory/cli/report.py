@@ -45,12 +45,12 @@ def _summary(facts: Facts) -> list[str]:
     """Only counts: whether a note changed what Claude did cannot be told from them."""
     if not facts.since:
         return [f"Nothing has been recorded in {facts.project} yet."]
-    blocks, hints, results = facts.blocks, facts.hints, facts.prompt_results
+    blocks, hints, only_hints = facts.blocks, facts.hints, facts.prompt_results.get("only hints", 0)
     most_used = [f"{name} ({count:,})" for name, count in facts.most_used.items()][:_NAMES_SHOWN]
     rows = {
-        "Prompts": f"{facts.prompts:,}: {facts.recalls:,} got a full note, {results.get('only hints', 0):,} only hints",
-        "Blocks": f"{sum(blocks.values()):,}: {blocks['retried']:,} retried, {blocks['not_retried']:,} not retried",
-        "Hints": f"{hints['injected']:,}: {hints['opened']:,} opened",
+        "Prompts": f"{facts.prompts:,} ({facts.recalls:,} got a full note, {only_hints:,} only hints)",
+        "Blocks": f"{sum(blocks.values()):,} ({blocks['retried']:,} retried, {blocks['not_retried']:,} not retried)",
+        "Hints": f"{hints['injected']:,} ({hints['opened']:,} opened)",
         "Injected most": _first_few(most_used),
         "Never injected": _first_few(facts.never_used),
     }

@@ -25,6 +25,7 @@ _LABELS = {
     "already given": "nothing new",
     "silence": "nothing",
     "not_retried": "not retried",
+    "prompt": "a prompt",
     "failure": "an error",
     "command": "a command",
     "file": "a file",

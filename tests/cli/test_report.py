@@ -60,7 +60,7 @@ def test_the_summary_counts_blocks_hints_and_notes_that_never_fired(box):
     facts = box.data("report")["facts"]
     assert (facts["blocks"], facts["hints"]) == ({"retried": 1, "not_retried": 2}, {"injected": 2, "opened": 1})
     summary = " ".join(box.cli("report").stdout.split())
-    for expected in ("Blocks 3: 1 retried, 2 not retried", "Hints 2: 1 opened", "Never injected logo Wrote "):
+    for expected in ("Blocks 3 (1 retried, 2 not retried)", "Hints 2 (1 opened)", "Never injected logo Wrote "):
         assert expected in summary
 
 
