@@ -137,7 +137,9 @@ def _search_prompt(event: Event, library: Library, session: Session, judge: Judg
     if not prompt:
         return []
     judge = judge if config["retrieval.max_inject"] else None
-    turns = session.recent_turns(max(RECENT_TURNS, config["retrieval.judge.context_turns"] if judge else 0))
+    shows_turns = judge and config["retrieval.judge.include_conversation_context"]
+    judged_turns = config["retrieval.judge.context_turns"] if shows_turns else 0
+    turns = session.recent_turns(max(RECENT_TURNS, judged_turns))
     seen = session.update(lambda seen, _: seen.versions()) if judge else frozenset()
 
     query = query_for_prompt(prompt, turns[-RECENT_TURNS:], terminal_text(event.prompt))
@@ -152,7 +154,8 @@ def _search_prompt(event: Event, library: Library, session: Session, judge: Judg
         settled = seen | {choice.note.version for choice in choices if choice.feedback}
         candidates = [choice for choice in choices if choice.note.version not in settled]
         terms = {**dict.fromkeys(query.weights, 0.0), **found.terms}
-        verdict = judge(Question(prompt, event.prompt, turns, candidates, terms, settled, library))
+        shown_turns = turns[-judged_turns:] if judged_turns else []
+        verdict = judge(Question(prompt, event.prompt, shown_turns, candidates, terms, settled, library))
     if verdict:
         choices = _after_verdict(choices, verdict, seen, config)
     return [Searched("prompt", "", found, choices, verdict)]
