@@ -1,153 +1,235 @@
-"""Front matter, read by lines: real notes are often not valid YAML, and every value is kept whole."""
+"""YAML or TOML front matter, read line by line, since real notes are often not valid YAML."""
 
 from __future__ import annotations
 
 import json
 import re
+from collections import namedtuple
 
 from memory.errors import UserError
 from memory.notes.note import first_word
 from memory.text.strings import visible
 
-_OWN_KEYS = "name title description type tags cues status supersedes expires files date before pinned".split()
-_KNOWN_KEYS = frozenset((*_OWN_KEYS, "date created", "date modified"))
+# The lines from `start` up to `end` hold the field. A nested one is under `metadata`, or in a TOML table.
+Field = namedtuple("Field", "key start end is_nested")
+
+_KNOWN_KEYS = frozenset(
+    "name title description type tags cues status supersedes expires date date_created date_modified"
+    " files before avoid errors pinned".split()
+)
 _BLOCK_SCALARS = ("|", "|-", "|+", ">", ">-", ">+")
-_NULLS = ("null", "~")
-_MOST_WORDS_IN_A_KEY = 5
+_MAX_WORDS_IN_A_KEY = 5
+_TOML_TABLES = ("metadata", "extra", "params", "taxonomies")
+
+_QUOTED = r""""(?:[^"\\]|\\.){0,2000}"|'(?:[^']|''){0,2000}'|“[^“”]*”|\u2018[^\u2018]{0,2000}?\u2019|`[^`]*`"""
+_REGEX = r"/(?:\\.|\[[^\[\]]*\]|[^/\\\[]){1,2000}/(?:i|g|gi|ig)?"
+_BRACKETED = r"\([^()]*\)|\[[^\[\]]*\]|\{(?:[^{}]|\{[^{}]*\})*\}"
+# A comma or a "#" inside quotes, slashes or brackets is part of the item.
+_ITEM = re.compile(rf"(?:{_QUOTED}|{_REGEX})(?=\s*(?:,|$))|(?=\S)(?:{_BRACKETED}|[^,])+")
+_COMMENT = re.compile(rf"(?:^|(?<=[\s,\[]))(?:{_QUOTED}|{_REGEX})(?=[\s,\]]|$)|(?<=\S\s)\s?(#\s)")
+_CLOSING_QUOTES = {"“": "”", "\u2018": "\u2019", "`": "`"}
 
 
 class FrontMatter:
-    """The fields of a Markdown text with `\\n` line ends, and the body after them."""
+    """The fields of a Markdown text with `\\n` line ends, and the body after them. Keys are in lower_case."""
 
     def __init__(self, text: str) -> None:
-        self.lines = text.split("\n")
+        lines = text.split("\n")
         # The lines between the two fences; None when the text has no front matter.
-        self.span = _find_block(self.lines)
+        self.span = _find_block(lines)
         start, end = self.span or (0, -1)
-        self.body = "\n".join(self.lines[end + 1 :]).strip()
-        self._fields = _read_fields(self.lines[start : max(end, 0)])
-        if "metadata" in self._fields:
-            self._fields = {**_read_fields(self._fields["metadata"][1:]), **self._fields}
+        self.is_toml = bool(self.span) and lines[start - 1].strip() == "+++"
+        self.body = "\n".join(lines[end + 1 :]).strip()
+        self.fields = _toml_fields(lines, start, end) if self.is_toml else _yaml_fields(lines, start, end)
+        # The lines of each occurrence of a key. One at the top level hides a nested one.
+        self._values: dict[str, list[list[str]]] = {}
+        top_level = {field.key for field in self.fields if not field.is_nested}
+        for key, start, end, is_nested in self.fields:
+            if not (is_nested and key in top_level):
+                value = [lines[start].partition("=" if self.is_toml else ":")[2], *lines[start + 1 : end]]
+                self._values.setdefault(key, []).append(_from_toml(value) if self.is_toml else value)
+
+    def present(self, keys: tuple[str, ...]) -> list[str]:
+        return [key for key in keys if key in self._values]
 
     def text(self, *keys: str) -> str:
         """The first of these fields that has a value, on one line."""
-        for key in filter(self._fields.__contains__, keys):
-            first, *rest = map(str.strip, self._fields[key])
-            value = _unquoted(" ".join(filter(None, rest if first in _BLOCK_SCALARS else [first, *rest])))
-            if value:
-                return value
+        for key in keys:
+            if key in self._values:
+                first, *rest = map(str.strip, self._values[key][-1])
+                if value := _unquoted(" ".join(filter(None, rest if first in _BLOCK_SCALARS else [first, *rest]))):
+                    return value
         return ""
 
-    def is_set(self, *keys: str) -> bool:
-        return any(first_word(self.text(key)) in ("true", "yes", "on") for key in keys if key in self._fields)
+    def is_true(self, *keys: str) -> bool:
+        return any(first_word(self.text(key)) in ("true", "yes", "on") for key in self.present(keys))
 
-    def items(self, key: str) -> list[str]:
-        """A block list, `[a, b]`, or values with commas between them."""
-        return self._items(self._fields[key]) if key in self._fields else []
+    def is_false(self, *keys: str) -> bool:
+        return any(first_word(self.text(key)) in ("false", "no", "off") for key in self.present(keys))
 
-    def names(self, key: str) -> list[str]:
-        """Items that are no prose, so that " # " after one starts a comment."""
-        return self._items(list(map(_without_comment, self._fields[key]))) if key in self._fields else []
+    def items(self, *keys: str) -> tuple[str, ...]:
+        """The items of these fields, each a block list, `[a, b]`, or values with commas between them."""
+        return tuple(filter(None, map(_unquoted, self._items(keys, has_comments=False))))
 
-    def _items(self, lines: list[str]) -> list[str]:
-        first, *rest = map(str.strip, lines)
-        rest = [line for line in rest if line and not line.startswith("#")]
-        if first in _BLOCK_SCALARS:
-            values = rest
-        elif rest and rest[0].startswith("-") and first[:1] in ("", "#"):
-            values = [item.replace("\n", " ") for item in ("\n" + "\n".join(rest) + " ").split("\n-")]
-        else:
-            values = _split_commas(" ".join([first, *rest]))
-        return [item for item in (_unquoted(value.strip()) for value in values) if item]
+    def names(self, *keys: str) -> tuple[str, ...]:
+        """Items that are not prose, so " # " after one starts a comment."""
+        return tuple(filter(None, map(_unquoted, self._items(keys, has_comments=True))))
 
+    def patterns(self, *keys: str) -> tuple[str, ...]:
+        """Names in which a backslash is literal, and which may be in curly quotes or backticks."""
+        return tuple(filter(None, map(_unquoted_pattern, self._items(keys, has_comments=True))))
 
-def field_spans(lines: list[str]) -> dict[str, tuple[int, int]]:
-    """Each key, in lower case, with the range of lines that holds it."""
-    spans: dict[str, tuple[int, int]] = {}
-    key, margin = "", None
-    for number, line in enumerate(lines):
-        content = line.lstrip()
-        indent = len(line) - len(content)
-        name = _key_in(content)
-        if name and (margin is None or indent <= margin):
-            key, margin = name.lower(), indent
-            spans[key] = (number, number + 1)
-        elif key and content and not (content[0] == "#" and indent == margin):
-            spans[key] = (spans[key][0], number + 1)
-    return spans
+    def _items(self, keys: tuple[str, ...], *, has_comments: bool) -> list[str]:
+        return [
+            item for key in self.present(keys) for lines in self._values[key] for item in _list(lines, has_comments)
+        ]
 
 
-def _key_in(line: str) -> str:
-    """As in YAML a key may be any few words, if a space follows the colon. One plain word needs no space."""
-    name, colon, value = line.partition(":")
-    name = name.rstrip().strip("\"'")
-    if not colon or line[0] in "-#":
-        return ""
-    is_phrase = value[:1] in ("", " ", "\t") and name[:1] not in "*>[`" and len(name.split()) <= _MOST_WORDS_IN_A_KEY
-    return name if is_phrase or name.replace("-", "_").isidentifier() else ""
-
-
-def _without_comment(line: str) -> str:
-    value, mark, comment = line.partition(" # ")
-    is_quoted = any(value.count(quote) % 2 and quote in comment for quote in "\"'")
-    return line if is_quoted or not mark else value
-
-
-def _read_fields(lines: list[str]) -> dict[str, list[str]]:
-    """Tools spell one key with hyphens, spaces or underscores."""
-    return {
-        key.replace("-", "_").replace(" ", "_"): [lines[start].partition(":")[2], *lines[start + 1 : end]]
-        for key, (start, end) in field_spans(lines).items()
-    }
+def split_commas(value: str) -> list[str]:
+    return [item.strip() for item in _ITEM.findall(value)]
 
 
 def _find_block(lines: list[str]) -> tuple[int, int] | None:
+    """Only comments and headings may come before front matter."""
     in_comment = after_heading = False
     for number, line in enumerate(map(str.strip, lines)):
         if in_comment or line.startswith("<!--"):
             in_comment = "-->" not in line
         elif line.startswith("#"):
             after_heading = True
-        elif line == "---":
-            return _close_block(lines, number + 1, after_heading)
+        elif line in ("---", "+++"):
+            return _close_block(lines, number + 1, line, after_heading)
         elif line:
             break
     return None
 
 
-def _close_block(lines: list[str], start: int, after_heading: bool) -> tuple[int, int] | None:
-    """A rule of dashes may also be plain Markdown: it opens front matter only when a key follows it."""
-    end = next((number for number in range(start, len(lines)) if lines[number].rstrip() in ("---", "...")), None)
-    first = next((line for line in lines[start:end] if line.strip() and not line.lstrip().startswith("#")), None)
-    keys = field_spans([first or ""])
-    known = not _KNOWN_KEYS.isdisjoint(keys)
+def _close_block(lines: list[str], start: int, fence: str, after_heading: bool) -> tuple[int, int] | None:
+    """A line of dashes may be a horizontal rule: it opens front matter only if a key follows it."""
+    closings, key_in = ((fence,), _toml_key) if fence == "+++" else ((fence, "..."), _yaml_key)
+    end = next((number for number in range(start, len(lines)) if lines[number].rstrip() in closings), None)
+    content = (line for line in map(str.strip, lines[start:end]) if line and line[0] != "#")
+    first = key_in(next(content, "#"))
+    is_known = _normalised(first) in _KNOWN_KEYS
     if end is None:
-        if known and not after_heading:
-            raise UserError("its front matter has no closing --- line")
+        if is_known and not after_heading:
+            raise UserError(f"its front matter has no closing {fence} line")
         return None
-    # A first key of several words could be a sentence, so it takes a plain key further down to settle it.
-    has_plain_key = any(" " not in key for key in field_spans(lines[start:end]))
-    is_block = known if after_heading else known or (bool(keys) and has_plain_key) or end == start
-    return (start, end) if is_block else None
+    if is_known or after_heading:
+        return (start, end) if is_known else None
+    # A first key of several words could be a sentence, so it needs a one-word key further down.
+    has_keys = first and (" " not in first or any(key and " " not in key for key in map(key_in, content)))
+    return (start, end) if has_keys or end == start else None
 
 
-def _split_commas(value: str) -> list[str]:
-    value = value.strip()
-    if value.startswith("[") and "]" in value:
-        value = value[1 : value.rindex("]")]
-    if '"' not in value and "'" not in value:
-        return value.split(",")
-    return re.findall(r"""\s*("(?:[^"\\]|\\.)*"(?=\s*(?:,|$))|'(?:[^']|'')*'(?=\s*(?:,|$))|[^,]+)""", value)
+def _yaml_fields(lines: list[str], start: int, end: int, is_nested: bool = False) -> list[Field]:
+    spans: list[list[int]] = []
+    keys, margin = [], None
+    for number in range(start, end):
+        if content := lines[number].lstrip():
+            indent = len(lines[number]) - len(content)
+            if (margin is None or indent <= margin) and (key := _yaml_key(content)):
+                keys.append(_normalised(key))
+                spans.append([number, number + 1])
+                margin = indent
+            elif spans and not (content[0] == "#" and indent == margin):
+                spans[-1][1] = number + 1
+    fields = [Field(key, first, last, is_nested) for key, (first, last) in zip(keys, spans)]
+    parents = [field for field in fields if field.key == "metadata" and not is_nested]
+    return fields + [field for parent in parents for field in _yaml_fields(lines, parent.start + 1, parent.end, True)]
+
+
+def _yaml_key(line: str) -> str:
+    """A key may be a few words if a space follows the colon. One plain word needs no space."""
+    name, colon, value = line.partition(":")
+    if not colon or line[0] in "-#":
+        return ""
+    name = name.rstrip().strip("\"'")
+    if name.replace("-", "_").isidentifier():
+        return name
+    is_phrase = value[:1] in ("", " ", "\t") and name[:1] not in "*>[`" and len(name.split()) <= _MAX_WORDS_IN_A_KEY
+    return name if is_phrase else ""
+
+
+def _toml_fields(lines: list[str], start: int, end: int) -> list[Field]:
+    """A table's header is a field too, with its brackets in its key."""
+    fields: list[Field] = []
+    table, in_string = "", False
+    for number in range(start, end):
+        line = lines[number].strip()
+        if not in_string and (header := re.match(r"\[+([\w.-]+)\]+(?: |$)", line)):
+            table = header[1].lower()
+            fields.append(Field(f"[{table}]", number, number + 1, True))
+        elif not in_string and (key := _normalised(_toml_key(line))):
+            fields.append(
+                Field(key if table in ("", *_TOML_TABLES) else f"{table}.{key}", number, number + 1, bool(table))
+            )
+        elif fields and line and (in_string or line[0] != "#"):
+            fields[-1] = fields[-1]._replace(end=number + 1)
+        in_string ^= bool((line.count('"""') + line.count("'''")) % 2)
+    return fields
+
+
+def _toml_key(line: str) -> str:
+    found = re.match(r"""["']?([\w.-]+)["']?\s*=""", line)
+    return found[1] if found else ""
+
+
+def _from_toml(lines: list[str]) -> list[str]:
+    """Apart from its multi-line strings, a TOML value reads as YAML."""
+    text = "\n".join(lines).strip()
+    return (
+        ["|", *text[3:].partition(text[:3])[0].split("\n")]
+        if text[:3] in ('"""', "'''")
+        else list(map(_uncommented, lines))
+    )
+
+
+def _normalised(key: str) -> str:
+    return key.lower().replace("-", "_").replace(" ", "_")
+
+
+def _list(lines: list[str], has_comments: bool) -> list[str]:
+    first, *rest = map(str.strip, lines)
+    if first in _BLOCK_SCALARS:
+        return rest
+    rest = [line for line in rest if line and line[0] != "#"]
+    clean = _uncommented if has_comments else str.strip
+    if rest and first[:1] in ("", "#") and (bullet := re.match(r"-(?!-)|[*•](?= )", rest[0])):
+        items = ("\n" + "\n".join(rest)).split("\n" + bullet[0])
+        return [" ".join(map(clean, item.split("\n"))).strip() for item in items]
+    value = " ".join(map(clean, rest if rest and first[:1] == "#" else [first, *rest])).strip()
+    if not has_comments and value[:1] == "[":
+        value = value if value[-1] == "]" else _uncommented(value)
+    return split_commas(value[1:-1] if value[:1] == "[" and value[-1] == "]" else value)
+
+
+def _uncommented(line: str) -> str:
+    line = line.strip()
+    comments = (found for found in _COMMENT.finditer(line) if found[1]) if "#" in line else ()
+    return next((line[: found.start()].rstrip() for found in comments), line)
 
 
 def _unquoted(value: str) -> str:
-    quote = value[:1]
+    quote, inner = value[:1], value[1:-1]
     if len(value) < 2 or quote not in "\"'" or value[-1] != quote:
-        return "" if value in _NULLS else value
+        return "" if value in ("null", "~") else value
     if quote == "'":
-        return value if "'" in value[1:-1].replace("''", "") else value[1:-1].replace("''", "'")
+        return value if "'" in inner.replace("''", "") else inner.replace("''", "'")
     try:
         return visible(json.loads(value, strict=False))
     except ValueError:
         # Either a stray backslash, or two quoted phrases with plain text between them.
-        return value if '"' in value[1:-1].replace('\\"', "") else value[1:-1].replace('\\"', '"')
+        return value if '"' in inner.replace('\\"', "") else inner.replace('\\"', '"')
+
+
+def _unquoted_pattern(value: str) -> str:
+    if len(value) > 1 and _CLOSING_QUOTES.get(value[0]) == value[-1]:
+        value = value[1:-1]
+    elif value[:1] == value[-1:] == '"' and re.search(r"\\[bfnrt]", value.replace("\\\\", "")):
+        # In "/\bfoo\b/" or "src\new", nobody means a backspace or a line break.
+        value = value[1:-1].replace('\\"', '"')
+    else:
+        value = _unquoted(value)
+    # Case is always ignored, so JavaScript's flags add nothing.
+    return value.rstrip("gi") if re.fullmatch(_REGEX, value) else value

@@ -4,21 +4,49 @@ from __future__ import annotations
 
 import os
 import time
+from collections import namedtuple
 
 from memory.state import checksum
+from memory.text.strings import one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NamedTuple
 
-    from memory.notes.reasons import Reason
     from memory.notes.stores import Store
 else:
     NamedTuple = object
 
 HIDDEN_STATUSES = frozenset(("pending", "rejected", "retired", "archived", "deprecated", "superseded", "obsolete"))
+MARKDOWN_ENDINGS = (".md", ".mdc", ".markdown", ".mdown", ".mkd")
+SUMMARY_CHARS = 200
 _MOST_FILES_CHECKED = 50
 _NOT_CONTENT = ("path", "anchor", "store", "id", "hidden", "version")
+# The kinds of reason, and their details, are stored in the annotations.
+_REASONS = {
+    "status": "{}",
+    "expired": "expired on {}",
+    "superseded": "superseded by {}",
+    "replaced": "replaced by {}",
+    "shadowed": "shadowed by this worktree's copy",
+    "banner": "marked as obsolete in its text",
+    "disabled": "switched off in its front matter",
+    "template": "an unfilled template",
+    "copy": "an identical copy of {}",
+    "split": "read as its entries",
+}
+
+
+class Reason(namedtuple("Reason", "kind detail", defaults=[""])):
+    """Why a note is hidden."""
+
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        return _REASONS[self.kind].format(self.detail)
+
+
+PENDING, SHADOWED, SPLIT = Reason("status", "pending"), Reason("shadowed"), Reason("split")
 
 
 class _Fields(NamedTuple):
@@ -28,6 +56,13 @@ class _Fields(NamedTuple):
     anchor: str = ""
     # The line on which an entry starts.
     line: int = 0
+    # Anchors under which an entry may have been known: its own before a namesake came, and its section's.
+    former_anchors: tuple[str, ...] = ()
+    # An entry's body repeats the title and the paragraph that introduce it. This leaves them out, if it has any.
+    body_without_lead_in: str = ""
+    # For an entry's summary: how it begins, and the gist of its headings and lead-in.
+    opening: str = ""
+    context: str = ""
     # A whole log. Only its entries are recalled, and whatever hides it hides them.
     is_log: bool = False
     name: str = ""
@@ -132,27 +167,42 @@ class Note(_Fields):
 
     @property
     def reference(self) -> str:
-        """What to write in `supersedes`. An entry's includes its checksum, to tell it from a later namesake."""
-        ending = "-" + checksum(self.body) if self.anchor else ""
-        return self.id.removesuffix(ending) + ending
+        """What to write in `supersedes`. An entry's has a checksum, which tells it from a later namesake."""
+        return f"{self.id}@{self.text_checksum}" if self.anchor else self.id
+
+    @property
+    def text_checksum(self) -> str:
+        return checksum(*self.own_body.split())
 
     @property
     def key(self) -> str:
         return key_of(self.path, self.anchor)
 
+    def without_lead_in(self) -> Note:
+        """For searching and comparing: the entries of a log share their lead-in, which is also an entry itself."""
+        return self._replace(body=self.own_body, body_without_lead_in="", context="") if self.anchor else self
+
+    @property
+    def own_body(self) -> str:
+        return self.body_without_lead_in or self.body
+
     @property
     def digest(self) -> str:
         """Changes with what the note says, but not with its cues or status."""
-        return checksum(self.name, self.description, self.body)
+        return checksum(self.name, self.description, self.own_body)
 
     @property
     def summary(self) -> str:
-        """The description, else the opening paragraph. An entry's has its title first, as it has no file to name it."""
-        if self.description:
-            return self.description
-        from memory.notes.opening import first_words
+        """One line: the description, else how the note begins."""
+        if self.context:
+            # A heading such as "Never do" reverses what an entry says.
+            opening = one_line(self.opening, SUMMARY_CHARS - len(self.context) - 11)
+            return f'{opening} (under "{self.context}")' if self.name else f"{self.context}: {opening}"
+        if self.description or self.opening:
+            return self.description or self.opening
+        from memory.text.markdown import first_paragraph
 
-        return first_words(self.body, self.name if self.anchor else "", is_entry=bool(self.anchor))
+        return one_line(first_paragraph(self.body), SUMMARY_CHARS)
 
     @property
     def text(self) -> str:

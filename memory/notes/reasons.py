@@ -1,23 +1,13 @@
+# TRANSITION: hiding reasons are in notes.note; this file goes when recall/ has its own outcomes.
 """What became of a note, and why: a value that code compares and stores, worded here alone."""
 
 from __future__ import annotations
 
-from collections import namedtuple
+from memory.notes import note
+from memory.notes.note import HIDDEN_STATUSES as HIDDEN_STATUSES
 
-HIDDEN_STATUSES = frozenset(("pending", "rejected", "retired", "archived", "deprecated", "superseded", "obsolete"))
 
 _WORDING = {
-    # Why a note is hidden. The kinds and details are stored in the annotations.
-    "status": "{}",
-    "expired": "expired on {}",
-    "superseded": "superseded by {}",
-    "replaced": "replaced by {}",
-    "shadowed": "shadowed by this worktree's copy",
-    "banner": "marked as obsolete in its text",
-    "template": "an unfilled template",
-    "copy": "an identical copy of {}",
-    # A log is never recalled as a whole.
-    "split": "read as its entries",
     # What became of a candidate.
     "injected": "injected",
     "hinted": "given as a hint",
@@ -35,11 +25,11 @@ _WORDING = {
 }
 
 
-class Reason(namedtuple("Reason", "kind detail", defaults=[""])):
+class Reason(note.Reason):
     __slots__ = ()
 
     def __str__(self) -> str:
-        return _WORDING[self.kind].format(self.detail)
+        return _WORDING[self.kind].format(self.detail) if self.kind in _WORDING else super().__str__()
 
 
 PENDING, SHADOWED = Reason("status", "pending"), Reason("shadowed")

@@ -86,6 +86,9 @@ def has_banner(name: str, description: str, body: str) -> bool:
     if is_marked(name) or is_marked(description):
         return True
     for line in prose_of(body[:600]).split("\n"):
+        if line.startswith("##"):
+            # Beside other sections, the marker is only this one's.
+            return is_marked(line) and ("\n" + body).count("\n##") == 1
         if is_marked(line) if line.startswith("#") else re.match(_OPENS_WITH_MARKER, line):
             return True
         if stated_status(line) in ("obsolete", "superseded"):

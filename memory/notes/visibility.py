@@ -3,35 +3,40 @@
 from __future__ import annotations
 
 import os
+import re
 from itertools import islice
 
-from memory.notes.note import key_of
-from memory.notes.reasons import HIDDEN_STATUSES, SHADOWED, SPLIT, Reason
+from memory.notes.annotations import sealed
+from memory.notes.note import HIDDEN_STATUSES, MARKDOWN_ENDINGS, SHADOWED, SPLIT, Reason, key_of
 from memory.notes.stores import SCOPES
-from memory.notes.superseding import superseders
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
+    from typing import Any, TypeVar
 
     from memory.notes.annotations import Annotation
     from memory.notes.note import Note
     from memory.notes.stores import Store
 
+    Node = TypeVar("Node")
+
 # These keep a web of `supersedes` from stalling a prompt. The user's own notes are counted first.
 MAX_SUPERSEDES = 50
 MAX_SUPERSEDES_IN_ALL = 20_000
-_MOST_NAMESAKES = 20
+_MAX_NAMESAKES = 20
+_MAX_HEADS = 8
 
 
 def standing_of(note: Note, annotation: Annotation) -> dict[str, Any]:
-    """The facts that visibility depends on. Most notes have none."""
+    """The facts that visibility depends on. Most files' notes have none."""
     facts = {
         "forgotten_as": annotation.get("status"),
         "status": note.status if note.status in HIDDEN_STATUSES else "",
         "hidden_reason": note.hidden_reason,
         "is_log": note.is_log,
+        "former_anchors": note.former_anchors,
+        "checksum": note.text_checksum if note.anchor else "",
         "expires": note.expires,
         "supersedes": [name[:300] for name in note.supersedes[:MAX_SUPERSEDES]],
         "replaced_by": annotation.get("replaced_by"),
@@ -53,7 +58,7 @@ class Standing:
         self.replaces: tuple[Standing, ...] = ()
 
     def hide(self, kind: str, detail: str = "") -> None:
-        """The first reason stands, unless `restore` has overruled it."""
+        """The first reason counts, unless `restore` has overruled it."""
         if not self.hidden and [kind, detail] not in self.facts.get("waived", ()):
             self.hidden = Reason(kind, detail)
 
@@ -72,17 +77,12 @@ def resolve_visibility(notes: list[Standing], today: str, in_main_checkout: Call
     for note in notes:
         namesakes.setdefault(note.id.lower(), []).append(note)
         if note.facts:
-            _hide_on_its_own_account(note, today)
+            _hide_by_own_facts(note, today)
     clashes = [group for group in namesakes.values() if len(group) > 1]
     for group in clashes:
         _shadow_main_checkout(group)
     _hide_superseded(notes, namesakes)
-    replaced = [note for note in notes if "replaced_by" in note.facts]
-    present = {key_of(in_main_checkout(note.path), note.anchor): note for note in notes} if replaced else {}
-    for note in replaced:
-        if note.facts["replaced_by"] in present:
-            note.hide("replaced", present[note.facts["replaced_by"]].id)
-            present[note.facts["replaced_by"]].replaces += (note,)
+    _hide_replaced(notes, in_main_checkout)
     logs = {note.path: note for note in notes if "is_log" in note.facts}
     _hide_with_their_logs(notes, logs)
     for group in clashes:
@@ -95,10 +95,11 @@ def referenced_id(reference: str) -> str:
     """The id in a value of `supersedes`, which may be a file's name, a [[wiki|link]] or a [Markdown](link.md)."""
     name = reference.rpartition("](")[2].rstrip(")") if "](" in reference else reference.partition("|")[0]
     name, _, anchor = name.strip("[] ").removeprefix("./").lower().partition("#")
-    return _as_id(key_of(name.strip().removesuffix(".md").removesuffix(".mdc").removesuffix(".json"), anchor))
+    stem, ending = os.path.splitext(name.strip())
+    return _as_id(key_of(stem if ending in (*MARKDOWN_ENDINGS, ".json") else stem + ending, anchor.partition("@")[0]))
 
 
-def _hide_on_its_own_account(note: Standing, today: str) -> None:
+def _hide_by_own_facts(note: Standing, today: str) -> None:
     if "forgotten_as" in note.facts:
         note.hidden = Reason("status", note.facts["forgotten_as"])
     if "status" in note.facts:
@@ -113,12 +114,29 @@ def _shadow_main_checkout(namesakes: list[Standing]) -> None:
     stores = {note.store.path for note in namesakes}
     for note in namesakes:
         if note.store.shadowed_by in stores:
-            note.hidden, note.facts = SHADOWED, {}
+            note.hidden, note.facts = SHADOWED, {"is_log": True} if "is_log" in note.facts else {}
+
+
+def _hide_replaced(notes: list[Standing], in_main_checkout: Callable[[str], str]) -> None:
+    replaced = [note for note in notes if "replaced_by" in note.facts]
+    if not replaced:
+        return
+    present = {
+        sealed(key_of(in_main_checkout(note.path), anchor)): note
+        for note in notes
+        if note.hidden != SHADOWED
+        for anchor in (*note.facts.get("former_anchors", ())[:1], note.anchor)
+    }
+    for note in replaced:
+        if successor := present.get(note.facts["replaced_by"]):
+            note.hide("replaced", successor.id)
+            successor.replaces += (note,) if note.hidden else ()
 
 
 def _hide_with_their_logs(notes: list[Standing], logs: dict[str, Standing]) -> None:
     for note in notes if logs else ():
         if note.anchor and (reason := logs[note.path].hidden):
+            # An entry that only the main checkout's log has is shadowed too.
             note.hide(*reason)
 
 
@@ -137,32 +155,95 @@ def _is_superseded_by_another(reason: Reason, ids: set[str]) -> bool:
     return reason.kind == "superseded" and reason.detail not in ids
 
 
-def _hide_superseded(notes: list[Standing], namesakes: dict[str, list[Standing]]) -> None:
-    references = ((note, name) for note in notes for name in note.facts.get("supersedes", ()))
+def _hide_superseded(notes: list[Standing], by_id: dict[str, list[Standing]]) -> None:
+    references = list(
+        islice(((note, name) for note in notes for name in note.facts.get("supersedes", ())), MAX_SUPERSEDES_IN_ALL)
+    )
+    aliases = _aliases(notes) if any("#" in name for _, name in references) else {}
     targets: dict[Standing, list[Standing]] = {}
-    for note, name in islice(references, MAX_SUPERSEDES_IN_ALL):
-        targets.setdefault(note, []).extend(_named(referenced_id(name), note, namesakes))
+    for note, reference in references:
+        targets.setdefault(note, []).extend(_targets(reference, note, by_id, aliases))
     for note, heads in superseders(targets, lambda note: not note.hidden).items():
         for head in heads:
             note.hide("superseded", head.id)
-            head.replaces += (note,)
+            head.replaces += (note,) if note.hidden else ()
 
 
-def _named(name: str, source: Standing, namesakes: dict[str, list[Standing]]) -> list[Standing]:
-    """The notes that `source` may supersede under this name. What follows a "#" may be only a heading."""
+def _aliases(notes: list[Standing]) -> dict[str, list[Standing]]:
+    """The entries of logs, by `log@checksum` and by each id that they may have had."""
+    aliases: dict[str, list[Standing]] = {}
+    for note in notes:
+        if "checksum" in note.facts:
+            log = note.id.lower().rpartition("#")[0]
+            for alias in (
+                f"@{note.facts['checksum']}",
+                *(f"#{anchor}" for anchor in note.facts.get("former_anchors", ())),
+            ):
+                aliases.setdefault(log + alias, []).append(note)
+    return aliases
+
+
+def _targets(
+    reference: str, source: Standing, by_id: dict[str, list[Standing]], aliases: dict[str, list[Standing]]
+) -> list[Standing]:
+    """The notes that `source` supersedes by this reference."""
+    name = referenced_id(reference)
     bare = name.rpartition("/")[2]
-    # In a log it was an entry, and one that is gone must not take the others with it.
-    files = namesakes.get(bare.partition("#")[0], [])[:_MOST_NAMESAKES]
-    called_so = (
-        namesakes.get(bare, [])[:_MOST_NAMESAKES]
-        or namesakes.get(bare[:-9] if "#" in bare else "", [])
-        or [note for note in files if "is_log" not in note.facts]
+    file, _, anchor = bare.partition("#")
+    named = (
+        aliases.get(f"{file}@{reference.rpartition('@')[2]}")
+        or by_id.get(bare)
+        or aliases.get(bare)
+        # An entry loses the checksum in its anchor when its namesake goes.
+        or (by_id.get(bare[:-9]) if re.search(r"-[0-9a-f]{8}$", anchor) else None)
+        # In a note that is not a log, what follows the "#" is only a heading.
+        or [note for note in by_id.get(file, ())[:_MAX_NAMESAKES] if "is_log" not in note.facts]
     )
-    found = [note for note in called_so if note is not source and source.store.may_supersede(note.store)]
-    exact = [note for note in found if note.qualified_id().lower() == name] if "/" in name else []
-    if exact or ("/" in name and name.partition("/")[0] in SCOPES):
-        return exact
+    found = [note for note in named[:_MAX_NAMESAKES] if note is not source and source.store.may_supersede(note.store)]
+    if "/" in name:
+        exact = [note for note in found if note.qualified_id().lower().partition("#")[0] == name.partition("#")[0]]
+        if exact or name.partition("/")[0] in SCOPES:
+            return exact
     return [note for note in found if note.store is source.store] or found
+
+
+def superseders(targets: dict[Node, list[Node]], is_live: Callable[[Node], bool]) -> dict[Node, list[Node]]:
+    """For each note, the live notes that hide it, the head of its chain first.
+
+    A live note hides the whole chain behind it. Notes that supersede each other, in a ring of any size, cancel out.
+    """
+    sources: dict[Node, list[Node]] = {}
+    for source, older in targets.items():
+        for target in older:
+            sources.setdefault(target, []).append(source)
+    hidden_by: dict[Node, list[Node]] = {}
+    passed_on: dict[Node, list[Node]] = {}
+    placed: set[Node] = set()
+    # Kosaraju's algorithm: this finds each ring, or lone note, after all that lead to it.
+    for start in reversed(_depth_first(list(targets), targets, set())):
+        ring = _depth_first([start], sources, placed)
+        inherited = (head for note in ring for source in sources.get(note, ()) for head in passed_on.get(source, ()))
+        heads = list(dict.fromkeys(inherited))[:_MAX_HEADS]
+        hidden_by.update(dict.fromkeys(ring, heads))
+        passed_on.update(dict.fromkeys(ring, [*heads, *filter(is_live, ring)][:_MAX_HEADS]))
+    return hidden_by
+
+
+def _depth_first(starts: list[Node], links: dict[Node, list[Node]], seen: set[Node]) -> list[Node]:
+    """The nodes not yet seen that can be reached, each after all that it leads to."""
+    finished, path, unvisited = [], [], [iter(starts)]
+    while unvisited:
+        for node in unvisited[-1]:
+            if node not in seen:
+                seen.add(node)
+                path.append(node)
+                unvisited.append(iter(links.get(node, ())))
+                break
+        else:
+            unvisited.pop()
+            if path:
+                finished.append(path.pop())
+    return finished
 
 
 def _qualify(namesakes: list[Standing]) -> None:

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from memory.files import ChangedMeanwhile, decode
 from memory.library import Library
 from memory.notes.front_matter import FrontMatter
-from memory.notes.writing import edit_fields, with_fields
-from memory.system.atomic import ChangedMeanwhile
-from memory.system.reading import decode
+from memory.notes.write import edit_fields, with_fields
 from tests.support.noise import noise
 
 OTHER_FIELDS = [

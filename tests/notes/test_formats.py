@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from memory.notes.formats.markdown import parse_markdown
+from memory.notes.parse import parse_markdown
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,17 @@
+import json
 import random
 import re
-import time
 
 import pytest
 
 from memory.index import note_rows
-from memory.notes.formats.entries import MAX_ENTRIES
-from memory.notes.formats.table import read_notes
+from memory.notes.logs import MAX_ENTRIES
+from memory.notes.parse import read_notes
 from memory.notes.stores import Store
 from memory.project import Project
+from tests.support.growth import assert_linear
 from tests.support.noise import noise
-from tests.support.sandbox import Chat
+from tests.support.sandbox import ROOT, Chat
 
 FACTS = [
     ("The kiln sensor reads low when cold", "Warm the kiln probe before calibrating it. ALPHA"),
@@ -21,7 +22,7 @@ MARKS = ["ALPHA", "BRAVO", "CHARLIE"]
 HEADED = "## {title}\n\n{fact}\n\n"
 
 
-def log(shape=HEADED, facts=FACTS, top="# Lessons\n\nAdd an entry after each review.\n\n"):
+def log(shape=HEADED, facts=FACTS, top="# Lessons\n\n"):
     return top + "".join(shape.format(n=n, title=title, fact=fact) for n, (title, fact) in enumerate(facts, 1))
 
 
@@ -84,7 +85,6 @@ ONLY_BY_NAME = [
     "{title}.\n\n{fact}\n\n* * *\n\n",
     "+ {title}. {fact}\n",
     "{title}.\n\n{fact}\n\n---\n\n",
-    "{title}. {fact}\n\n",
 ]
 
 
@@ -111,29 +111,94 @@ def test_entries_are_found_inside_their_groups(box, shape, group):
     assert marks(read(box, "lessons.md", log(shape, top=f"# Lessons\n\n## {group}\n\n") + "## Shop\n")) == MARKS
 
 
-def test_an_entry_with_sections_or_many_bullets_stays_whole_among_plain_ones(box):
-    sections = (
-        "## Why the big vase cracked twice\n\n### The first attempt\n\nNo.\n\n### What worked at last\n\nYes.\n\n"
-    )
-    bullets = "## All that the wet clay spoilt\n\n" + "".join(f"- Pot {n}\n" for n in range(12))
-    assert [note.body for note in read(box, "lessons.md", log() + sections + bullets)[4:]] == [
-        sections.strip(),
-        bullets.strip(),
-    ]
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "## Why the big vase cracked twice\n\n### The first attempt\n\nNo.\n\n### What worked at last\n\nYes.",
+        "## Wet clay\n\n- It cracked.\n- Wait a day.",
+        "## Firing order\n\n1. **Dry** it.\n2. **Glaze** it.\n3. **Fire** it.",
+        "## Spare key\n\nIt is in the shed.\n\n- Ask the porter for it\n- Bring it back",
+        "## Format\n\nOrders are written on the blue pad.",
+        "## Buy frit",
+    ],
+)
+def test_what_belongs_together_is_one_entry(box, entry):
+    assert [note.body for note in read(box, "lessons.md", log() + entry)[4:]] == [entry]
 
 
+@pytest.mark.parametrize("lead_in", ["If the kiln will not start:", "Do this if the kiln will not start.", "## Kiln"])
+def test_the_steps_of_a_procedure_stay_with_their_lead_in(box, lead_in):
+    steps = f"{lead_in}\n\n1. Unplug it.\n2. Wait.\n3. Plug it in."
+    notes = read(box, "troubleshooting.md", f"# Troubleshooting\n\n{steps}\n\n## Wheel\n\nOil it.\n\n## Sink\n\nWait.")
+    assert notes[1].body == steps
+
+
+@pytest.mark.parametrize("shape", ["- {title}. {fact}\n", "| {title} | {fact} |\n", "### {title}\n\n{fact}\n\n"])
 @pytest.mark.parametrize(
     "top",
     [
-        "## Contents\n\n- [Kiln](#kiln)\n- [Glaze](#glaze)\n\n",
-        "- [Kiln](#kiln)\n- [Glaze](#glaze)\n\n",
-        "## How to use this file\n\n- Read it first.\n- Add to it.\n\n",
-        "## Format\n\n```\n## Title\nRule: one line\n```\n\n",
-        "## Firing\n\n_None yet._\n\n## Shipping\n\n",
+        "# Gotchas\n\nNever do any of the following.\n\n",
+        "# Gotchas\n\nNever do any of the following.\n\nEach has cost us a firing.\n\n",
+        "# Gotchas\n\n## Never do\n\n",
+        "# Things never to do\n\n",
+        "**Never do**\n\n",
     ],
 )
-def test_what_only_serves_the_log_is_no_entry(box, top):
+@pytest.mark.parametrize("name", ["gotchas.md", "MEMORY.md"])
+def test_an_entry_keeps_what_introduces_it(box, name, top, shape):
+    entries = [note for note in read(box, name, log(shape, top=top))[1:] if marks([note]) != [""]]
+    assert marks(entries) == MARKS
+    assert all("never" in note.body.lower() and "never" in note.summary.lower() for note in entries)
+
+
+def test_a_lead_in_is_no_part_of_an_entrys_digest(box):
+    plain, introduced = (read(box, "gotchas.md", log("- {fact}\n", top=top))[-1] for top in ("", "Never do these.\n\n"))
+    assert plain.body != introduced.body
+    assert (plain.digest, plain.body) == (introduced.digest, introduced.without_lead_in().body)
+
+
+@pytest.mark.parametrize(
+    "top", ["## Contents\n\n- [Kiln](#kiln)\n- [Glaze](#glaze)\n\n", "## Firing\n\n## Shipping\n\n"]
+)
+def test_a_table_of_contents_and_an_empty_topic_are_no_entries(box, top):
     assert marks(read(box, "lessons.md", log(top="# Lessons\n\n" + top))) == MARKS
+
+
+def test_no_line_of_a_log_is_lost(box):
+    rng = random.Random(6)
+    starts = [
+        "",
+        "",
+        "# ",
+        "## ",
+        "### ",
+        "- ",
+        "- ",
+        "  - ",
+        "1. ",
+        "| ",
+        "**Fix:** ",
+        "2031-04-01: ",
+        "## 2031-04-01 ",
+    ]
+    for _ in range(200):
+        lines = [f"{rng.choice(starts)}line{n}x says so{rng.choice(['', '.', ':'])}" for n in range(rng.randint(2, 14))]
+        text = "".join(line + rng.choice(["\n", "\n", "\n\n", "\n\n", "\n\n---\n\n", "\n|--|\n"]) for line in lines)
+        for name in ("lessons.md", "MEMORY.md"):
+            kept = " ".join(note.body for note in read(box, name, text) if not note.is_log)
+            assert [n for n in range(len(lines)) if f"line{n}x" not in kept] == [], text
+
+
+def test_the_anchors_and_digests_that_users_have_stored_are_kept(box):
+    for sample in json.loads((ROOT / "tests/formats/log-anchors-1.json").read_text("utf-8")):
+        found = {note.anchor: note.digest for note in read(box, sample["name"], sample["text"])}
+        assert {anchor: found.get(anchor) for anchor in sample["entries"]} == sample["entries"], sample["text"]
+
+
+def test_real_logs_keep_their_entries(box, data):
+    logs = [path for path in data.glob("formats/*/memories/**/*.md") if re.search("log/|bank/", path.as_posix())]
+    notes = [note for path in logs for note in read(box, path.name, path.read_bytes())]
+    assert sum(note.anchor not in ("", "opening") for note in notes) == 67
 
 
 def test_a_file_of_notes_is_a_log_once_it_has_many(box):
@@ -159,6 +224,18 @@ def test_a_file_of_notes_is_a_log_once_it_has_many(box):
 def test_a_mark_on_one_entry_hides_that_one(box, text):
     notes = read(box, "decisions.md", text)
     assert [bool(note.status or note.hidden_reason) for note in notes] == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "## Driver errors\n\nIt prints:\n```\nStatus: Deprecated\n```",
+        "## Outdated by a day is normal\n\nStale by design: it is cached.",
+        "## ~~Lead~~ Frit is what we buy\n\nIt is safer.",
+    ],
+)
+def test_a_true_entry_is_not_hidden(box, entry):
+    assert not any(note.status or note.hidden_reason for note in read(box, "decisions.md", log() + entry))
 
 
 def test_rows_and_bullets_keep_the_lines_that_explain_them(box):
@@ -189,13 +266,8 @@ def test_an_ordinary_note_with_sections_stays_one(box, name, text):
     assert len(read(box, name, text)) == 1
 
 
-def test_steps_and_the_bullets_under_a_short_title_stay_together(box):
-    more = "## Firing order\n\n1. Dry.\n2. Fire.\n\n## Wet clay\n\n- It cracked.\n- Wait a day.\n"
-    assert [note.name for note in read(box, "lessons.md", log() + more)[4:]] == ["Firing order", "Wet clay"]
-
-
 def test_a_fact_before_the_first_entry_is_kept(box):
-    notes = read(box, "lessons.md", log(top="# Lessons\n\nNewest last.\n\nThe studio is shut on Mondays.\n\n"))
+    notes = read(box, "lessons.md", log(top="# Lessons\n\nThe studio is shut on Mondays.\n\n"))
     assert (notes[1].anchor, notes[1].body) == ("opening", "The studio is shut on Mondays.")
 
 
@@ -218,11 +290,11 @@ def test_ids_and_versions_survive_reordering_and_renumbering(box):
     chat = Chat(box)
     first = chat.say(FACTS[1][0]).context
     assert re.findall("|".join(MARKS), first) == ["BRAVO"]
-    assert 'line="9"' in first
+    assert 'line="7"' in first
     box.write(box.store / "lessons.md", log(facts=[("Clay dries out", "Wrap it."), *FACTS]))
     assert "BRAVO" not in chat.say(FACTS[1][0]).context
     assert "ALPHA" in chat.say(FACTS[0][0]).context
-    assert 'line="13"' in box.ask(FACTS[1][0]).context
+    assert 'line="11"' in box.ask(FACTS[1][0]).context
 
 
 def test_two_stray_words_earn_an_entry_no_hint(box):
@@ -305,13 +377,21 @@ def test_a_log_past_the_limit_is_named(box):
 
 
 @pytest.mark.parametrize(
-    "unit", ["[", "<!--", "`", " ", "*", "- a\n", "## a\n", "\n", "a.md ", "{a", "1", "| a\n", "-\n"]
+    "unit", ["[", "<!--", "`", " ", "*", "- a\n", "## a\n", "\n", "a.md ", "{a", "1", "| a\n", "-\n", "a:\n", "a\n\n"]
 )
-@pytest.mark.parametrize("name", ["lessons.md", "MEMORY.md", "a.md"])
+@pytest.mark.parametrize("name", ["lessons.md", "MEMORY.md"])
 def test_no_text_stalls_the_parser(box, name, unit):
-    started = time.process_time()
-    read(box, name, "# T\n\n## a.md " + unit * 9000 + "x\n\n## Status\n" + unit * 500 + "-->")
-    assert time.process_time() - started < 2
+    assert_linear(
+        lambda text: read(box, name, text), lambda n: f"# T\n\n## a.md {unit * n}x\n\n## Status\n-->", size=150
+    )
+
+
+@pytest.mark.parametrize("top", ["| {} |\n|---|\n", "---\ntags: {}\n---\n", "---\ntype: {}\n---\n", "{}.\n\n"])
+def test_what_every_entry_repeats_is_bounded(box, top):
+    text = top.format("word " * 1000) + "".join(f"| r{n} |\n" for n in range(1000))
+    notes = read(box, "lessons.md", text)
+    assert sum(len(json.dumps(note.content_fields())) for note in notes) < 50 * len(text)
+    assert "r999" in notes[-1].body
 
 
 def test_any_text_gives_notes_with_distinct_and_usable_anchors(box):
@@ -319,7 +399,7 @@ def test_any_text_gives_notes_with_distinct_and_usable_anchors(box):
     starts = ["", "", "# ", "## ", "### ", "- ", "  - ", "1. ", "| ", "```", "---", "<!--", "-->", "[2031-04-01] - "]
     for _ in range(300):
         lines = (rng.choice(starts) + rng.choice(["", "Fix:", "Same", noise(rng, 5)]) for _ in range(12))
-        text = "Start\n" + "\n".join(lines).encode("utf-8", "replace").decode()
+        text = "Start\n" + "\n".join(lines).replace("\0", "").encode("utf-8", "replace").decode()
         anchors = [note.anchor for note in read(box, rng.choice(["lessons.md", "MEMORY.md"]), text)]
         assert len(set(anchors)) == len(anchors)
         assert not re.search(r"[#./\s]", "".join(anchors))

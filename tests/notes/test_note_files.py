@@ -6,11 +6,10 @@ import re
 import pytest
 
 from memory.errors import UserError
-from memory.notes.formats.markdown import parse_markdown
-from memory.notes.formats.table import read_notes
 from memory.notes.note import Note
+from memory.notes.parse import parse_markdown, read_notes
 from memory.notes.stores import Store
-from memory.notes.writing import compose, with_fields
+from memory.notes.write import compose, with_fields
 from memory.project import Project
 from memory.text.strings import visible
 from tests.support.noise import noise

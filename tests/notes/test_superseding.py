@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from memory.notes.superseding import superseders
+from memory.notes.visibility import superseders
 from memory.notes.visibility import MAX_SUPERSEDES, referenced_id
 
 

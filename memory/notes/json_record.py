@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 
 from memory.errors import UserError
+from memory.files import parse_json
 from memory.notes.dates import date_in
 from memory.notes.note import Note, first_word
 from memory.notes.stores import Store
-from memory.system.reading import parse_json
 from memory.text.strings import visible
 
 _FOLDERS = ("decisions", "runbooks", "constraints", "tech-debt", "preferences", "sessions")
@@ -16,33 +16,40 @@ MAX_DEPTH = 32
 _HIDDEN_AS = {"superseded": "superseded", "deprecated": "deprecated", "resolved": "archived"}
 
 
-def is_candidate(path: str, store: Store) -> bool:
+def is_record(path: str, store: Store) -> bool:
     if store.scope != "other" or not path.lower().endswith(".json"):
         return False
     parent, folder = os.path.split(os.path.dirname(path))
     return parent == store.path and folder.lower() in _FOLDERS
 
 
-def parse(path: str, text: str, store: Store) -> list[Note]:
-    document = parse_json(text)
-    record = _with_lower_keys(document)
+def parse_record(path: str, text: str) -> Note:
+    record = _with_lower_keys(parse_json(text))
     content = _with_lower_keys(record.get("content"))
     if not content and not record.get("title"):
         raise UserError("it is not a record with a title and content")
     shown = {key: value for key, value in content.items() if key != "active"} if content else record.get("content")
-    note = Note(path, _render(shown, 0).strip())
-    note.name = note.description = " ".join(_text(record.get("title")).split())
-    note.type = _text(record.get("category"))
-    note.tags, note.files = _texts(record.get("tags")), _texts(record.get("related_files"))
-    note.date = date_in(_text(record.get("updated_at") or record.get("created_at")))
-    record_status = first_word(_text(record.get("record_status")))
-    if record_status in ("retired", "archived"):
-        note.status = record_status
-    elif _text(content.get("active")).lower() == "false":
-        note.status = "retired"
-    else:
-        note.status = _HIDDEN_AS.get(first_word(_text(content.get("status"))), "")
-    return [note]
+    title = " ".join(_text(record.get("title")).split())
+    return Note(
+        path=path,
+        body=_render(shown, 0).strip(),
+        name=title,
+        description=title,
+        type=_text(record.get("category")),
+        tags=_texts(record.get("tags")),
+        files=_texts(record.get("related_files")),
+        date=date_in(_text(record.get("updated_at") or record.get("created_at"))),
+        status=_status(record, content),
+    )
+
+
+def _status(record: dict[str, object], content: dict[str, object]) -> str:
+    status = first_word(_text(record.get("record_status")))
+    if status in ("retired", "archived"):
+        return status
+    if _text(content.get("active")).lower() == "false":
+        return "retired"
+    return _HIDDEN_AS.get(first_word(_text(content.get("status"))), "")
 
 
 def _render(value: object, depth: int) -> str:
@@ -67,6 +74,6 @@ def _text(value: object) -> str:
     return "" if value is None or isinstance(value, (list, dict)) else visible(str(value))
 
 
-def _texts(value: object) -> list[str]:
+def _texts(value: object) -> tuple[str, ...]:
     items = map(_text, value) if isinstance(value, list) else _text(value).split(",")
-    return [item.strip() for item in items if item.strip()]
+    return tuple(item.strip() for item in items if item.strip())
