@@ -21,10 +21,6 @@ class Excerpt:
     # The offset in the transcript at which the next excerpt starts.
     end: int
 
-    @property
-    def prompts(self) -> list[str]:
-        return [turn.removeprefix("user: ") for turn in self.text.split("\n\n") if turn.startswith("user: ")]
-
 
 def unread_excerpts(path: str, cursor: int, until: float = math.inf) -> list[Excerpt]:
     """A transcript that is gone has none. A cursor past the end means that the file was rewritten."""

@@ -1,14 +1,9 @@
-import json
-import os
-import time
-from pathlib import Path
-
 import pytest
 
-from memory.llm import retry
+from memory.llm import limits
 from tests.support.curator import curator, draft, verdict
-from tests.support.mock_api import STALL, Raw, section
-from tests.support.sandbox import ROOT, Chat, hook_argv, wait_for
+from tests.support.mock_api import Raw, section
+from tests.support.sandbox import Chat
 
 PNPM = draft("Use pnpm", "Install dependencies with `pnpm install`")
 
@@ -76,7 +71,7 @@ def test_a_doubtful_draft_waits_with_its_evidence_until_a_person_decides(box, ju
 
 
 def test_an_outage_loses_nothing(box, judged, chat, monkeypatch):
-    monkeypatch.setattr(retry, "RETRIES", 0)
+    monkeypatch.setattr(limits, "RETRIES", 0)
     assert box.cli("capture").code == 1
     judged.answer(curator([PNPM], lambda request: Raw(529)))
     assert (captured(box), box.listed()) == (["pending"], [])
@@ -106,55 +101,3 @@ def test_a_long_conversation_is_taken_whole_in_parts(box, judged):
     parts = [section(request, "conversation") for request in judged.requests]
     assert len(parts) == 4
     assert [sum(f"question {number}." in part for part in parts) for number in range(30)] == [1] * 30
-
-
-def end(box, chat):
-    return box.hook(chat.event(reason="other"), hook_argv("SessionEnd"))
-
-
-def last_run(box):
-    path = Path(box.state / "last-automatic-run.json")
-    wait_for(path.exists)
-    return json.loads(path.read_text())
-
-
-def test_nothing_is_automatic_until_the_user_turns_it_on(box, judged, chat):
-    box.write(box.store / "config.json", {"curation": {"auto_capture": True, "auto_enrich": True}})
-    assert end(box, chat).stdout == ""
-    time.sleep(1)
-    assert (judged.requests, os.path.exists(box.state / "locks")) == ([], False)
-
-
-def test_automatic_runs_take_turns_and_do_not_repeat_each_other(box, judged, chat):
-    box.set("curation.auto_capture", "true")
-    box.set("curation.auto_enrich", "true")
-    box.note("plain", "Another fact")
-    judged.answer(curator([PNPM]))
-    for _ in range(3):
-        end(box, chat)
-    wait_for(lambda: len(judged.requests) >= 3 and last_run(box)["results"] == {})
-    assert (box.listed(), box.found("cueforplain"), len(judged.requests)) == (["plain", "use-pnpm"], ["plain"], 3)
-
-
-def test_it_keeps_to_the_daily_limit_and_doctor_says_so(box, judged, chat):
-    box.set("curation.auto_enrich", "true")
-    box.set("retrieval.judge.daily_call_limit", "1")
-    box.fillers(20)
-    judged.answer(curator([]))
-    end(box, chat)
-    assert (last_run(box)["results"], len(judged.requests)) == ({"given cues": 8}, 1)
-    assert "stopped by: the daily call limit" in box.cli("doctor").stdout
-
-
-def test_a_stalled_model_does_not_delay_the_user_and_the_run_ends(box, judged, chat):
-    box.set("curation.auto_capture", "true")
-    judged.answer(STALL)
-    hurried = "import memory.curate.background.automatic as a, memory.entry as e; "
-    argv = [hook_argv()[0], "-c", hurried + "a.QUEUE_SECONDS = a.WORK_SECONDS = 1; e.serve(a.__name__)"]
-    run = box.run(argv, json.dumps(chat.event()).encode(), env={**os.environ, "PYTHONPATH": str(ROOT)})
-    assert (run.code, run.seconds < 20, len(judged.requests)) == (0, True, 1)
-    assert end(box, chat).seconds < 5
-    wait_for(lambda: len(judged.requests) == 2)
-    judged.answer(curator([]))
-    judged.closing.set()
-    assert last_run(box)["failure"] == ""

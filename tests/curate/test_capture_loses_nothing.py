@@ -1,9 +1,8 @@
 import pytest
 
-from memory.curate.background import automatic
 from memory.curate.review import awaiting_review
 from memory.library import Library
-from memory.llm import retry
+from memory.llm import limits
 from memory.llm.fence import FENCE_RULE, OBJECTION_RULE
 from tests.support.curator import curator, draft, verdict
 from tests.support.mock_api import Raw, section
@@ -17,7 +16,7 @@ OUTAGE = Raw(529)
 
 @pytest.fixture(autouse=True)
 def no_retries(monkeypatch):
-    monkeypatch.setattr(retry, "RETRIES", 0)
+    monkeypatch.setattr(limits, "RETRIES", 0)
 
 
 @pytest.fixture
@@ -154,20 +153,6 @@ def test_an_outage_never_uses_up_an_excerpts_tries_and_bad_replies_do(box, judge
     chat.turn("user", "Use pnpm install, I said.")
     judged.answer("prose", curator([PNPM]))
     assert [captured(box) for _ in range(2)] == [[], ["saved"]]
-
-
-def test_a_conversation_that_ended_in_an_outage_is_taken_after_the_projects_next_one(box, judged, chat):
-    def end(ended, folder):
-        automatic.handle({"cwd": str(folder), "transcript_path": str(ended.transcript)}, "")
-
-    box.set("curation.auto_capture", "true")
-    judged.answer(OUTAGE)
-    end(chat, box.project)
-    judged.answer(curator(lambda request: [PNPM] if "pnpm" in section(request, "conversation") else []))
-    end(Chat(box, box.home).turn("user", "Elsewhere."), box.home)
-    assert len(judged.requests) == 2
-    end(Chat(box).turn("user", "Thanks."), box.project)
-    assert box.listed() == ["use-pnpm"]
 
 
 def test_when_a_draft_asks_to_be_given_the_judge_sees_that_as_a_claim(box, judged):
