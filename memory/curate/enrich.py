@@ -41,12 +41,19 @@ browser cannot show WebP", good cues are "make the preview images smaller" and "
 screen". Bad ones are "thumbnails PNG WebP", which only repeats the note, and "fix the bug", which fits any work. \
 For a note marked as having cues, give an empty list."""
 TRIGGER_GUIDANCE = """\
-A trigger shows the note to the assistant when it takes a certain action. Write one only for a rule, or for a mistake \
-that is likely to be repeated, and keep it narrow: nearly every time that it fires, the note should matter. Status \
-reports, plans, research and background get none.
-- "before": the first words of a shell command, such as "terraform apply". The command is blocked once.
-- "files": paths or globs from the project's root, such as "db/migrations/**".
-- "errors": a few words, copied exactly from an error message that the note quotes."""
+A trigger interrupts the assistant with the note when it takes a certain action. Write one only if the note tells it \
+what to do or not to do at that action, and keep it narrow: nearly every time that it fires, the note should matter. \
+Status reports, plans, finished work, research, review findings and general advice get none. Most notes need none or \
+one. Use only what the note says, and never guess at a path or a message.
+- "before": the first words of a shell command, which is then blocked once. Give the command at which the mistake \
+would be made: "npm install" for "use pnpm", and "git commit", "git push" or "gh pr create" for a rule about that \
+step. Include the option or argument that makes it risky, as in "git push --force". Do not give the everyday build or \
+test command, unless the note says that running it plainly is wrong.
+- "files": files that nobody should change without knowing the note, as paths or globs from the project's root. Write \
+"**/NAME" if the note gives only a file's name. Give a folder, as in "db/migrations/**", only if the rule holds for \
+every file in it. Leave out files that the note merely cites as evidence or as an example.
+- "errors": three to eight consecutive words, copied exactly from an error message that the note explains. Choose \
+words that no unrelated failure prints, without names, numbers or paths that vary."""
 GUIDANCE = f"{_CUE_GUIDANCE}\n\nAlso write triggers, for the notes that call for them. {TRIGGER_GUIDANCE}"
 _SYSTEM = f"""{GUIDANCE}
 
@@ -110,9 +117,9 @@ def needs_cues(library: Library, note: Note) -> bool:
     return library.annotation(note).get("cues_for") != note.digest
 
 
-def text_for_model(library: Library, note: Note, limit: int = NOTE_CHARS) -> str:
+def text_for_model(library: Library, note: Note) -> str:
     mark = "" if needs_cues(library, note) else "(has cues)\n"
-    return mark + head_and_tail(redact(f"{note.name}\n{note.text}".strip()), limit)
+    return mark + head_and_tail(redact(f"{note.name}\n{note.text}".strip()), NOTE_CHARS)
 
 
 def enrich(library: Library, notes: Sequence[Note], model: Model) -> Iterator[tuple[Note, Outcome]]:

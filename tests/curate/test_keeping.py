@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from memory.index.freshness import today
+from memory.notes.note import today
 
 
 def test_add_with_every_field(box):
