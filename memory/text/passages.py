@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from memory.text.strings import utf16_length
 from memory.text.tokens import tokenize
@@ -86,7 +87,7 @@ def _passages(text: str, size: int) -> tuple[list[str], list[list[int]]]:
         bullet = re.match(_BULLET, block)
         depth = 0 if re.match("#{1,6} ", block) else 2 + min(block.index(block.split()[0]), 8) if bullet else 1
         above = [(outer, position) for outer, position in above if outer < depth]
-        for piece in _split(block, size):
+        for piece in [block] if len(block) <= size else _sentences(block, size):
             passages.append(piece)
             lead_ins.append([position for _, position in above])
         if depth != 1 or block.rstrip("*_ \n").endswith(":"):
@@ -108,13 +109,15 @@ def _blocks(text: str) -> list[str]:
     return ["".join(lines) for lines in blocks]
 
 
-def _split(text: str, size: int) -> list[str]:
-    """Pieces of at most `size` characters that add up to the text."""
-    pieces, start = [], 0
-    while len(text) - start > size:
-        pieces.append(_up_to_last_break(text[start : start + size]))
-        start += len(pieces[-1])
-    return [*pieces, text[start:]]
+def _sentences(text: str, size: int) -> Iterator[str]:
+    """They add up to the text. One that is longer than `size` comes in pieces."""
+    for sentence in re.split(r"(?<=\D[.?!]\s)(?=\S)|(?<=。)(?=\S)", text):
+        start = 0
+        while len(sentence) - start > size:
+            piece = _up_to_last_break(sentence[start : start + size])
+            yield piece
+            start += len(piece)
+        yield sentence[start:]
 
 
 def first_and_last_sentences(text: str, limit: int) -> str:

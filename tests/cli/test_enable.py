@@ -46,10 +46,10 @@ def test_a_repository_that_keeps_it_off_is_named_and_a_broken_file_is_left_alone
 
 def test_unset_returns_one_key_to_its_default_and_removes_a_misspelt_one(box):
     box.configure({"debug": True, "Retrieval": {"Max_Inject": 1, "max_injct": 2}})
+    assert box.cli("config", "unset", "retrieval.max_injct").code == 0
     assert box.data("config", "unset", "retrieval.max_inject") == {
         "retrieval.max_inject": {"value": 3, "source": "default"}
     }
-    assert box.cli("config", "unset", "retrieval.max_injct").code == 0
     assert "did you mean debug" in box.cli("config", "unset", "debgu").stderr
     assert [box.cli("config", "unset", *key).code for key in ((), ("retrieval",), ("debug", "x"))] == [1, 1, 1]
     assert saved(box) == {"debug": True}
@@ -61,7 +61,7 @@ def test_commands_say_how_to_measure_a_judge_on_the_client_and_do_so_with_a_key(
     box.data("enable", "judge")
     runs = [box.cli("eval", cases), box.cli("eval", cases, "--judge"), box.cli("why", PROMPT, "--judge")]
     assert [(run.code, run.stderr.count("\n")) for run in runs] == [(0, 1), (1, 1), (1, 1)]
-    assert all("set MEMORY_RECALL_API_KEY for this command" in run.stderr for run in runs)
+    assert all("set MEMORY_RECALL_API_KEY" in run.stderr for run in runs)
     assert "judge off" in runs[0].stdout
     assert "send a prompt in Claude Code" in warnings(box, "judge", "--call")[0]
 

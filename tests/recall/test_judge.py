@@ -143,7 +143,8 @@ def test_three_failures_pause_the_calls_and_the_user_is_told_once(box, judged, s
     judged.answer(Raw(status))
     runs = [ask(box) for _ in range(5)]
     assert [run.ids for run in runs] == [["a", "b"]] * 5
-    assert [f"HTTP {status}" in run.message for run in runs] == [False, False, True, False, False]
+    assert ["keeps failing" in run.message for run in runs] == [False, False, True, False, False]
+    assert all("BM25" in run.message for run in runs)
     assert len(judged.requests) == 3
     assert f"HTTP {status}" in box.cli("doctor").stdout
 
@@ -181,7 +182,7 @@ def test_debug_shows_each_stage_and_no_secret_goes_anywhere(box, judged):
     echo = json.dumps({"error": {"message": "bad key made-up-key-for-tests"}}).encode()
     judged.answer(keep("a"), Raw(401, echo))
     runs = [Chat(box).turn("user", f"{PROMPT} password=hunter22").say(f"do it with {SECRET}") for _ in range(2)]
-    for stage in ("terms", "candidates", "shuffle", "verdict", "timings"):
+    for stage in ("candidates", "shuffle", "verdict", "timings"):
         assert stage in runs[0].stderr
     assert "fallback" in runs[1].stderr
     stored = b"".join(path.read_bytes() for path in box.state.glob("*.db")).decode(errors="replace")

@@ -65,24 +65,18 @@ def test_a_long_note_is_cut_at_whole_bullets_and_opens_with_its_rule(box, asked)
 def test_turns_are_cut_between_sentences_and_claudes_closing_proposal_is_whole(box, asked):
     box.note("ops", "The wombat queue is slow")
     session, text = Session(box), " ".join(f"Sentence {number} has some words." for number in range(200))
-    for role in ("user", "assistant") * 2 + ("user",):
+    for role in ("user", "assistant") * 2:
         session.turn(role, text + " Shall I purge it?")
     turns = section(asked("wombat queue", session), "earlier_turns").split("\n")
     whole = r"(Sentence \d+ has some words\. )+"
     assert all(re.fullmatch(rf"\w+: {whole}… {whole}Shall I purge it\?", turn) for turn in turns)
-    assert [len(turn) > 300 for turn in turns] == [False, False, False, True, False]
+    assert [len(turn) > 300 for turn in turns] == [False, False, False, True]
     assert len(turns[3].partition("…")[2]) > 1200
 
 
 @pytest.mark.parametrize("place", ["prompt", "turn", "note"])
 def test_a_secret_that_a_cut_would_separate_from_its_label_is_removed_first(box, asked, place):
-    key = (
-        "-----BEGIN "
-        + "PRIVATE KEY-----\n"
-        + "wombat\n" * 3
-        + "zqxj\n" * 900
-        + "wombat zqxj\n-----END PRIVATE KEY-----"
-    )
+    key = "-----BEGIN " + "PRIVATE KEY-----\n" + f"wombat/{'zqxj' * 14}\n" * 50 + "-----END PRIVATE KEY-----"
     texts = {"prompt": "wombat queue", "turn": "hello", "note": "Drain it."}
     texts[place] = f"wombat queue\n{PADDING}{key}"
     box.note("ops", "The wombat queue is slow", texts["note"])
