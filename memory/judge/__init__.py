@@ -2,14 +2,10 @@
 
 from memory.errors import UserError
 from memory.judge.calls import Call, connect
-from memory.judge.comparison import Comparison, compare
-from memory.judge.panel import Entry, Judge, PanelResult, panel
-from memory.judge.rubric import Criterion, Rubric, parse_rubric
-from memory.judge.rubric_generation import TEMPLATES, RubricSpec, generate_rubric
-from memory.judge.rubric_markdown import rubric_to_markdown
-from memory.judge.rubric_presets import load_rubric
-from memory.judge.scoring import Score, score
-from memory.judge.tournament import Tournament, rank
+from memory.judge.comparison import Comparison, Tournament, compare, rank
+from memory.judge.rubric import Criterion, Rubric, load_rubric, parse_rubric
+from memory.judge.rubric_generation import TEMPLATES, RubricSpec, generate_rubric, rubric_to_markdown
+from memory.judge.scoring import Entry, Judge, PanelResult, Score, panel, score
 from memory.judge.validation import Generated, generate_and_validate, validate, validate_batch
 from memory.judge.verdicts import Validation, VerdictCache
 from memory.llm.model import Model, ModelError, Reply, Request

@@ -1,4 +1,4 @@
-"""What all the judges share: reaching a model, a record of each call, and running many at once."""
+"""What the toolkit's functions share: connecting to a model, recording each call, and running calls in parallel."""
 
 from __future__ import annotations
 
@@ -11,10 +11,9 @@ from typing import TypeVar
 
 from memory.config import load_config
 from memory.errors import UserError
-from memory.llm import connecting
-from memory.llm.metering import Meter
+from memory.llm.connect import connect as connect_once
+from memory.llm.limits import Meter, with_retries
 from memory.llm.model import Model, ModelError, Reply, Request
-from memory.llm.retry import with_retries
 from memory.project import find_project
 
 TIMEOUT_SECONDS = 120.0
@@ -35,8 +34,8 @@ class Call:
 
 
 def connect(name: str = "", *, timeout: float = TIMEOUT_SECONDS, meter: Meter | None = None) -> Model:
-    """A model from the user's config, with retries: one of `models`, a model id, or by default the judge's own."""
-    model = connecting.connect(load_config(find_project(os.getcwd())), name, timeout)
+    """A model from the user's config, with retries: one of `models`, a model id, or else the relevance judge's."""
+    model = connect_once(load_config(find_project(os.getcwd())), name, timeout)
     return with_retries(meter.metered(model) if meter else model)
 
 

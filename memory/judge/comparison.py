@@ -1,17 +1,19 @@
-"""Comparing two texts twice, with their places swapped, so that a taste for first or last cannot pick the winner."""
+"""Comparing two texts in both orders, so that position cannot decide, and ranking many by comparing every pair."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any
 
-from memory.judge.calls import Call, recorded, require_text
-from memory.judge.rubric import Rubric
-from memory.judge.rubric_presets import DEFAULT
-from memory.llm.fence import FENCE_RULE, fenced
+from memory.errors import UserError
+from memory.judge.calls import WORKERS, Call, in_parallel, recorded, require_text
+from memory.judge.rubric import DEFAULT, Rubric
+from memory.judge.scoring import places
 from memory.llm.model import Model, Request
-from memory.llm.reply import find_object, number_in, objects_in, text_in, texts_in, unreadable
+from memory.llm.prompting import FENCE_RULE, fenced, find_object, number_in, objects_in, text_in, texts_in, unreadable
 
 TIE = "TIE"
 _SWAPPED = {"A": "B", "B": "A", TIE: TIE}
@@ -136,18 +138,87 @@ def _unswapped(swapped: Pass) -> Pass:
 
     criteria = [
         CriterionComparison(
-            each.criterion, _SWAPPED[each.winner], prose(each.analysis_b), prose(each.analysis_a), prose(each.reasoning)
+            item.criterion, _SWAPPED[item.winner], prose(item.analysis_b), prose(item.analysis_a), prose(item.reasoning)
         )
-        for each in swapped.criteria
+        for item in swapped.criteria
     ]
     strengths = (list(map(prose, side)) for side in (swapped.strengths_b, swapped.strengths_a))
     return Pass(_SWAPPED[swapped.winner], swapped.confidence, prose(swapped.summary), criteria, *strengths)
 
 
 def _merged_criteria(one: Pass, two: Pass) -> list[CriterionComparison]:
-    merged = {each.criterion: each for each in one.criteria}
-    for each in two.criteria:
-        first = merged.setdefault(each.criterion, each)
-        if first.winner != each.winner:
-            merged[each.criterion] = replace(first, winner=TIE, reasoning="The two passes disagreed.")
+    merged = {item.criterion: item for item in one.criteria}
+    for item in two.criteria:
+        first = merged.setdefault(item.criterion, item)
+        if first.winner != item.winner:
+            merged[item.criterion] = replace(first, winner=TIE, reasoning="The two passes disagreed.")
     return list(merged.values())
+
+
+@dataclass(frozen=True)
+class Match:
+    a: int
+    b: int
+    # "A", "B" or "TIE"; None when the match failed, and then `reason` is the error.
+    winner: str | None
+    reason: str
+
+
+@dataclass(frozen=True)
+class Standing:
+    index: int
+    wins: int
+    losses: int
+    ties: int
+    failed: int
+    # A tie is half a win. Both are None for an entrant with no finished match.
+    win_rate: float | None
+    rank: int | None = None
+
+
+@dataclass(frozen=True)
+class Tournament:
+    rankings: list[Standing]
+    matches: list[Match]
+    calls: list[Call]
+
+
+def rank(
+    texts: Sequence[str],
+    prompt: str,
+    model: Model,
+    *,
+    rubric: Rubric = DEFAULT,
+    single_pass: bool = False,
+    workers: int = WORKERS,
+) -> Tournament:
+    """A round robin of n(n-1) calls, best first. Equal win rates share a rank; a failed match counts for nobody."""
+    if len(texts) < 2:
+        raise UserError("a ranking needs at least two texts")
+    require_text(prompt, "the prompt")
+    for number, text in enumerate(texts, 1):
+        require_text(text, f"text {number}")
+    calls: list[Call] = []
+
+    def play(pair: tuple[int, int]) -> Comparison:
+        a, b = (texts[index] for index in pair)
+        return compare(a, b, prompt, recorded(model, calls), rubric=rubric, single_pass=single_pass)
+
+    pairs = list(combinations(range(len(texts)), 2))
+    matches = [
+        Match(a, b, None, str(result)) if isinstance(result, UserError) else Match(a, b, result.winner, result.summary)
+        for (a, b), result in zip(pairs, in_parallel(play, pairs, workers))
+    ]
+    standings = [_standing(index, matches) for index in range(len(texts))]
+    ranks = places([standing.win_rate for standing in standings])
+    ranked = [replace(standing, rank=place) for standing, place in zip(standings, ranks)]
+    return Tournament(sorted(ranked, key=lambda standing: standing.rank or len(texts) + 1), matches, calls)
+
+
+def _standing(index: int, matches: list[Match]) -> Standing:
+    own = [match for match in matches if index in (match.a, match.b)]
+    finished = [match for match in own if match.winner]
+    wins = sum(match.winner == ("A" if match.a == index else "B") for match in finished)
+    ties = sum(match.winner == TIE for match in finished)
+    win_rate = (wins + ties / 2) / len(finished) if finished else None
+    return Standing(index, wins, len(finished) - wins - ties, ties, len(own) - len(finished), win_rate)

@@ -1,13 +1,14 @@
-"""Weighted criteria, each with a scale, and the arithmetic on them."""
+"""Rubrics: weighted criteria with scales, their JSON form, and the presets."""
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from memory.errors import UserError
-from memory.llm.reply import number_in, objects_in, text_in, texts_in, unreadable
-from memory.system.reading import is_number
+from memory.files import is_number, parse_json, read_text
+from memory.llm.prompting import number_in, objects_in, text_in, texts_in, unreadable
 
 SCALES = ("1-3", "1-5", "1-10", "0-100")
 STRICTNESS = {
@@ -93,26 +94,26 @@ class Rubric:
         return ", ".join(dict.fromkeys(criterion.scale for criterion in self.criteria))
 
     def on_scale(self, scale: str) -> Rubric:
-        """A criterion that moves loses its levels, which describe the scores of its old scale."""
-        moved = [each if each.scale == scale else replace(each, scale=scale, levels=[]) for each in self.criteria]
+        """A criterion whose scale changes loses its levels, which describe the old scores."""
+        moved = [old if old.scale == scale else replace(old, scale=scale, levels=[]) for old in self.criteria]
         return replace(self, criteria=moved)
 
     def share(self, criterion: Criterion) -> float:
         """The criterion's weight, scaled so that all add up to 1."""
-        return criterion.weight / sum(each.weight for each in self.criteria)
+        return criterion.weight / sum(other.weight for other in self.criteria)
 
     def contribution(self, criterion: Criterion, score: float) -> float:
-        """The points out of 100 that this score brings."""
+        """The points out of 100 that this score contributes."""
         return self.share(criterion) * criterion.percent(score)
 
     def named(self, name: object) -> Criterion | None:
-        return next((each for each in self.criteria if _plain(each.name) == _plain(text_in(name))), None)
+        return next((known for known in self.criteria if _plain(known.name) == _plain(text_in(name))), None)
 
     def read_scores(self, reply: dict[str, Any]) -> list[tuple[Criterion, float, dict[str, Any]]]:
         """Each criterion with its score and its entry in a model's `scores`. Anything incomplete is an error."""
         found = []
         for criterion in self.criteria:
-            entries = [each for each in objects_in(reply["scores"]) if self.named(each.get("criterion")) is criterion]
+            entries = [item for item in objects_in(reply["scores"]) if self.named(item.get("criterion")) is criterion]
             if len(entries) != 1:
                 raise unreadable(f"it has {len(entries)} scores for {criterion.name!r}, not one")
             score = number_in(entries[0].get("score"), f"the score for {criterion.name!r}", *criterion.bounds)
@@ -191,3 +192,40 @@ def _plain(name: str) -> str:
 
 def _is_between(value: float, low: float, high: float) -> bool:
     return is_number(value) and low <= value <= high
+
+
+DEFAULT = Rubric(
+    title="General quality",
+    criteria=[
+        Criterion("accuracy", "What it states is true, and nothing in it misleads."),
+        Criterion("relevance", "It does what was asked, in the form that was asked for."),
+        Criterion("completeness", "Nothing that the reader needs is missing."),
+        Criterion("clarity", "It can be understood on one reading."),
+    ],
+)
+BLOG = Rubric(
+    title="Blog post",
+    criteria=[
+        Criterion("narrative", "One idea leads to the next, and the reader wants to go on.", 0.30, "0-100"),
+        Criterion("structure", "It opens, develops and closes in good order, at a fitting length.", 0.20, "0-100"),
+        Criterion("audienceFit", "The voice is steady, and it both teaches and holds its readers.", 0.20, "0-100"),
+        Criterion("accuracy", "Claims are supported, and no made-up detail poses as fact.", 0.15, "0-100"),
+        Criterion("aiDetection", "It sounds like a person: no stock phrases or repeated moulds.", 0.15, "0-100"),
+    ],
+    scoring_guidelines=[
+        Guideline("Calibration", "A typical post lands from 60 to 80. Good starts at 70, excellent at 80, rare at 90.")
+    ],
+)
+PRESETS = {"default": DEFAULT, "blog": BLOG}
+
+
+def load_rubric(name: str) -> Rubric:
+    """A preset by its name, else the JSON file at that path."""
+    if name in PRESETS:
+        return PRESETS[name]
+    if not os.path.exists(name):
+        raise UserError(f"the rubric {name!r} is neither a file nor a preset ({', '.join(PRESETS)})")
+    try:
+        return parse_rubric(parse_json(read_text(name)))
+    except UserError as error:
+        raise UserError(f"{name} is not a usable rubric: {error}") from None

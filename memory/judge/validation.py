@@ -1,18 +1,17 @@
-"""Whether a text is true to the source that it was written from."""
+"""Checking that a text is true to the source that it was written from."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from memory.errors import UserError
 from memory.judge.calls import WORKERS, Call, in_parallel, recorded, require_text
-from memory.judge.names import missing_names, named_things
 from memory.judge.verdicts import ACCEPT, LOW_CONFIDENCE, REJECT, STATUSES, Validation, VerdictCache
-from memory.llm.fence import FENCE_RULE, OBJECTION_RULE, fenced
 from memory.llm.model import Model, ModelError, Request
-from memory.llm.reply import choice_in, find_object, text_in, unreadable
+from memory.llm.prompting import FENCE_RULE, OBJECTION_RULE, choice_in, fenced, find_object, text_in, unreadable
 
 RETRIES = 3
 CHECKS = ("is_factually_accurate", "is_grounded", "names_valid", "confidence_appropriate")
@@ -24,7 +23,7 @@ _SYSTEM = f"""You check a text against the source that it was written from. Make
 - confidence_appropriate: the text is no more certain, and no more general, than the source allows.
 
 The verdict is "accept" when all four hold, "reject" when the text is wrong or invents something that matters, and \
-"low_confidence" when a person should look. Make your reason specific enough for the writer to mend the text.
+"low_confidence" when a person should look. Make your reason specific enough for the writer to fix the text.
 
 {FENCE_RULE}
 
@@ -38,6 +37,14 @@ longer holds. Keep its form, and add nothing that the source lacks.
 
 Answer with one JSON object of this shape:
 {{"text": <the whole rewritten text, as a string>}}"""
+_CODE_BLOCK = re.compile(r"```[^\n`]*\n(.*?)```", re.DOTALL)
+_CODE_SPAN = re.compile(r"`([^`\n]+)`")
+# A flag, a rooted or deep path, or a file name. "and/or", "e.g." and "Node.js" are prose.
+_NAME = re.compile(
+    r"--[a-z][\w-]+|(?:~|\.\.?)?/[\w.-]+(?:/[\w.-]+)*|[\w.-]+(?:/[\w.-]+){2,}"
+    r"|(?![A-Z][a-z]+\.js)(?:[\w.-]+/)?[\w.-]*[\w-]{2}\.[a-z][a-z0-9]{0,5}|\.[a-z][\w.-]+"
+)
+_MAX_NAME_CHARS = 300
 
 
 @dataclass(frozen=True)
@@ -92,8 +99,10 @@ def validate_batch(
     """One validation for each (text, source), in order. One that cannot be judged does not affect the others."""
     results = in_parallel(lambda pair: validate(*pair, model, cache=cache, rejudge=rejudge), pairs, workers)
     return [
-        Validation(LOW_CONFIDENCE, f"Not judged: {each}", cause=str(each)) if isinstance(each, UserError) else each
-        for each in results
+        Validation(LOW_CONFIDENCE, f"Not judged: {result}", cause=str(result))
+        if isinstance(result, UserError)
+        else result
+        for result in results
     ]
 
 
@@ -120,7 +129,7 @@ def generate_and_validate(
 
 
 def reviser(text: str, source: str, model: Model) -> Callable[[str], str]:
-    """A `generate` that offers `text` first, and then has the model mend its latest version."""
+    """A `generate` that offers `text` first, and then has the model fix its latest version."""
 
     def generate(reason: str) -> str:
         nonlocal text
@@ -143,8 +152,25 @@ def _read_verdict(reply: dict[str, Any], missing: list[str]) -> Validation:
     if missing:
         checks["names_valid"] = False
         reasons.append(f"Not in the source: {', '.join(missing[:10])}.")
-    failed = [name for name, holds in checks.items() if not holds]
+    failed = [name for name, passed in checks.items() if not passed]
     if said == ACCEPT and failed:
         reasons.append(f"Not accepted, since a check failed: {', '.join(failed)}.")
     verdict = LOW_CONFIDENCE if said == ACCEPT and failed else said
     return Validation(verdict, " ".join(filter(None, reasons)), checks=checks, judge_verdict=said)
+
+
+def named_things(text: str) -> list[str]:
+    """Everything that is formatted as code, or shaped like a path, a file name or a flag."""
+    lines = [line.strip().removeprefix("$ ") for block in _CODE_BLOCK.findall(text) for line in block.split("\n")]
+    prose = _CODE_BLOCK.sub(" ", text)
+    spans = [span.strip() for span in _CODE_SPAN.findall(prose)]
+    words = (word.lstrip("\"'([*").rstrip("\"')]*.,;:!?") for word in _CODE_SPAN.sub(" ", prose).split())
+    shaped = [word for word in words if len(word) <= _MAX_NAME_CHARS and _NAME.fullmatch(word)]
+    return list(dict.fromkeys(filter(None, lines + spans + shaped)))
+
+
+def missing_names(names: list[str], source: str) -> list[str]:
+    """`npm install` is not in a source that only has `pnpm install`."""
+    plain = " ".join(source.split())
+    patterns = {name: re.escape(" ".join(name.split()).removeprefix("./")) for name in names}
+    return [name for name, pattern in patterns.items() if not re.search(rf"{pattern}(?<!\w{pattern})(?!\w)", plain)]

@@ -105,7 +105,7 @@ class VerdictCache:
 
 
 def _validation(document: str) -> Validation:
-    known = {each.name for each in fields(Validation) if each.init}
+    known = {spec.name for spec in fields(Validation) if spec.init}
     try:
         saved = {name: value for name, value in json.loads(document).items() if name in known}
         return replace(Validation(**saved), cached=True)

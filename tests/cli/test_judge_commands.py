@@ -90,7 +90,7 @@ def test_validate_exits_0_only_on_accept_and_takes_an_override(box, judged):
     judged.answer(lambda request: verdict("accept" if section(request, "text") == "good text" else "reject"))
     assert box.data("judge", "validate", "b", "--source", "c")["status"] == "validated"
     batch = box.cli("judge", "validate", "a", "b", "empty", "--source", "c", "--json")
-    assert (batch.code, [each["verdict"] for each in batch.json]) == (1, ["reject", "accept", "reject"])
+    assert (batch.code, [item["verdict"] for item in batch.json]) == (1, ["reject", "accept", "reject"])
     box.data("judge", "validate", "a", "--source", "c", "--override", "accept", "--by", "maintainer")
     run = box.cli("judge", "validate", "a", "--source", "c", "--rejudge")
     assert (run.code, "Decided by maintainer" in run.stdout, len(judged.requests)) == (0, True, 2)
@@ -127,7 +127,7 @@ def test_a_panel_of_two_vendors(box, api):
         "b=two",
     )
     result = box.data(*arguments)
-    assert ([each["overall_score"] for each in result["results"]], result["winners"]) == ([65, 85], [1])
+    assert ([item["overall_score"] for item in result["results"]], result["winners"]) == ([65, 85], [1])
     table = box.cli(*arguments).stdout
     for expected in ("1. b (2 of 2 ballots)", "25.50", "two judged its own text", "Winner: b"):
         assert expected in table

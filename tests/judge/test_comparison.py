@@ -43,7 +43,7 @@ def test_every_field_of_the_second_pass_is_unswapped():
     first, second = result.passes
     assert (second.summary, second.criteria[0]) == ("Response A wins.", first.criteria[0])
     assert (result.strengths_a, result.strengths_b) == (["one"], ["two"])
-    assert [(each.criterion, each.winner) for each in result.criteria] == [("accuracy", "A"), ("clarity", "TIE")]
+    assert [(item.criterion, item.winner) for item in result.criteria] == [("accuracy", "A"), ("clarity", "TIE")]
 
 
 def test_a_single_pass_makes_no_claim_about_bias():
@@ -58,7 +58,7 @@ def test_an_unreadable_second_pass_is_an_error_and_not_a_tie(answer):
 
 
 def standings(tournament):
-    return [(each.index, each.rank, each.wins, each.losses, each.ties, each.win_rate) for each in tournament.rankings]
+    return [(item.index, item.rank, item.wins, item.losses, item.ties, item.win_rate) for item in tournament.rankings]
 
 
 def test_a_round_robin_where_ties_share_a_rank():
@@ -109,7 +109,7 @@ def test_llmbars_recorded_judges_give_its_authors_figures(data, judged, judge, s
     model, right, agreed = connect(), [], []
     for pair in (pair for pair in rows("pairs.jsonl") if pair["subset"].endswith(subset)):
         result = compare(pair["output_1"], pair["output_2"], pair["input"], model)
-        right += [each.winner == "AB"[pair["label"] - 1] for each in result.passes]
+        right += [item.winner == "AB"[pair["label"] - 1] for item in result.passes]
         agreed.append(result.position_consistency.consistent)
         assert (result.winner == "TIE") != agreed[-1]
     assert (round(100 * sum(right) / len(right), 1), round(100 * sum(agreed) / len(agreed), 1)) == (accuracy, agreement)

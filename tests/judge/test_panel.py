@@ -20,7 +20,7 @@ def test_a_worked_example():
 
     judges = [Judge(str(offset), Scripted(ballot(offset))) for offset in (-3, 1, 2)]
     [result] = panel([Entry("post")], judges, rubric=BLOG).results
-    assert [each.contribution for each in result.contributions] == [26.4, 17.4, 17.6, 12.9, 12.6]
+    assert [item.contribution for item in result.contributions] == [26.4, 17.4, 17.6, 12.9, 12.6]
     assert (result.overall_score, result.ballots_counted) == (86.9, 3)
 
 
@@ -29,7 +29,7 @@ def test_totals_that_round_alike_are_joint_winners():
         lambda request: scores(request, 80.001 if "second" in request.user else 80 - 9 * ("third" in request.user))
     )
     result = panel([Entry("first"), Entry("second"), Entry("third")], [Judge("a", model)], rubric=BLOG)
-    assert (result.winners, [each.rank for each in result.results]) == ([0, 1], [1, 1, 3])
+    assert (result.winners, [item.rank for item in result.results]) == ([0, 1], [1, 1, 3])
 
 
 def test_only_complete_ballots_count_and_without_a_quorum_a_text_is_unscored():

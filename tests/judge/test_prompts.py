@@ -5,7 +5,7 @@ import pytest
 
 from memory import judge
 from memory.judge.validation import CHECKS, reviser
-from memory.llm.fence import FENCE_RULE, OBJECTION_RULE
+from memory.llm.prompting import FENCE_RULE, OBJECTION_RULE
 from tests.support.mock_api import Scripted, section
 
 # Each tool, and the keys of the reply that its prompt must ask for.

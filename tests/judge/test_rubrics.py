@@ -23,7 +23,7 @@ def test_the_defaults_and_the_seven_templates():
     spec = RubricSpec("qa")
     assert (spec.criteria_count, spec.strictness, spec.scale) == (5, "balanced", "1-5")
     assert len(TEMPLATES) == 7
-    assert [name for name, each in TEMPLATES.items() if each.strictness == "strict"] == ["medicalQA", "legalAnalysis"]
+    assert [name for name, item in TEMPLATES.items() if item.strictness == "strict"] == ["medicalQA", "legalAnalysis"]
     for template in TEMPLATES.values():
         model = Scripted(REPLY)
         assert generate_rubric(template, model).task_type == template.task_type

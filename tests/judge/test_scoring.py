@@ -19,7 +19,7 @@ def reply(value=5, *quotes):
 
 def test_the_toolkit_knows_nothing_of_notes(box):
     run = box.run([sys.executable, "-c", "import sys, memory.judge; print(*sys.modules)"], cwd=ROOT)
-    assert "memory.judge.panel" in run.stdout
+    assert "memory.judge.scoring" in run.stdout
     assert not re.search(r"memory\.(store|recall|curate)", run.stdout)
 
 
@@ -28,13 +28,13 @@ def test_weights_are_normalised_and_each_scale_runs_from_0_to_100():
     given = [{"criterion": name, "score": value} for name, value in (("c", 10), ("a", 2), ("b", 1))]
     result = score(TEXT, "p", Scripted({"scores": given, "overall_score": 99}), rubric=rubric)
     assert result.overall_score == 50
-    assert [(each.weight, each.max_score) for each in result.scores] == [(0.5, 3), (0.25, 5), (0.25, 10)]
+    assert [(item.weight, item.max_score) for item in result.scores] == [(0.5, 3), (0.25, 5), (0.25, 10)]
 
 
 def test_default_criteria_count_equally_and_evidence_is_asked_for_first():
     model = Scripted(lambda request: scores(request, 4))
     result = score(TEXT, "p", model, reference="100 °C")
-    assert ([each.weight for each in result.scores], result.overall_score) == ([0.25] * 4, 75)
+    assert ([item.weight for item in result.scores], result.overall_score) == ([0.25] * 4, 75)
     [request] = model.requests
     assert request.system.index('"evidence"') < request.system.index('"reasoning"') < request.system.index('"score"')
     assert (section(request, "reference_answer"), section(request, "response")) == ("100 °C", TEXT)

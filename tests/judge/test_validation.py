@@ -1,8 +1,7 @@
 import pytest
 
 from memory.judge import ModelError, UserError, VerdictCache, generate_and_validate, validate, validate_batch
-from memory.judge.names import missing_names, named_things
-from memory.judge.validation import CHECKS
+from memory.judge.validation import CHECKS, missing_names, named_things
 from tests.support.curator import verdict
 from tests.support.mock_api import Scripted, section
 
@@ -92,7 +91,7 @@ def test_a_failed_generation_is_rejected_with_no_call():
 def test_a_batch_keeps_its_order_and_its_other_results():
     model = Scripted(lambda request: OUTAGE if section(request, "text") == "b" else verdict())
     results = validate_batch([(text, SOURCE) for text in ("a", "b", "x" * 200_001, "d")], model, cache=VerdictCache())
-    assert [each.status for each in results] == ["validated", "pending", "pending", "validated"]
+    assert [item.status for item in results] == ["validated", "pending", "pending", "validated"]
 
 
 def test_an_outage_while_judging_again_keeps_the_saved_verdict():

@@ -1,26 +1,42 @@
-"""Score, compare, rank or validate any text with a model."""
+"""`memory judge`: the judging toolkit's commands, and how their results are printed."""
 
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from memory import judge
-from memory.cli import judge_tables as tables
-from memory.cli.arguments import Args, add_command, file_text, person, positive
-from memory.cli.model_run import ModelRun, add_model_options
-from memory.cli.output import as_dict, emit, tell
+from memory.cli.common import (
+    Args,
+    Commands,
+    ModelRun,
+    add_command,
+    add_model_options,
+    as_dict,
+    emit,
+    file_text,
+    indented,
+    person,
+    positive,
+    table,
+    tell,
+)
 from memory.errors import UserError
+from memory.judge import Comparison, Generated, PanelResult, Score, Tournament
 from memory.judge.calls import WORKERS, in_parallel, require_text
 from memory.judge.rubric import STRICTNESS
 from memory.judge.rubric_generation import GENERATED_SCALES
 from memory.judge.validation import reviser
 from memory.judge.verdicts import ACCEPT, STATUSES
 from memory.text.secrets import redact
+from memory.text.strings import one_line
+
+_SENTIMENT_MARKS = {"positive": "+", "negative": "-", "neutral": "="}
 
 
-def add_arguments(parent: argparse.ArgumentParser) -> None:
+def add_commands(top_level: Commands) -> None:
+    parent = top_level.add_parser("judge", description="Score, compare, rank or validate any text with a model.")
     commands = parent.add_subparsers(title="commands", metavar="COMMAND", required=True)
     runs = {"score": _score, "compare": _compare, "rank": _rank, "rubric": _rubric, "validate": _validate}
     parsers = {name: add_command(commands, name, run) for name, run in {**runs, "panel": _panel}.items()}
@@ -97,7 +113,7 @@ def _score(args: Args) -> None:
     with ModelRun(args) as run:
         model = run.connect(args.model)
         result = judge.score(text, redact(args.prompt), model, rubric=rubric, reference=next(iter(reference), None))
-        _emit(args, run, result, tables.score_lines(result))
+        _emit(args, run, result, _score_lines(result))
 
 
 def _compare(args: Args) -> None:
@@ -107,7 +123,7 @@ def _compare(args: Args) -> None:
         model = run.connect(args.model)
         run.plan(1 if args.single_pass else 2)
         result = judge.compare(a, b, redact(args.prompt), model, rubric=rubric, single_pass=args.single_pass)
-        _emit(args, run, result, tables.comparison_lines(result, args.files))
+        _emit(args, run, result, _comparison_lines(result, args.files))
 
 
 def _rank(args: Args) -> int:
@@ -118,7 +134,7 @@ def _rank(args: Args) -> int:
         run.plan(len(texts) * (len(texts) - 1) // (2 if args.single_pass else 1))
         prompt = redact(args.prompt)
         result = judge.rank(texts, prompt, model, rubric=rubric, single_pass=args.single_pass, workers=args.workers)
-        _emit(args, run, result, tables.tournament_lines(result, args.files))
+        _emit(args, run, result, _tournament_lines(result, args.files))
         failed = [match for match in result.matches if match.winner is None]
         for match in failed:
             tell(f"{args.files[match.a]} against {args.files[match.b]} was not decided: {match.reason}")
@@ -175,13 +191,13 @@ def _validate(args: Args) -> int:
             revised = in_parallel(revise, results, args.workers)
             results = [old if isinstance(new, UserError) else new for old, new in zip(results, revised)]
         data = [
-            {"file": path, **as_dict(each.validation), "attempts": len(each.attempts), "usage": run.meter.usage()}
-            | ({"text": each.text} if args.revise else {})
-            for path, each in zip(args.files, results)
+            {"file": path, **as_dict(result.validation), "attempts": len(result.attempts), "usage": run.meter.usage()}
+            | ({"text": result.text} if args.revise else {})
+            for path, result in zip(args.files, results)
         ]
-        lines = (line for pair in zip(results, args.files) for line in tables.validation_lines(*pair))
+        lines = (line for pair in zip(results, args.files) for line in _validation_lines(*pair))
         emit(args.json, data[0] if len(data) == 1 else data, lines)
-    return int(any(each.validation.verdict != ACCEPT for each in results))
+    return int(any(result.validation.verdict != ACCEPT for result in results))
 
 
 def _panel(args: Args) -> int:
@@ -189,8 +205,8 @@ def _panel(args: Args) -> int:
     authors = dict(pair.rpartition("=")[::2] for pair in args.author)
     if not set(authors) <= set(args.files):
         raise UserError("--author takes FILE=MODEL, with FILE written as in the list of texts")
-    for stranger in set(authors.values()) - set(args.model):
-        tell(f"the author {stranger} is not one of the judges, so no ballot counts as self-judging")
+    for author in set(authors.values()) - set(args.model):
+        tell(f"the author {author} is not one of the judges, so no ballot counts as self-judging")
     entries = [judge.Entry(text, authors.get(path, "")) for path, text in zip(args.files, _read(args.files))]
     rubric = judge.load_rubric(args.rubric)
     with ModelRun(args) as run:
@@ -198,8 +214,83 @@ def _panel(args: Args) -> int:
         run.plan(sum(not (args.exclude_self and name == entry.author) for entry in entries for name in args.model))
         options = {"exclude_self": args.exclude_self, "quorum": args.quorum, "workers": args.workers}
         result = judge.panel(entries, judges, rubric=rubric, prompt=redact(args.prompt), **options)
-        _emit(args, run, result, tables.panel_lines(result, args.files))
+        _emit(args, run, result, _panel_lines(result, args.files))
         for path, text in zip(args.files, result.results):
             for ballot in (ballot for ballot in text.ballots if ballot.error):
                 tell(f"{ballot.judge}'s ballot on {path} does not count: {ballot.error}")
     return int(any(text.overall_score is None for text in result.results))
+
+
+def _score_lines(result: Score) -> Iterator[str]:
+    rows = [(score.criterion, f"{score.score:g}/{score.max_score}", f"{score.weight:.0%}") for score in result.scores]
+    yield from table(("criterion", "score", "weight"), rows)
+    yield f"\nOverall: {result.overall_score:.2f} of 100"
+    yield f"Confidence: {result.confidence:.2f} (from the verified quotes; not a probability)"
+    for score in result.scores:
+        yield f"\n{score.criterion}: {score.reasoning}"
+        for item in score.evidence:
+            flag = "" if item.verified else "  (NOT IN THE TEXT)"
+            yield f'  {_SENTIMENT_MARKS[item.sentiment]} "{one_line(item.quote, 200)}"{flag}'
+        if score.improvement:
+            yield f"  To improve: {score.improvement}"
+    if result.summary:
+        yield f"\n{result.summary}"
+    improvements = [score.improvement for score in result.scores]
+    yield from (f"- {suggestion}" for suggestion in result.suggestions if suggestion not in improvements)
+
+
+def _comparison_lines(result: Comparison, files: list[str]) -> Iterator[str]:
+    names = dict(zip("AB", files))
+    yield f"Winner: {result.winner}" + (f" ({names[result.winner]})" if result.winner in names else "")
+    yield f"Confidence: {result.confidence:.2f}"
+    yield f"With the places swapped: {result.position_consistency.outcome}"
+    if result.criteria:
+        yield ""
+        rows = [(item.criterion, item.winner, item.reasoning) for item in result.criteria]
+        yield from table(("criterion", "winner", "why"), rows)
+    for side, strengths in (("A", result.strengths_a), ("B", result.strengths_b)):
+        if strengths:
+            yield f"\nStrengths of {side} ({names[side]}):"
+            yield from (f"- {strength}" for strength in strengths)
+    if result.summary:
+        yield f"\n{result.summary}"
+
+
+def _tournament_lines(result: Tournament, files: list[str]) -> list[str]:
+    rows = [
+        (row.rank, row.win_rate, row.wins, row.losses, row.ties, row.failed, files[row.index])
+        for row in result.rankings
+    ]
+    return table(("rank", "win rate", "wins", "losses", "ties", "failed", "file"), rows)
+
+
+def _validation_lines(result: Generated, path: str) -> Iterator[str]:
+    validation = result.validation
+    yield f"{path}: {validation.verdict} ({validation.status})" + ", from the cache" * validation.cached
+    if validation.override:
+        yield f"    Decided by {validation.override.by} at {validation.override.at}."
+    yield indented(validation.reasoning)
+    yield from (f"    {'pass' if passed else 'FAIL'}  {name}" for name, passed in validation.checks.items())
+    if validation.derived_confidence is not None:
+        yield f"    The source has {validation.derived_confidence:.0%} of the files and commands that it names."
+    if len(result.attempts) > 1:
+        yield f"    After {len(result.attempts)} attempts, the text reads:\n{indented(result.text, '    | ')}"
+
+
+def _panel_lines(result: PanelResult, files: list[str]) -> Iterator[str]:
+    for text in sorted(result.results, key=lambda text: text.rank or len(files) + 1):
+        ballots = f"{text.ballots_counted} of {len(text.ballots)} ballots"
+        if text.overall_score is None:
+            yield f"{files[text.index]}: unscored, with {ballots} where {text.quorum} are needed\n"
+            continue
+        yield f"{text.rank}. {files[text.index]} ({ballots})"
+        rows: list[tuple[object, ...]] = [
+            (part.criterion, f"{part.score:g}/{part.max_score}", f"{part.weight:.0%}", part.contribution)
+            for part in text.contributions
+        ]
+        rows.append(("total", "", "", text.overall_score))
+        yield from map(indented, table(("criterion", "score", "weight", "contribution"), rows))
+        yield from (f"    {ballot.judge} judged its own text." for ballot in text.ballots if ballot.self_judged)
+        yield ""
+    winners = ", ".join(files[index] for index in result.winners) or "none"
+    yield f"{'Joint winners' if len(result.winners) > 1 else 'Winner'}: {winners}"
