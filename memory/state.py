@@ -25,18 +25,23 @@ def checksum(*parts: str) -> str:
     return format(zlib.crc32("\0".join(parts).encode("utf-8", "surrogatepass")), "08x")
 
 
-def first_time(*topic: str) -> bool:
-    """True the first time that any process asks about this topic."""
-    marker = state_path("notices", checksum(*topic))
+def first_time(*topic: str, session: str = "") -> bool:
+    """True the first time that any process asks about this topic, ever or in one session."""
+    marker = session_path(session, *topic) if session else state_path("notices", checksum(*topic))
     if os.path.exists(marker):
         return False
     try:
         make_private_folder(os.path.dirname(marker))
         os.close(os.open(marker, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
     except OSError:
-        # What cannot be marked as told would be told on every prompt.
+        # A notice that cannot be marked as shown would be shown at every prompt.
         return False
     return True
+
+
+def session_path(*name: str) -> str:
+    """For a small file that is deleted a day after its last change."""
+    return state_path("cache", "sessions", checksum(*name))
 
 
 def signature(path: str) -> int:

@@ -8,15 +8,11 @@ import marshal
 import os
 import time
 
-from memory.state import checksum, signature, state_path
+from memory.state import session_path, signature
 
 # How long a change to a file that is not watched, such as Claude Code's settings, can go unnoticed.
 WATCH_SECONDS = 60
 _UNUSED_SECONDS = 86400
-
-
-def watch_path(session: str, agent: str) -> str:
-    return state_path("cache", "sessions", checksum(session, agent))
 
 
 def is_idle(event: bytes) -> bool:
@@ -24,7 +20,7 @@ def is_idle(event: bytes) -> bool:
     if name not in ("PreToolUse", "PostToolBatch"):
         return False
     try:
-        with open(watch_path(raw_field(event, "session_id"), raw_field(event, "agent_id")), "rb") as file:
+        with open(session_path(raw_field(event, "session_id"), raw_field(event, "agent_id")), "rb") as file:
             written_at, folder, root, keywords, signatures = marshal.loads(file.read())
     except (OSError, ValueError, EOFError, TypeError):
         return False
@@ -48,8 +44,8 @@ def write_watch(
         file.write(marshal.dumps((time.time(), b'"%s"' % _as_json(folder), raw_root, raw, signatures)))
 
 
-def clear_old_files(folder: str) -> None:
-    for entry in os.scandir(folder):
+def clear_old_session_files() -> None:
+    for entry in os.scandir(os.path.dirname(session_path())):
         if time.time() - entry.stat().st_mtime > _UNUSED_SECONDS:
             os.unlink(entry.path)
 

@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from typing import Any
 
 PROMPT, BEFORE_TOOL, AFTER_TOOLS, START = "prompt", "before tool", "after tools", "start"
-COMMAND, KINDS = "", ()  # TRANSITION
 _KINDS = {
     "UserPromptSubmit": PROMPT,
     "PreToolUse": BEFORE_TOOL,
@@ -18,6 +17,8 @@ _KINDS = {
     "SessionStart": START,
     "SubagentStart": START,
 }
+# The source of a prompt that stands in for the start of its session.
+MISSED_START = "missed start"
 # PostToolBatch has no flag for either. A shell command's result and a denied call's result start this way.
 FAILURE_OPENING, DENIAL_OPENING = "Exit code ", "PreToolUse:"
 
@@ -89,7 +90,7 @@ def parse_event(payload: dict[str, Any]) -> Event:
         folder=_text(payload, "cwd") or launch_folder or os.getcwd(),
         launch_folder=launch_folder or "",
         session=_text(payload, "session_id") or _text(payload, "transcript_path"),
-        agent=_text(payload, "agent_id"),
+        agent=_text(payload, "agent_id").replace("\0", ""),
         transcript=_text(payload, "transcript_path"),
         prompt=_text(payload, "prompt") or _text(payload, "user_prompt"),
         prompt_id=_text(payload, "prompt_id"),

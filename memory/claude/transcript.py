@@ -34,7 +34,11 @@ def joined(earlier: Turn, later: Turn) -> Turn:
 def parse_record(line: bytes) -> Record:
     """A line that is damaged, half written or too long is an empty record."""
     try:
-        record = parse_json(line.decode("utf-8-sig", "replace")) if 0 < len(line) <= MAX_LINE_BYTES else {}
+        record = (
+            parse_json(line.decode("utf-8", "replace").removeprefix("\ufeff"))
+            if 0 < len(line) <= MAX_LINE_BYTES
+            else {}
+        )
     except UserError:
         return {}
     return record if isinstance(record, dict) else {}

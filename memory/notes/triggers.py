@@ -7,7 +7,7 @@ import time
 from math import comb
 
 from memory.text.globs import MAX_PATTERN_CHARS, covers, longest_literal, pattern_problem
-from memory.text.shell import Command, commands_in, may_be_option_value, program_name
+from memory.text.shell import Command, commands_in, may_be_option_value, name_and_version, program_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,14 +23,14 @@ _REGEX_TOKEN = r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?[:=!<]*|(?:[*+?]|\{\d*,?\d*\
 # A model's `before` needs a subcommand for these programs, and may not name these tools.
 _COMMON_PROGRAMS = frozenset(
     "git gh cd ls cat echo grep rg sed find head tail mkdir cp mv rm sudo sh bash npm npx pnpm yarn bun node python uv"
-    " go cargo dotnet make docker edit write agent task glob powershell".split()
+    " go cargo dotnet gradle gradlew mvn make docker edit write agent task glob powershell".split()
 )
 _COMMON_COMMANDS = frozenset(
-    ("git status", "git diff", "git log", "git show", "git add", "npm run", "pnpm run", "bun run", "uv run")
+    ("git status", "git diff", "git log", "git show", "git add", "npm run", "pnpm run", "uv run", "python -m")
 )
 _COMMON_OUTPUT = frozenset(
     "a an the is no not of to or such error errors failed failure fail fatal warning exception traceback exit code"
-    " status found file directory command test tests build cannot invalid unknown ok".split()
+    " status found file directory command test tests build cannot invalid unknown ok permission denied timed out".split()
 )
 # A model's `files` may not cover every source file of one of these languages.
 _SOURCE_ENDINGS = "py js jsx ts tsx go rs rb java kt cs c cpp php swift md".split()
@@ -79,8 +79,10 @@ def is_too_broad(field: str, value: str) -> bool:
         return is_wild or plain in _COMMON_PROGRAMS | _COMMON_COMMANDS
     if field == "files":
         return any(covers([value], f"src/any.{ending}") for ending in _SOURCE_ENDINGS)
-    words = re.findall(r"\w+", (_required_text(value) if regex_in(value) else value).lower())
-    return sum(len(word) for word in words if word not in _COMMON_OUTPUT and not word.isdigit()) < 4
+    words = re.findall(r"\w+", _required_text(value))
+    # One word is too little, unless it is a code such as EADDRINUSE or TS2345, or a long name.
+    is_plain_word = len(words) == 1 and bool(re.fullmatch("[A-Za-z]{1,15}", words[0])) and not words[0].isupper()
+    return is_plain_word or sum(len(word) for word in words if word.lower() not in _COMMON_OUTPUT) < 4
 
 
 def prefix_words(prefix: str) -> list[str]:
@@ -102,8 +104,7 @@ def starts_command(prefix: list[str], command: Command) -> bool:
     if not prefix or ("--help" in words and "--help" not in prefix):
         return False
     places = range(len(words)) if len(prefix) > 1 and not command.is_passive else command.programs
-    program = program_name(prefix[0])
-    starts = [at for at in places if _wildcard_match(program, program_name(words[at]))]
+    starts = [at for at in places if _is_same_program(prefix[0], words[at])]
     return any(_has_arguments(words[at + 1 :], prefix[1:]) for at in starts[:MAX_VALUES])
 
 
@@ -133,7 +134,9 @@ def _problem(field: str, value: str, is_trusted: bool) -> str:
     if field == "before":
         return _prefix_problem(prefix_words(value))
     if field == "files":
-        return pattern_problem(value)
+        if value.startswith("~") or ".." in value.split("/"):
+            return "a pattern starts at the project's root, and stays inside it"
+        return pattern_problem(value) and f"it {pattern_problem(value)}"
     expression = regex_in(value)
     try:
         re.compile(expression)
@@ -153,6 +156,13 @@ def _prefix_problem(words: list[str]) -> str:
     if len(commands) != 1 or len(commands[0].words) != len(words):
         return "give the start of one command, without pipes, redirections or brackets"
     return ""
+
+
+def _is_same_program(wanted: str, word: str) -> bool:
+    """python3 is also python and python3.12, but not python2."""
+    (wanted_name, wanted_version), (name, version) = name_and_version(wanted), name_and_version(word)
+    shorter, longer = sorted((wanted_version, version), key=len)
+    return _wildcard_match(wanted_name, name) and (not shorter or f"{longer}.".startswith(f"{shorter}."))
 
 
 def _has_arguments(arguments: list[str], wanted: list[str]) -> bool:

@@ -38,9 +38,6 @@ class EventRecord(NamedTuple):
     output_tokens: int
 
 
-PromptRecord = EventRecord  # TRANSITION
-
-
 class History:
     def __init__(self, project: Project) -> None:
         self._database, self._project = open_activity(wait=10), project.main_root

@@ -6,7 +6,16 @@ import os
 import time
 from collections import namedtuple
 
-from memory.claude.events import AFTER_TOOLS, BEFORE_TOOL, FAILURE_OPENING, PROMPT, START, hook_output, parse_event
+from memory.claude.events import (
+    AFTER_TOOLS,
+    BEFORE_TOOL,
+    FAILURE_OPENING,
+    MISSED_START,
+    PROMPT,
+    START,
+    hook_output,
+    parse_event,
+)
 from memory.claude.prompts import terminal_text, users_words
 from memory.library import PROMPT as AT_A_PROMPT
 from memory.library import QUICK, Library
@@ -26,8 +35,8 @@ from memory.recall.session import (
     remember_caller,
 )
 from memory.recall.trace import log, record
-from memory.state import make_private_folder
-from memory.watch import clear_old_files, watch_path, write_watch
+from memory.state import first_time, make_private_folder, session_path
+from memory.watch import clear_old_session_files, write_watch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,7 +71,7 @@ def handle(payload: dict[str, Any]) -> dict[str, object]:
         judge = hook_judge(config)
 
     session = StoredSession(event)
-    result = recall(event, library, session, judge)
+    result = recall(_with_missed_start(event, library), library, session, judge)
     record(event, result, library.project, session, (time.perf_counter() - started) * 1000)
     _update_watch(event, result, library, session)
     if config["debug"]:
@@ -123,9 +132,17 @@ def try_start(library: Library) -> Result:
     return recall(parse_event({"hook_event_name": "SessionStart"}), library, Session())
 
 
+def _with_missed_start(event: Event, library: Library) -> Event:
+    """A first index may be unfinished when a session starts. Its prompts then bring the pinned notes."""
+    if event.kind == START and not event.agent and library.gaps():
+        first_time(MISSED_START, session=event.session)
+    is_due = event.kind == PROMPT and os.path.exists(session_path(event.session, MISSED_START))
+    return event._replace(source=MISSED_START) if is_due else event
+
+
 def _match_triggers(event: Event, library: Library) -> list[Choice]:
     # At a prompt only an attached file can fire a trigger, and most prompts need not load the code that matches them.
-    if event.kind == PROMPT and "@" not in event.prompt:
+    if event.kind == PROMPT and "@" not in event.prompt and event.source != MISSED_START:
         return []
     from memory.recall.triggers import triggered_by
 
@@ -137,9 +154,7 @@ def _search_prompt(event: Event, library: Library, session: Session, judge: Judg
     if not prompt:
         return []
     judge = judge if config["retrieval.max_inject"] else None
-    shows_turns = judge and config["retrieval.judge.include_conversation_context"]
-    judged_turns = config["retrieval.judge.context_turns"] if shows_turns else 0
-    turns = session.recent_turns(max(RECENT_TURNS, judged_turns))
+    turns = session.recent_turns(max(RECENT_TURNS, config["retrieval.judge.context_turns"] if judge else 0))
     seen = session.update(lambda seen, _: seen.versions()) if judge else frozenset()
 
     query = query_for_prompt(prompt, turns[-RECENT_TURNS:], terminal_text(event.prompt))
@@ -154,8 +169,7 @@ def _search_prompt(event: Event, library: Library, session: Session, judge: Judg
         settled = seen | {choice.note.version for choice in choices if choice.feedback}
         candidates = [choice for choice in choices if choice.note.version not in settled]
         terms = {**dict.fromkeys(query.weights, 0.0), **found.terms}
-        shown_turns = turns[-judged_turns:] if judged_turns else []
-        verdict = judge(Question(prompt, event.prompt, shown_turns, candidates, terms, settled, library))
+        verdict = judge(Question(prompt, event.prompt, turns, candidates, terms, settled, library))
     if verdict:
         choices = _after_verdict(choices, verdict, seen, config)
     return [Searched("prompt", "", found, choices, verdict)]
@@ -217,13 +231,13 @@ def _subject_of(event: Event, searched: Searched, choices: list[Choice]) -> tupl
 
 def _update_watch(event: Event, result: Result, library: Library, session: StoredSession) -> None:
     """Let the coming tool events exit early, unless the end of this reply has work to do."""
-    path = watch_path(event.session, event.agent)
+    path = session_path(event.session, event.agent)
     has_task = event.agent and library.config["retrieval.moments.subagent"] and not session.seen.state(TASK_SEARCH)
     try:
         if result.blocks and os.path.exists(path):
             os.unlink(path)
         elif event.kind == START:
-            clear_old_files(os.path.dirname(path))
+            clear_old_session_files()
         elif event.kind == AFTER_TOOLS and not (has_task or session.has_failed):
             _write_watch(path, event, library)
     except OSError:

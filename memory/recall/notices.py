@@ -43,9 +43,15 @@ def screen_messages(event: Event, library: Library, result: Result | None) -> li
         messages += _rules_left_out(result)
     if result and result.verdict and result.verdict.notice:
         messages.append(result.verdict.notice)
-    # Problems wait until the user is looking.
+    if event.calls and library.was_used:
+        messages += [gap for gap in library.gaps() if first_time(gap, session=event.session)]
+    # Other problems wait until the user is looking.
     if event.kind == PROMPT:
-        messages += [*_problems(library), *_switched_off(library), *take_notices(library.project.launch.main_root)]
+        messages += [
+            *_problems(event, library),
+            *_switched_off(library),
+            *take_notices(library.project.launch.main_root),
+        ]
     # Under `claude -p` nobody would see what is said only once.
     is_seen = not os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
     if result and event.kind == START and event.source == "startup" and is_seen:
@@ -87,16 +93,18 @@ def _rules_left_out(result: Result) -> Iterator[str]:
             yield notice.format(_names(notes))
 
 
-def _problems(library: Library) -> list[str]:
-    """Each goes to stderr every time. The screen gets it once, and again when its file changes."""
-    problems = dict.fromkeys(library.config.problems, 0)
-    if library.was_used:
-        problems |= library.notices()
+def _problems(event: Event, library: Library) -> list[str]:
+    """Each goes to stderr every time, and to the screen once, or once in each session if it stops recall."""
+    problems = {str(problem): event.session * problem.stops_recall for problem in library.config.problems}
+    # A stamp changes with the file, so that a problem is shown again after an attempt to fix it.
+    stamps = library.notices() if library.was_used else {}
+    problems |= dict.fromkeys(stamps, "")
     if os.environ.get("CLAUDE_PLUGIN_OPTION_API_KEY") and not library.config["retrieval.judge.enabled"]:
-        problems[_IDLE_KEY] = 0
+        problems[_IDLE_KEY] = ""
     for problem in problems:
         warn(problem)
-    new = [problem for problem in list(problems)[:_MOST_PROBLEMS] if first_time(f"{problem}{problems[problem] or ''}")]
+    first = list(problems.items())[:_MOST_PROBLEMS]
+    new = [text for text, session in first if first_time(f"{text}{stamps.get(text) or ''}", session=session)]
     return new + (library.gaps() if library.was_used else [])
 
 

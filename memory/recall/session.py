@@ -11,7 +11,7 @@ from memory.activity import open_activity
 from memory.claude import transcript
 from memory.claude.events import PROMPT, START
 from memory.errors import UserError, warn
-from memory.state import checksum, make_private_folder, state_path
+from memory.state import make_private_folder, session_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -194,22 +194,18 @@ def remember_caller(event: Event) -> None:
     """An MCP server is not told the folder that a call comes from, but PreToolUse is."""
     for call in event.calls:
         if call.tool.startswith("mcp__") and "memory-recall" in call.tool:
-            make_private_folder(os.path.dirname(_caller_path(call.id)))
-            with open(_caller_path(call.id), "w", encoding="utf-8") as file:
+            make_private_folder(os.path.dirname(session_path(call.id)))
+            with open(session_path(call.id), "w", encoding="utf-8") as file:
                 file.write(event.folder)
 
 
 def caller_folder(call_id: str) -> str:
     """Claude's folder when it made this call to our MCP server, or "" if no hook saw the call."""
     try:
-        with open(_caller_path(call_id), encoding="utf-8") as file:
+        with open(session_path(call_id), encoding="utf-8") as file:
             return file.read()
     except OSError:
         return ""
-
-
-def _caller_path(call_id: str) -> str:
-    return state_path("cache", "sessions", f"{checksum(call_id)}.caller")
 
 
 def _load(db: sqlite3.Connection, condition: str, *values: str) -> dict[Subject, Fact]:

@@ -7,7 +7,7 @@ import re
 import time
 from collections import namedtuple
 
-from memory.claude.events import BEFORE_TOOL, PROMPT, START, Call, Event
+from memory.claude.events import BEFORE_TOOL, MISSED_START, PROMPT, START, Call, Event
 from memory.errors import UserError
 from memory.files import read_text
 from memory.notes.triggers import count_matches, names_tool, prefix_words, starts_command, values_of
@@ -57,7 +57,7 @@ def triggered_by(event: Event, library: Library) -> list[Choice]:
 
 def _probes(event: Event, project: Project) -> Iterator[Probe]:
     # A forked session has its parent's pinned notes, and the event does not say who the parent is.
-    if event.kind == START and (event.agent or event.source != "fork"):
+    if (event.kind == START and (event.agent or event.source != "fork")) or event.source == MISSED_START:
         yield Probe(Trigger("pinned"), "pinned", "", lambda note, deadline: True)
     if event.kind == PROMPT:
         yield from (_file_probe(Trigger("files", "", path), project) for path in _attached_files(event))

@@ -111,10 +111,15 @@ def from_powershell(script: str) -> str:
 
 
 def program_name(word: str) -> str:
-    """Without its folder, ending or version: /usr/bin/pip3, pip.exe and pip@latest are all pip."""
+    return name_and_version(word)[0]
+
+
+def name_and_version(word: str) -> tuple[str, str]:
+    """Without a folder, an ending or a package's tag: /usr/bin/pip3, pip.exe and pip@latest all have the name pip."""
     name = word.replace("\\", "/").rpartition("/")[2].partition("@")[0]
-    name = name.removesuffix(".exe").removesuffix(".cmd").removesuffix(".bat")
-    return name.rstrip("0123456789.") or name or word
+    name = name.removesuffix(".exe").removesuffix(".cmd").removesuffix(".bat") or word
+    bare = name.rstrip("0123456789.") or name
+    return bare, name[len(bare) :]
 
 
 def may_be_option_value(words: list[str], at: int) -> bool:

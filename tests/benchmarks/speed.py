@@ -8,6 +8,7 @@ import argparse
 import itertools
 import json
 import random
+import re
 import statistics
 import subprocess
 import sys
@@ -43,6 +44,10 @@ def run(argv, project, home, stdin=b"", root=ROOT):
     return time.perf_counter() - started, output
 
 
+def line(record):
+    return json.dumps(record, separators=(",", ":")) + "\n"
+
+
 def split_off_peak(watched_output):
     """What a process under WATCHER printed, and its peak memory in megabytes."""
     output, _, peak = watched_output.rpartition(b" ")
@@ -55,14 +60,17 @@ class Plugin:
     def __init__(self, root, project):
         self.root, self.project, self.home = root, project, Path(tempfile.mkdtemp(dir=project.parent))
         self.hooks = json.loads((root / "hooks.json").read_text())["hooks"]
-        self.reindex_seconds = run([sys.executable, "-m", "memory", "reindex"], project, self.home, root=root)[0]
+        self.reindex_seconds = self.reindex()
+
+    def reindex(self):
+        return run([sys.executable, "-m", "memory", "reindex"], self.project, self.home, root=self.root)[0]
 
     def fire(self, name, under=(), **fields):
         """A result of `run` for each hook that the event starts."""
         place = {"session_id": "s", "cwd": str(self.project), "transcript_path": str(self.project / "talk.jsonl")}
         event, results = json.dumps({**place, "hook_event_name": name, **fields}).encode(), []
         for group in self.hooks[name]:
-            if "matcher" not in group or fields["tool_name"] in group["matcher"].split("|"):
+            if "matcher" not in group or re.search(group["matcher"], fields["tool_name"]):
                 args = (arg.replace("${CLAUDE_PLUGIN_ROOT}", str(self.root)) for arg in group["hooks"][0]["args"])
                 results.append(run([*under, sys.executable, *args], self.project, self.home, event, self.root))
         return results
@@ -80,7 +88,7 @@ def write_notes(project, writer, count):
     for number in range(count - 1):
         text = f"---\ndescription: {writer.text(12)}\n---\n{writer.text(150)}\n"
         (project / f".memory/note-{number}.md").write_text(text)
-    (project / ".memory/asking.md").write_text("---\nfiles: db/*.sql\nbefore: make schema\n---\nEdit the model.\n")
+    (project / ".memory/rule.md").write_text("---\nfiles: db/*.sql\nbefore: make schema\n---\nEdit the model.\n")
     # A file that has only just been written is read again on every event.
     time.sleep(0.1)
 
@@ -88,19 +96,21 @@ def write_notes(project, writer, count):
 def measure_prompts(project, writer, size, args):
     plugin, other = Plugin(ROOT, project), args.against and Plugin(args.against.resolve(), project)
 
-    def add_tool_output(records):
+    def add_turn(records):
         with (project / "talk.jsonl").open("a") as file:
-            file.writelines(itertools.repeat(json.dumps(TOOL_RESULT) + "\n", records))
+            file.write(line({"type": "user", "message": {"content": writer.text(15)}}))
+            file.writelines(itertools.repeat(line(TOOL_RESULT), records))
+            file.write(line({"type": "assistant", "message": {"content": writer.text(60)}}))
 
     def next_prompt(number):
         """One in four is about a note, and takes the longer path that injects it."""
         wanted = (project / f".memory/note-{writer.random.randrange(size - 1)}.md").read_text().split()[2:8]
         return writer.text(8) if number % 4 else " ".join(wanted)
 
-    add_tool_output(args.transcript_mb * 20)
+    add_turn(args.transcript_mb * 20)
     hooks, floors, others = [], [], []
     for number in range(args.prompts):
-        add_tool_output(4)
+        add_turn(4)
         prompt = next_prompt(number)
         hooks += plugin.fire("UserPromptSubmit", prompt=prompt)
         floors.append(plugin.floor())
@@ -118,27 +128,33 @@ def measure_prompts(project, writer, size, args):
     }
     if other:
         figures["over the other"] = statistics.median(ours / theirs[0] for ours, theirs in zip(times, others))
+        reindexes = [(plugin.reindex(), other.reindex()) for _ in range(3)]
+        figures["reindex over the other"] = statistics.median(ours / theirs for ours, theirs in reindexes)
     return figures
 
 
 def measure_rounds(project, writer, size, args):
     """For tool rounds that no note is about: all their hooks together, over the floor."""
     plugin = Plugin(ROOT, project)
-    [(_, output)] = plugin.fire("PostToolUse", tool_name="Read", tool_input={"file_path": "db/a.sql"})
-    if b"<memory " not in output:
+
+    def play(tool, given, output):
+        call = {"tool_name": tool, "tool_input": given}
+        batch = [{**call, "tool_response": output}]
+        return plugin.fire("PreToolUse", **call) + plugin.fire("PostToolBatch", tool_calls=batch)
+
+    if not any(b"<memory " in output for _, output in play("Read", {"file_path": "db/a.sql"}, "1\tselect 1")):
         sys.exit("a file did not bring its note, so the times mean nothing")
-    command = {"tool_name": "Bash", "tool_input": {"command": "ls -l src"}}
     rounds = {
-        "command": ("PostToolUse", command),
-        "file": ("PostToolUse", {"tool_name": "Read", "tool_input": {"file_path": "src/tax_table.py"}}),
-        "failure": ("PostToolUseFailure", {**command, "error": f"Exit code 1\nError: {writer.text(8)}"}),
+        "read": ("Read", {"file_path": "src/tax_table.py"}, "1\tx = 1"),
+        "command": ("Bash", {"command": "ls -l src"}, "tax_table.py"),
+        "edit": ("Edit", {"file_path": "src/tax_table.py", "old_string": "1", "new_string": "2"}, "Updated."),
+        "failure": ("Bash", {"command": "make"}, f"Exit code 1\nError: {writer.text(8)}"),
     }
 
-    def over_floor(ending, call):
-        results = plugin.fire("PreToolUse", **call) + plugin.fire(ending, **call)
-        return sum(seconds for seconds, _ in results) / plugin.floor()
+    def over_floor(call):
+        return sum(seconds for seconds, _ in play(*call)) / plugin.floor()
 
-    return {name: statistics.median(over_floor(*each) for _ in range(args.prompts)) for name, each in rounds.items()}
+    return {name: statistics.median(over_floor(call) for _ in range(args.prompts)) for name, call in rounds.items()}
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import pytest
 
 from memory.claude import transcript
 from memory.claude.prompts import terminal_text, users_words
-from memory.claude.records import turn_in
+from memory.claude.transcript import turn_in
 from tests.support.session import Session
 
 PROMPT = "why is the quokka exporter flaky"
@@ -35,15 +35,12 @@ def test_a_rewind_takes_back_only_what_followed_it(talk):
     assert [talk.say(prompt).ids for prompt in (PROMPT, "do wombat invoices round down?")] == [["exporter"], []]
 
 
-def test_a_side_branch_of_a_live_turn_counts(box, talk):
-    run = talk.fire("UserPromptSubmit", prompt=PROMPT)
-    talk.turn("user", "hello")
-    call = talk.turn("assistant", "Running it.")
-    talk.note_down(run)
+def test_a_side_branch_of_a_live_turn_takes_nothing_back(talk):
+    run, call = talk.say(PROMPT), talk.leaves[None]
+    talk.write_context(run)
     talk.leaves[None] = call
     talk.turn("assistant", "Done.")
-    (box.state / "activity.db").unlink()
-    assert talk.say(PROMPT).ids == []
+    assert (run.ids, talk.say(PROMPT).ids) == (["exporter"], [])
 
 
 def test_both_readers_find_exactly_the_live_turns_of_any_tree(box, monkeypatch):
@@ -67,7 +64,7 @@ def test_both_readers_find_exactly_the_live_turns_of_any_tree(box, monkeypatch):
 
 
 def test_a_parent_that_is_missing_is_not_guessed(talk):
-    talk.say("hello", "The quokka exporter is flaky. Shall I mend it?")
+    talk.say("hello", "The quokka exporter is flaky. Shall I fix it?")
     talk.leaves[None] = "a record of another file"
     talk.say("hello again", "Shall I begin?")
     assert [turn.text for turn in transcript.recent_turns(str(talk.transcript), 9)] == ["hello again", "Shall I begin?"]

@@ -5,8 +5,7 @@ import pytest
 
 from memory.claude import transcript
 from memory.claude.prompts import users_words
-from memory.claude.records import turn_in
-from memory.claude.transcript import recent_turns, records_from
+from memory.claude.transcript import recent_turns, records_from, turn_in
 from memory.text.strings import visible
 from tests.support.noise import noise
 from tests.support.sandbox import ROOT, Chat

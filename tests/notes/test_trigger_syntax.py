@@ -67,7 +67,7 @@ def test_ordinary_triggers_have_no_problem():
             ["git push", "alembic", "mcp__forge__merge*"],
         ),
         ("files", ["**", "**/*", "src/**", "*.py", "**/*.{ts,tsx}"], ["db/migrations/**", "package.json", "*.sql"]),
-        ("errors", ["error", "Exit code 1", "not found", "/.+/"], ["EADDRINUSE", "lock file is stale"]),
+        ("errors", ["error", "Exit code 1", "not found", "TypeError", "/.+/"], ["EADDRINUSE", "lock file is stale"]),
     ],
 )
 def test_which_of_a_models_triggers_are_too_broad(field, broad, narrow):
@@ -89,6 +89,7 @@ def test_every_match_has_its_keyword():
     assert matched > 100
 
 
+@pytest.mark.filterwarnings("ignore::FutureWarning")
 def test_no_value_raises():
     rng = random.Random(6)
     for _ in range(300):

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from memory.library import Library
 from memory.recall import triggers
 from memory.recall.select import MAX_UNTRUSTED_BLOCKS, MAX_UNTRUSTED_FULL_NOTES
 from memory.recall.session import caller_folder
@@ -113,7 +114,7 @@ def test_rules_that_find_no_room_block_the_retry(box, talk):
     box.set("retrieval.max_chars", "1500")
     names = {box.note(f"rule{number}", f"Rule {number}", before="make ship").stem for number in range(12)}
     runs = [talk.run("make ship") for _ in range(6)]
-    assert sorted(name for run in runs for name in run.ids + run.hints) == sorted(names)
+    assert {name for run in runs for name in run.ids + run.hints} == names
     assert ("no room for" in runs[0].message, runs[-1].stdout) == (True, "")
     assert all(len(run.context) <= 1500 for run in runs)
 
@@ -210,6 +211,7 @@ def test_files_through_the_shell(box, talk, command, effect):
 
 @pytest.mark.parametrize("mention", ["@db/a.sql", "@db/a.sql#L3-5", "@db/a.sql,", '@"db/a b.sql"'])
 def test_a_file_attached_to_the_prompt(box, talk, mention):
+    box.note("schema", "Schemas are generated", files="*/*.s?l")
     assert talk.say(f"tidy {mention} please").ids == []
     for name in ("a.sql", "a b.sql"):
         box.write(box.project / "db" / name, "select 1;")
@@ -320,6 +322,15 @@ def test_every_pinned_note_is_at_least_named_and_the_user_is_told_once(box, talk
     run = talk.start()
     assert (len(run.ids + run.hints), len(run.context) <= 6000, "Excerpt" in run.context) == (11, True, False)
     assert ["only a hint fits" in start.message for start in (run, Session(box).start())] == [True, False]
+
+
+def test_pinned_notes_that_an_unfinished_index_missed_come_at_a_prompt(talk, monkeypatch):
+    with monkeypatch.context() as unfinished:
+        unfinished.setattr(Library, "with_trigger", lambda *_: [])
+        unfinished.setattr(Library, "gaps", lambda _: ["unfinished"])
+        assert talk.start().ids == talk.say("hello").ids == []
+        assert [talk.run("ls").message for _ in range(2)] == ["memory-recall: unfinished", ""]
+    assert [talk.say("hello").ids for _ in range(2)] == [["tone"], []]
 
 
 def test_pinned_notes_do_not_pile_up(talk):

@@ -85,6 +85,7 @@ def test_a_mention_is_not(script):
         ("\u201cpip3 install\u201d", "pip install x", "pipx install x"),
         ("Bash(make deploy-*)", "make deploy-web", "make deploy"),
         ("kubectl -n prod delete", "kubectl delete pod -n prod", "kubectl -n test delete pod"),
+        ("python2", "python2.7 a.py", "python3 a.py"),
         ("git diff", "git diff main", "echo git diff"),
         ("sudo", "sudo ls", "ls sudo"),
     ],

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from memory.errors import UserError
-from memory.system.atomic import exclusively, write_atomically
+from memory.files import exclusively, write_atomically
 from tests.support.server import Server
 
 only_on_windows = pytest.mark.skipif(sys.platform != "win32", reason="elsewhere an open file stops nobody")

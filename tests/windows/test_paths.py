@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from memory.claude.folders import project_folder
+from memory.claude.settings import project_folder
 from tests.support.session import Session
 
 only_on_windows = pytest.mark.skipif(sys.platform != "win32", reason="these are paths only on Windows")

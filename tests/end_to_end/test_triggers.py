@@ -1,7 +1,8 @@
-"""Each moment in the real client, judged by what the endpoint receives."""
+"""Each trigger in the real client, judged by what the endpoint receives."""
 
 import pytest
 
+from tests.support.client import Client
 from tests.support.mock_api import ToolCall, ToolUse
 
 pytestmark = pytest.mark.outside_program
@@ -26,17 +27,27 @@ def test_a_failure_and_a_file(box, client):
     assert counts == [(0, 0), (1, 0), (1, 0), (1, 1), (1, 1)]
 
 
-def test_a_held_command_does_not_run_until_it_is_retried(box, client):
-    stamp, existed = box.project / "stamp", []
+@pytest.mark.parametrize("version", ["current", "old"])
+def test_a_blocked_command_does_not_run_until_it_is_retried(box, api, version):
+    client, stamp, states = Client(box, api, version), box.project / "stamp", []
 
     def retry(request):
-        existed.append(stamp.exists())
+        states.append((stamp.exists(), request.whole.count("SIGN-IT-FIRST")))
         return ToolUse("true && touch stamp")
 
     client.api.answer(ToolUse("true"), retry, retry, "Done.")
     assert client.ask("go", *ALLOWED).whole.count("SIGN-IT-FIRST") == 1
-    assert (existed, stamp.exists()) == ([False, False], True)
-    assert list((box.state / "cache").glob("*.watch"))
+    assert (states, stamp.exists()) == ([(False, 0), (False, 1)], True)
+
+
+def test_an_edit_is_blocked_for_avoided_text_and_output_brings_its_note(box, client):
+    box.note("logging", "Use the logger", "NO-PRINTS", avoid="print_debug")
+    box.note("disk", "Prune old layers", "PRUNE-THEM", errors="no space left")
+    box.write(box.project / "build.sh", "echo 'write failed: no space left'; exit 1")
+    write = ToolCall("Write", {"file_path": str(box.project / "a.py"), "content": "print_debug(1)"})
+    client.api.answer(write, ToolUse("sh build.sh | tail -1"), "Done.")
+    last = client.ask("go", *ALLOWED, "Write").whole
+    assert (last.count("NO-PRINTS"), last.count("PRUNE-THEM"), (box.project / "a.py").exists()) == (1, 1, False)
 
 
 def test_a_pinned_note_at_the_start_and_after_compaction(box, client):

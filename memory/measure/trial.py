@@ -1,3 +1,0 @@
-# forwarding
-# ruff: noqa
-from memory.recall.hook import try_prompt as try_prompt

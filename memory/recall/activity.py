@@ -1,3 +1,0 @@
-# forwarding
-# ruff: noqa
-from memory.activity import open_activity as Activity
