@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from memory.notes.annotations import about, subject_of
+from memory.notes.annotations import find_annotation, was_part_of
 from memory.text.tokens import tokenize
 
 TYPE_CHECKING = False
@@ -21,7 +21,10 @@ _MAX_CUES_OF_A_LOG = 100
 
 def annotate_file(notes: list[Note], by_anchor: dict[str, Annotation]) -> list[tuple[Note, Annotation]]:
     """Each note of one file with its annotation applied, and that annotation."""
-    return [(with_annotation(note, annotation), annotation) for note, annotation in annotated(notes, by_anchor)]
+    annotations = [find_annotation(note, by_anchor)[1] if by_anchor else {} for note in notes]
+    if notes and notes[0].is_log:
+        annotations[1:] = _passed_to_entries(notes[0], annotations[0], notes[1:], annotations[1:])
+    return [(with_annotation(note, annotation), annotation) for note, annotation in zip(notes, annotations)]
 
 
 def with_annotation(note: Note, annotation: Annotation) -> Note:
@@ -66,32 +69,38 @@ def inherit_triggers(note: Note, replaced: list[Note]) -> Note:
     return note._replace(model_triggers=tuple(sorted(by_model)), inherits_from_repository=is_untrusted, **triggers)
 
 
-def annotated(notes: list[Note], by_anchor: dict[str, Annotation]) -> list[tuple[Note, Annotation]]:
-    # An entry's anchor changes when a namesake comes or goes, but its text does not.
-    gone = by_anchor.keys() - {note.anchor for note in notes}
-    by_subject = {by_anchor[anchor].get("subject"): by_anchor[anchor] for anchor in gone}
-    pairs = [
-        (note, about(note, by_anchor.get(note.anchor) or (by_subject.get(subject_of(note), {}) if gone else {})))
-        for note in notes
-    ]
-    if notes and notes[0].is_log:
-        (whole, annotation), *entries = pairs
-        cues = [*whole.cues, *whole.keywords, *annotation.get("cues", [])]
-        return [(whole, annotation), *_with_cues(entries, cues[:_MAX_CUES_OF_A_LOG])]
-    return pairs
+def _passed_to_entries(log: Note, of_log: Annotation, entries: list[Note], own: list[Annotation]) -> list[Annotation]:
+    """The entries' annotations, with what was said about the whole file, perhaps before it grew into a log."""
+    passed = [dict(annotation) for annotation in own]
+    feedback, subject = of_log.get("feedback", []), of_log.get("subject")
+    wrong = [said for said in feedback if said["verdict"] == "wrong"]
+    if wrong or "triggers" in of_log:
+        for entry, annotation in zip(entries, passed):
+            # Not for entries that were written since, where the fingerprint can tell.
+            if not subject or subject["is_cut"] or was_part_of(entry, subject):
+                annotation["feedback"] = [*wrong, *annotation.get("feedback", ())]
+                annotation["triggers"] = {**of_log.get("triggers", {}), **annotation.get("triggers", {})}
+    # On every entry, a cue or a missed prompt would tell none apart.
+    cues = [*log.cues, *log.keywords, *of_log.get("cues", ())][:_MAX_CUES_OF_A_LOG]
+    missed = [said for said in feedback if said["verdict"] != "wrong"]
+    closest = _closest_entries(entries, [*cues, *(said["prompt"] for said in missed)])
+    for cue in cues:
+        passed[closest[cue]]["cues"] = [*passed[closest[cue]].get("cues", ()), cue]
+    for said in missed:
+        annotation = passed[closest[said["prompt"]]]
+        annotation["feedback"] = [said, *annotation.get("feedback", ())]
+    return passed
 
 
-def _with_cues(entries: list[tuple[Note, Annotation]], cues: list[str]) -> list[tuple[Note, Annotation]]:
-    """A cue for the whole file goes to the entry that shares most with it. On all of them it would tell none apart."""
-    if not cues:
-        return entries
-    wanted = {cue: set(tokenize(cue)) for cue in cues}
-    every_term = set().union(*wanted.values())
-    held = [every_term.intersection(tokenize(note.body)) for note, _ in entries]
-    holders = Counter(term for terms in held for term in terms)
-    for cue, terms in wanted.items():
-        shares = [sum(1 / holders[term] for term in terms & each) for each in held]
-        best = shares.index(max(shares))
-        note, annotation = entries[best]
-        entries[best] = note, {**annotation, "cues": [*annotation.get("cues", []), cue]}
-    return entries
+def _closest_entries(entries: list[Note], texts: list[str]) -> dict[str, int]:
+    """For each text, the position of the entry that shares the most and the rarest terms with it."""
+    if not texts:
+        return {}
+    wanted = {text: set(tokenize(text)) for text in texts}
+    all_wanted = set().union(*wanted.values())
+    shared = [all_wanted.intersection(tokenize(entry.own_body)) for entry in entries]
+    uses = Counter(term for terms in shared for term in terms)
+    return {
+        text: max(range(len(entries)), key=lambda at: sum(1 / uses[term] for term in terms & shared[at]))
+        for text, terms in wanted.items()
+    }

@@ -47,7 +47,8 @@ def split(lines: list[Line], *, is_list_of_facts: bool = False) -> list[Piece]:
     root = outline(lines)
     if not is_list_of_facts and (pieces := _at_dated_lines(lines)):
         return pieces
-    splitter, pieces, context = _Splitter(root, is_list_of_facts), [], ()
+    splitter, pieces = _Splitter(root, is_list_of_facts), []
+    context: tuple[str, ...] = ()
     while _has_a_title(root):
         own, context = splitter.own_pieces(root, (), context)
         pieces += own

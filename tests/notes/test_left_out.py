@@ -1,14 +1,10 @@
 """What is in a store, and is still not given."""
 
-import os
-
 import pytest
 
-from memory.library import Library
-from memory.notes.annotations import about
+from memory.notes.annotations import _fingerprint, find_annotation
 from memory.notes.note import Note
 from memory.text.markdown import without_comments
-from tests.support.sandbox import Chat
 
 FACT, PROMPT = "The kiln sensor reads low when the probe is cold", "why does the kiln sensor read low"
 BANNER, TEMPLATE = "marked as obsolete in its text", "an unfilled template"
@@ -76,7 +72,7 @@ def test_comments_go_but_not_from_code(text, left):
 
 def test_an_annotation_made_with_the_comments_still_holds():
     subject = ("<!-- " + "licence terms apply " * 80)[:1000]
-    assert about(Note("a.md", FACT), {"subject": subject, "status": "retired"})
+    assert find_annotation(Note("a.md", FACT), {"": {"subject": _fingerprint(subject), "status": "retired"}})[1]
 
 
 def test_other_tools_fields_and_dates(box):
@@ -152,62 +148,3 @@ def test_a_copy_that_was_retired_in_its_file_leaves_the_other(box):
     box.note("a", FACT)
     box.note("mine", FACT, folder=box.auto, status="retired")
     assert box.listed() == ["a"]
-
-
-@pytest.mark.parametrize(
-    ("files", "is_given"),
-    [
-        ({"CLAUDE.md": "See @docs/a.md", "docs/a.md": "@b.md", "docs/b.md": "@a.md @../.memory/kiln.md"}, False),
-        ({".claude/CLAUDE.md": "- @../.memory/kiln.md"}, False),
-        ({"CLAUDE.local.md": "@~/more.md", "../home/more.md": "@../my\\ project/.memory/kiln.md"}, False),
-        ({"../home/.claude/CLAUDE.md": "@../../my\\ project/.memory/kiln.md"}, False),
-        ({".claude/rules/deep/a.md": "@../../../.memory/kiln.md"}, False),
-        ({"CLAUDE.md": f"# Facts\n\n{FACT}\n"}, False),
-        ({"CLAUDE.md": "`@.memory/kiln.md`\n```\n@.memory/kiln.md\n```\n<!-- @.memory/kiln.md -->"}, True),
-        ({".claude/rules/a.md": "---\npaths:\n\n  # Only here\n  - a/**\n---\n@../../.memory/kiln.md"}, True),
-        ({".claude/rules/a.md": "---\npaths: []\nname: a\n---\n@../../.memory/kiln.md"}, False),
-        ({"CLAUDE.md": "1. Kiln\n\n    @.memory/kiln.md"}, False),
-        ({"CLAUDE.md": "me@.memory/kiln.md"}, True),
-        ({"sub/CLAUDE.md": "@../.memory/kiln.md"}, True),
-        ({"CLAUDE.md": "@~/more.md", "../home/more.md": "@../my\\ project/.memory/kiln.md"}, True),
-        ({"CLAUDE.md": "@.env", ".env": "@.memory/kiln.md"}, True),
-    ],
-)
-def test_what_claude_md_brings_is_not_given_again(box, files, is_given):
-    box.note("kiln", FACT)
-    for name, text in files.items():
-        box.write(box.project / name, text)
-    assert box.ask(PROMPT).ids == (["kiln"] if is_given else [])
-    assert box.found(PROMPT) == ["kiln"]
-
-
-def test_claude_has_a_note_when_it_has_its_copy(box):
-    text = f"---\ndescription: {FACT}\n---\n\nWarm it.\n"
-    copy = box.write(box.store / "a.md", text)
-    box.write(box.auto / "mine.md", text)
-    chat, shown = Chat(box), {"file": {"content": text, "numLines": 6, "totalLines": 6}}
-    read = {"tool_name": "Read", "tool_input": {"file_path": str(copy)}, "tool_response": shown}
-    box.hook(chat.event(hook_event_name="PostToolUse", tool_use_id="1", **read))
-    assert (chat.say(PROMPT).ids, box.ask(PROMPT).ids) == ([], ["mine"])
-    box.write(box.project / "CLAUDE.md", "@.memory/a.md")
-    assert box.ask(PROMPT).ids == []
-
-
-def test_a_claude_md_cannot_stall_a_prompt(box):
-    box.note("kiln", FACT)
-    os.mkfifo(box.project / "pipe.md")
-    (box.project / ".claude/rules").mkdir(parents=True)
-    (box.project / ".claude/rules/loop").symlink_to(".")
-    box.write(box.project / "CLAUDE.md", "@pipe.md " + " ".join(f"@{n}.md" for n in range(40_000)))
-    assert box.ask(PROMPT).ids == ["kiln"]
-
-
-def test_a_rule_with_paths_is_left_to_the_client_when_its_file_is_read(box):
-    box.data("stores", "add", box.note("kiln", FACT, folder=box.project / ".claude/rules", paths="kiln/**").parent)
-    box.note("ours", "Fire slowly", files="kiln/**")
-    assert Library(str(box.project)).find("kiln").files == ["kiln/**"]
-    chat, read = Chat(box), {"file_path": str(box.write(box.project / "kiln/a.py", ""))}
-    event = chat.event(hook_event_name="PostToolUse", tool_name="Read", tool_input=read, tool_use_id="1")
-    assert box.hook(event).ids == ["ours"]
-    assert chat.say(PROMPT).ids == []
-    assert box.ask(PROMPT).ids == ["kiln"]

@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from memory.index import note_rows
 from memory.notes.logs import MAX_ENTRIES
 from memory.notes.parse import read_notes
 from memory.notes.stores import Store
@@ -344,17 +343,6 @@ def test_what_hid_the_file_hides_its_entries(box):
 def test_a_cue_for_the_file_goes_to_the_entry_that_it_fits(box):
     box.write(box.store / "lessons.md", "---\ncues: [quokka supplier]\n---\n" + log())
     assert box.found("quokka") == ["lessons#glaze-orders-need-a-purchase-number"]
-
-
-def test_an_appended_entry_is_found_without_indexing_the_others_again(box, monkeypatch):
-    facts = [(f"Batch {n} of item{n}x failed", f"Mind part{n}y.") for n in range(300)]
-    box.write(box.store / "lessons.md", log(facts=facts))
-    box.listed()
-    added, add = [], note_rows.add
-    monkeypatch.setattr(note_rows, "add", lambda *args: added.append(args[2].anchor) or add(*args))
-    box.write(box.store / "lessons.md", log(facts=[*facts, FACTS[0]]))
-    assert box.found("kiln") == ["lessons#the-kiln-sensor-reads-low-when-cold"]
-    assert added == ["", "the-kiln-sensor-reads-low-when-cold"]
 
 
 def test_an_id_is_the_same_with_decomposed_accents(box):

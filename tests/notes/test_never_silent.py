@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from memory.index import freshness
+from memory.index import index
 
 FACT = "The quokka exporter is flaky without a warm cache"
 CONFLICT = "{} ours\nWarm it.\n{}\nSkip it.\n{} theirs\n".format(*(mark * 7 for mark in "<=>"))
@@ -63,7 +63,7 @@ def test_conflict_marks_in_a_code_block_get_a_warning_and_an_underlined_heading_
 
 
 def test_with_a_large_index_locked_the_user_is_told_that_a_new_note_is_missed(box):
-    box.fillers(freshness.FILES_CHECKED_PER_PROMPT + 1)
+    box.fillers(index.FILES_CHECKED_PER_PROMPT + 1)
     with closing(sqlite3.connect(box.data("reindex")["path"], isolation_level=None)) as writer:
         writer.execute("BEGIN IMMEDIATE")
         box.note("exporter", FACT)

@@ -60,23 +60,25 @@ def format_of(path):
         return db.execute("PRAGMA user_version").fetchone()[0]
 
 
-@pytest.mark.parametrize("sample", [FORMAT_1, "annotations-2.sql"])
+@pytest.mark.parametrize("sample", [FORMAT_1, "annotations-2.sql", "annotations-3.sql"])
 def test_every_format_opens_whole(box, sample):
     path = load(box, sample)
-    assert (box.listed(), box.found("quokka"), format_of(path)) == (LIVE, ["cued"], 2)
+    assert (box.listed(), box.found("quokka"), format_of(path)) == (LIVE, ["cued"], 3)
     assert box.data("show", "shared")["hidden"] == "replaced by shared-2329af"
     assert [note["reason"] for note in box.data("review")] == [
         "It contradicts tuesday: They name different days.",
         "It contradicts friday: They name different days.",
     ]
-    assert "cued" not in [note["id"] for note in box.data("enrich", "--list")]
+    library = Library(str(box.project))
+    assert library.annotation(library.find("cued"))["cues_for"] == library.find("cued").digest
 
 
 def test_each_sentence_of_format_1_becomes_the_value_that_format_2_has(box):
     waived = []
     for sample in (FORMAT_1, "annotations-2.sql"):
         path = load(box, sample)
-        waived.append({key: each["waived"] for key, each in Annotations(wait=1).all().items() if "waived" in each})
+        files = Annotations(wait=1).by_file()
+        waived.append({file: found[""]["waived"] for file, found in files.items() if "waived" in found[""]})
         path.unlink()
     assert waived[0] == waived[1]
     assert sorted(kind for [[kind, _]] in waived[0].values()) == ["expired", "replaced", "status", "superseded"]
@@ -84,8 +86,11 @@ def test_each_sentence_of_format_1_becomes_the_value_that_format_2_has(box):
 
 def test_the_fields_that_format_2_added_are_heeded(box, judged):
     load(box, "annotations-2.sql")
+    private = box.state / private_folder(Project(str(box.project))) / "memories"
+    box.note("invoices", "Invoices are numbered per year.", folder=private, status="pending")
     library = Library(str(box.project))
-    assert (library.capture_cursors(), library.unfinished_captures()) == ({"/a.jsonl": 136}, {"/a.jsonl": 1})
+    assert library.annotations.capture_cursors() == {"/a.jsonl": 136}
+    assert library.annotations.unfinished_captures(str(box.project)) == {"/a.jsonl": 1}
     older, lapsed = library.find("older"), library.find("lapsed")
     assert library.annotation(older)["approved"] == older.version
     assert library.annotation(lapsed)["cue_failures"] == {lapsed.digest: 2}
@@ -100,11 +105,21 @@ def test_the_fields_that_format_2_added_are_heeded(box, judged):
     assert "forgotten" in box.listed()
 
     box.write(box.client_folder(box.project) / "empty.jsonl", "")
-    private = box.state / private_folder(library.project) / "memories"
-    box.note("invoices", "Invoices are numbered per year.", folder=private, status="pending")
     assert "gave no verdict" in box.data("review")[0]["reason"]
     judged.answer(curator([]))
     assert [(note["id"], note["result"]) for note in box.data("capture")["notes"]] == [("invoices", "saved")]
+
+
+def test_the_upgrade_leaves_no_text_of_a_deleted_note_not_even_in_free_pages(box):
+    path = load(box, "annotations-2.sql")
+    with closing(sqlite3.connect(path, isolation_level=None)) as db:
+        db.execute("PRAGMA secure_delete = OFF")
+        db.execute("INSERT INTO annotations VALUES ('gone.md', ?)", ("zanzibar " * 5000,))
+        db.execute("DELETE FROM annotations WHERE path = 'gone.md'")
+    words = [b"zanzibar", b"Invoices", b"invoices.md", b"kept for a week"]
+    assert all(word in path.read_bytes() for word in words)
+    box.data("reindex")
+    assert [word for word in words if word in path.read_bytes()] == []
 
 
 @pytest.mark.parametrize("lock", ["IMMEDIATE", "EXCLUSIVE"])
@@ -115,7 +130,7 @@ def test_a_locked_file_of_format_1_is_heeded_and_migrates_later(box, lock):
         assert (box.listed(), box.found("quokka")) == (LIVE, ["cued"])
     assert format_of(path) == 1
     box.data("restore", "forgotten")
-    assert (box.listed(), format_of(path)) == (sorted([*LIVE, "forgotten"]), 2)
+    assert (box.listed(), format_of(path)) == (sorted([*LIVE, "forgotten"]), 3)
 
 
 def test_a_read_only_file_of_format_1_is_heeded_and_a_change_is_refused(box, monkeypatch):

@@ -1,11 +1,10 @@
+import time
 from datetime import date, timedelta
 
 import pytest
 
-from memory.index import freshness
 
-
-@pytest.mark.parametrize("status", "pending Rejected retired archived deprecated superseded".split())
+@pytest.mark.parametrize("status", "pending Rejected retired archived deprecated superseded withdrawn disabled".split())
 def test_hidden_statuses(box, status):
     box.note("hidden", "Use npm", status=f"{status} # since May")
     box.note("live", "Use pnpm", status="in progress")
@@ -15,7 +14,8 @@ def test_hidden_statuses(box, status):
 def test_a_note_is_live_through_its_last_day_and_then_goes_with_no_file_changing(box, monkeypatch):
     box.note("freeze", "Deploy freeze", expires=date.today())
     assert box.found("deploy") == ["freeze"]
-    monkeypatch.setattr(freshness, "today", lambda: str(date.today() + timedelta(1)))
+    tomorrow = str(date.today() + timedelta(1))
+    monkeypatch.setattr(time, "strftime", lambda *_: tomorrow)
     assert box.found("deploy") == []
 
 

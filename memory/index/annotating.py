@@ -1,3 +1,0 @@
-# forwarding
-# ruff: noqa
-from memory.notes.overlay import annotated as annotated

@@ -1,0 +1,18 @@
+BEGIN TRANSACTION;
+CREATE TABLE annotations (path TEXT PRIMARY KEY, document TEXT NOT NULL);
+INSERT INTO "annotations" VALUES('$AUTO/d613f9425a050d12.md','{"subject": {"checksum": "774ec090", "words": "4abd 9eeb b6 d7", "is_cut": false}, "waived": [["status", "archived"]]}');
+INSERT INTO "annotations" VALUES('$AUTO/80f3d632b9c4c556.md','{"status": "retired", "subject": {"checksum": "48b4c5f8", "words": "5b5a 96 e8 ef f08f fb28", "is_cut": false}}');
+INSERT INTO "annotations" VALUES('$AUTO/b34ab55fa1f42014.md','{"replaced_by": "$PROJECT/.memory/766a8882ae29cb22.md", "subject": {"checksum": "7145b0df", "words": "09 2301 3c 7372 fcf2", "is_cut": false}}');
+INSERT INTO "annotations" VALUES('$AUTO/7a94202552a84028.md','{"conflict": {"version": "$VERSION(friday)", "with": "$VERSION(tuesday)", "reason": "They name different days."}, "subject": {"checksum": "c0007e99", "words": "09 3c 6d44 8236 b6 b9 b91a bf28 e6dc", "is_cut": false}}');
+INSERT INTO "annotations" VALUES('$AUTO/f1fdc5f6f9d62663.md','{"conflict": {"version": "$VERSION(tuesday)", "with": "$VERSION(friday)", "reason": "They name different days."}, "subject": {"checksum": "13228dd4", "words": "09 3c 8236 9640 b6 b9 b91a bf28 e6dc", "is_cut": false}}');
+INSERT INTO "annotations" VALUES('$AUTO/e2ec13d8ce9ca922.md','{"replaced_by": "$AUTO/19786186e5077220.md", "waived": [["replaced", "newer"]], "subject": {"checksum": "018f311f", "words": "0a6a 2762 3f 96 e8c7", "is_cut": false}}');
+INSERT INTO "annotations" VALUES('$AUTO/ec7175288b40487d.md','{"cues": ["quokka", "wombat"], "cues_for": "efaafeb5", "subject": {"checksum": "99a99b0e", "words": "31e4 3c 4765", "is_cut": false}, "feedback": [{"verdict": "missed", "prompt": "the nightly numbat report is empty", "date": "2026-12-25"}], "own_cues": ["wombat"]}');
+INSERT INTO "annotations" VALUES('$AUTO/c73c3e22097abb60.md','{"subject": {"checksum": "ab67ee18", "words": "1301 3c a38e efd3", "is_cut": false}, "waived": [["expired", "2001-01-01"]], "cue_failures": {"8bcbd49a": 2}}');
+INSERT INTO "annotations" VALUES('$AUTO/db9022768c53072b.md','{"subject": {"checksum": "a704ee02", "words": "1a 9890 bda0", "is_cut": false}, "waived": [["superseded", "newer"]], "approved": "$VERSION(older)"}');
+INSERT INTO "annotations" VALUES('$PRIVATE/5c1314bfffdcf71e.md','{"claim": "Invoices are numbered per year.", "source": "user: Invoices are numbered per year.", "doubt": "The judge gave no verdict: the model''s reply is unreadable: it has no JSON object with \"verdict\"", "unjudged": true, "bad_replies": 2, "subject": {"checksum": "b708ce84", "words": "0d 0f8e 96 96dd bb82", "is_cut": false}}');
+CREATE TABLE capture_cursors (transcript TEXT PRIMARY KEY, position INTEGER NOT NULL);
+INSERT INTO "capture_cursors" VALUES('/a.jsonl',136);
+CREATE TABLE unfinished_captures (transcript TEXT PRIMARY KEY, project TEXT NOT NULL, bad_replies INTEGER NOT NULL);
+INSERT INTO "unfinished_captures" VALUES('/a.jsonl','$PROJECT',1);
+COMMIT;
+PRAGMA user_version = 3;
