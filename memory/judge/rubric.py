@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from typing import Any
 
-from memory.errors import UserError
+from memory.errors import UserError, warn
 from memory.files import is_number, parse_json, read_text
 from memory.llm.prompting import number_in, objects_in, text_in, texts_in, unreadable
 
@@ -137,6 +139,12 @@ class Rubric:
 
 def parse_rubric(document: object) -> Rubric:
     """A rubric from its JSON form. Keys may be in snake_case or camelCase."""
+    _check_keys(document, Criterion if isinstance(document, list) else Rubric)
+    return parse_leniently(document)
+
+
+def parse_leniently(document: object) -> Rubric:
+    """For a model's reply, in which an unknown key is ignored."""
     fields = _fields({"criteria": document} if isinstance(document, list) else document)
     listed = fields.get("criteria")
     if not isinstance(listed, list):
@@ -157,6 +165,23 @@ def parse_rubric(document: object) -> Rubric:
         ],
         usage_tips=texts_in(fields.get("usagetips")),
     )
+
+
+def _check_keys(value: object, kind: type) -> None:
+    """A key that resembles a missing field is an error. Any other unknown key gets a warning."""
+    parts = {"criteria": Criterion, "levels": Level, "edgecases": EdgeCase, "scoringguidelines": Guideline}
+    # `memory judge rubric` prints these two as well.
+    extra = ["scale", "usage"] if kind is Rubric else []
+    known = {_plain(name): name for name in (*(spec.name for spec in dataclasses.fields(kind)), *extra)}
+    for item in objects_in(value if isinstance(value, list) else [value]):
+        absent = known.keys() - map(_plain, item)
+        for key, content in item.items():
+            if _plain(key) not in known:
+                if guesses := get_close_matches(_plain(key), absent, 1, cutoff=0.75):
+                    raise UserError(f'it has the unknown field "{key}"; did you mean "{known[guesses[0]]}"?')
+                warn(f'ignoring the rubric\'s unknown field "{key}"; the fields there are {", ".join(known.values())}')
+            elif _plain(key) in parts:
+                _check_keys(content, parts[_plain(key)])
 
 
 def _criterion(fields: dict[str, Any], scale: object) -> Criterion:
@@ -226,6 +251,6 @@ def load_rubric(name: str) -> Rubric:
     if not os.path.exists(name):
         raise UserError(f"the rubric {name!r} is neither a file nor a preset ({', '.join(PRESETS)})")
     try:
-        return parse_rubric(parse_json(read_text(name)))
+        return parse_rubric(parse_json(read_text(name), unique_keys=True))
     except UserError as error:
         raise UserError(f"{name} is not a usable rubric: {error}") from None

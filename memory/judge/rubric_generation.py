@@ -6,7 +6,7 @@ import html
 from dataclasses import dataclass, replace
 
 from memory.errors import UserError
-from memory.judge.rubric import MAX_CRITERIA, STRICTNESS, Criterion, Rubric, parse_rubric
+from memory.judge.rubric import MAX_CRITERIA, STRICTNESS, Criterion, Rubric, parse_leniently
 from memory.llm.model import Model, Request
 from memory.llm.prompting import FENCE_RULE, fenced, find_object, unreadable
 
@@ -119,7 +119,7 @@ def generate_rubric(spec: RubricSpec, model: Model) -> Rubric:
     reply = find_object(model(Request(system, message, max_tokens)).text, "criteria", list)
     criteria = [{**entry, "scale": spec.scale} if isinstance(entry, dict) else entry for entry in reply["criteria"]]
     try:
-        rubric = parse_rubric({**reply, "criteria": criteria, "scale": spec.scale, "strictness": spec.strictness})
+        rubric = parse_leniently({**reply, "criteria": criteria, "scale": spec.scale, "strictness": spec.strictness})
     except UserError as error:
         raise unreadable(str(error)) from None
 

@@ -88,3 +88,26 @@ def test_a_generated_level_off_the_scale_is_an_error():
 def test_a_bad_rubric(criteria, cause):
     with pytest.raises(UserError, match=cause):
         parse_rubric({"criteria": criteria})
+
+
+@pytest.mark.parametrize(
+    ("document", "typed", "meant"),
+    [
+        ({"critera": ["a"]}, "critera", "criteria"),
+        ({"criteria": ["a"], "Scales": "1-3"}, "Scales", "scale"),
+        ([{"name": "a", "weight": 9}, {"name": "b", "wieght": 1}], "wieght", "weight"),
+        ({"criteria": [{"name": "a", "levels": [{"score": 1, "lable": "x"}]}]}, "lable", "label"),
+        ({"criteria": [{"name": "a", "edgeCases": {"guidence": "x"}}]}, "guidence", "guidance"),
+    ],
+)
+def test_a_misspelt_field_is_an_error(document, typed, meant):
+    with pytest.raises(UserError, match=f'"{typed}"; did you mean "{meant}"'):
+        parse_rubric(document)
+
+
+def test_any_other_unknown_field_is_named_unless_a_model_wrote_it(capsys):
+    generate_rubric(RubricSpec("qa"), Scripted({"criteria": [{"name": "a", "importance": 9, "lable": "x"}]}))
+    parse_rubric({**REPLY, "usage": {}})
+    assert capsys.readouterr().err == ""
+    assert parse_rubric([{"name": "a", "importance": 9}]).criteria[0].weight == 1
+    assert 'unknown field "importance"' in capsys.readouterr().err
