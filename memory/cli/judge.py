@@ -94,9 +94,9 @@ def _read(paths: list[str], *, may_be_empty: bool = False) -> list[str]:
         text = file_text(path)
         if text.strip() or not may_be_empty:
             require_text(text, "standard input" if path == "-" else path)
-        texts.append(redact(text))
-        if texts[-1] != text:
-            tell(f"{path}: something that looked like a secret was left out of what the model sees")
+        texts.append(text)
+        if redact(text) != text:
+            tell(f"{path}: something that looks like a secret is left out of what the model sees")
     return texts
 
 
@@ -112,7 +112,7 @@ def _score(args: Args) -> None:
         rubric = rubric.on_scale(args.scale)
     with ModelRun(args) as run:
         model = run.connect(args.model)
-        result = judge.score(text, redact(args.prompt), model, rubric=rubric, reference=next(iter(reference), None))
+        result = judge.score(text, args.prompt, model, rubric=rubric, reference=next(iter(reference), None))
         _emit(args, run, result, _score_lines(result))
 
 
@@ -122,7 +122,7 @@ def _compare(args: Args) -> None:
     with ModelRun(args) as run:
         model = run.connect(args.model)
         run.plan(1 if args.single_pass else 2)
-        result = judge.compare(a, b, redact(args.prompt), model, rubric=rubric, single_pass=args.single_pass)
+        result = judge.compare(a, b, args.prompt, model, rubric=rubric, single_pass=args.single_pass)
         _emit(args, run, result, _comparison_lines(result, args.files))
 
 
@@ -132,8 +132,9 @@ def _rank(args: Args) -> int:
     with ModelRun(args) as run:
         model = run.connect(args.model)
         run.plan(len(texts) * (len(texts) - 1) // (2 if args.single_pass else 1))
-        prompt = redact(args.prompt)
-        result = judge.rank(texts, prompt, model, rubric=rubric, single_pass=args.single_pass, workers=args.workers)
+        result = judge.rank(
+            texts, args.prompt, model, rubric=rubric, single_pass=args.single_pass, workers=args.workers
+        )
         _emit(args, run, result, _tournament_lines(result, args.files))
         failed = [match for match in result.matches if match.winner is None]
         for match in failed:
@@ -213,7 +214,7 @@ def _panel(args: Args) -> int:
         judges = [judge.Judge(name, run.connect(name)) for name in args.model]
         run.plan(sum(not (args.exclude_self and name == entry.author) for entry in entries for name in args.model))
         options = {"exclude_self": args.exclude_self, "quorum": args.quorum, "workers": args.workers}
-        result = judge.panel(entries, judges, rubric=rubric, prompt=redact(args.prompt), **options)
+        result = judge.panel(entries, judges, rubric=rubric, prompt=args.prompt, **options)
         _emit(args, run, result, _panel_lines(result, args.files))
         for path, text in zip(args.files, result.results):
             for ballot in (ballot for ballot in text.ballots if ballot.error):

@@ -12,6 +12,7 @@ from memory.judge.calls import WORKERS, Call, in_parallel, recorded, require_tex
 from memory.judge.rubric import DEFAULT, Rubric
 from memory.llm.model import Model, Request
 from memory.llm.prompting import FENCE_RULE, fenced, find_object, objects_in, text_in, texts_in
+from memory.text.secrets import redact
 
 QUOTES_PER_CRITERION = 3
 _SENTIMENTS = ("positive", "negative")
@@ -90,10 +91,12 @@ def score(text: str, prompt: str, model: Model, *, rubric: Rubric = DEFAULT, ref
     )
     reply = find_object(recorded(model, calls)(request).text, "scores", list)
     graded = rubric.read_scores(reply)
+    # The model may have been sent the text redacted.
+    quotable = f"{_plain(text)}\n{_plain(redact(text))}"
     scores = [
         CriterionScore(
             criterion.name,
-            _evidence(entry, text),
+            _evidence(entry, quotable),
             text_in(entry.get("reasoning")),
             value,
             criterion.bounds[1],
@@ -107,12 +110,12 @@ def score(text: str, prompt: str, model: Model, *, rubric: Rubric = DEFAULT, ref
     return Score(scores, overall, _confidence(scores), text_in(reply.get("summary")), suggestions, calls)
 
 
-def _evidence(entry: dict[str, Any], text: str) -> list[Evidence]:
+def _evidence(entry: dict[str, Any], quotable: str) -> list[Evidence]:
     """A quote that is given twice counts once."""
-    evidence, plain_text = {}, _plain(text)
+    evidence = {}
     for item in objects_in(entry.get("evidence")):
         quote, sentiment = text_in(item.get("quote")), text_in(item.get("sentiment")).lower()
-        is_verified = any(map(str.isalnum, quote)) and _plain(quote) in plain_text
+        is_verified = any(map(str.isalnum, quote)) and _plain(quote) in quotable
         evidence[_plain(quote)] = Evidence(quote, sentiment if sentiment in _SENTIMENTS else "neutral", is_verified)
     return list(evidence.values())
 

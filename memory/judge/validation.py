@@ -9,9 +9,10 @@ from typing import Any
 
 from memory.errors import UserError
 from memory.judge.calls import WORKERS, Call, in_parallel, recorded, require_text
-from memory.judge.verdicts import ACCEPT, LOW_CONFIDENCE, REJECT, STATUSES, Validation, VerdictCache
+from memory.judge.verdicts import ACCEPT, LOW_CONFIDENCE, REJECT, STATUSES, Validation, VerdictCache, mismatched_secrets
 from memory.llm.model import Model, ModelError, Request
 from memory.llm.prompting import FENCE_RULE, OBJECTION_RULE, choice_in, fenced, find_object, text_in, unreadable
+from memory.text.secrets import REDACTED, redact, secrets_in
 
 RETRIES = 3
 CHECKS = ("is_factually_accurate", "is_grounded", "names_valid", "confidence_appropriate")
@@ -72,15 +73,14 @@ def validate(
         return Validation(LOW_CONFIDENCE, "There is no source to check the text against.")
     require_text(text, "the text")
     require_text(source, "the source")
-    names = named_things(text)
-    missing = missing_names(names, source)
+    name_count, missing = _check_names(text, source)
     calls: list[Call] = []
     try:
         reply = recorded(model, calls)(Request(_SYSTEM, fenced(source=source, text=text), 800))
         result = _read_verdict(find_object(reply.text, "verdict", str), missing)
     except ModelError as error:
         result = Validation(LOW_CONFIDENCE, f"The judge gave no verdict: {error}", cause=str(error))
-    share_found = 1 - len(missing) / len(names) if names else 1.0
+    share_found = 1 - len(missing) / name_count if name_count else 1.0
     result = replace(result, derived_confidence=round(share_found, 4), missing_names=missing, calls=calls)
     # An outage must not wipe out a verdict that was paid for.
     if cache and not (result.cause and known):
@@ -148,7 +148,7 @@ def _read_verdict(reply: dict[str, Any], missing: list[str]) -> Validation:
     checks = {name: answers[name] for name in CHECKS if isinstance(answers.get(name), bool)}
     if said == ACCEPT and len(checks) < len(CHECKS):
         raise unreadable("it accepts without answering all four checks")
-    reasons = [text_in(reply.get("reasoning"))]
+    reasons = [redact(text_in(reply.get("reasoning")))]
     if missing:
         checks["names_valid"] = False
         reasons.append(f"Not in the source: {', '.join(missing[:10])}.")
@@ -157,6 +157,17 @@ def _read_verdict(reply: dict[str, Any], missing: list[str]) -> Validation:
         reasons.append(f"Not accepted, since a check failed: {', '.join(failed)}.")
     verdict = LOW_CONFIDENCE if said == ACCEPT and failed else said
     return Validation(verdict, " ".join(filter(None, reasons)), checks=checks, judge_verdict=said)
+
+
+def _check_names(text: str, source: str) -> tuple[int, list[str]]:
+    """How many names the text has, and those that the source lacks. These are saved, so they are redacted."""
+    # A model may be sent both texts redacted, and then cannot see that a key or an id differs.
+    mismatched = mismatched_secrets(text, source)
+    names = [name for name in named_things(text) if name not in mismatched]
+    missing = missing_names(names, source) + mismatched
+    for secret in sorted(secrets_in(text), key=len, reverse=True):
+        missing = [name.replace(secret, REDACTED) for name in missing]
+    return len(names) + len(mismatched), missing
 
 
 def named_things(text: str) -> list[str]:

@@ -11,9 +11,11 @@ from datetime import datetime, timezone
 from typing import Any
 
 from memory.db import Database
-from memory.errors import UserError
+from memory.errors import UserError, warn
 from memory.judge.calls import Call
+from memory.judge.old_keys import earlier_redactions
 from memory.state import state_path
+from memory.text.secrets import secrets_in
 
 ACCEPT, LOW_CONFIDENCE, REJECT = "accept", "low_confidence", "reject"
 STATUSES = {ACCEPT: "validated", LOW_CONFIDENCE: "pending", REJECT: "rejected"}
@@ -22,6 +24,11 @@ _MIGRATIONS = (
     """
     CREATE TABLE verdicts (key TEXT PRIMARY KEY, document TEXT NOT NULL, judged_at TEXT NOT NULL);
     CREATE TABLE overrides (key TEXT PRIMARY KEY, verdict TEXT NOT NULL, person TEXT NOT NULL, at TEXT NOT NULL)
+    """,
+    # Earlier overrides may be keyed on redacted text: see old_keys.py.
+    """
+    CREATE TABLE old_keys (key TEXT PRIMARY KEY);
+    INSERT INTO old_keys SELECT key FROM overrides
     """,
 )
 
@@ -59,8 +66,14 @@ def content_key(text: str, source: str) -> str:
     return hashlib.sha256(json.dumps([text.strip(), source.strip()]).encode()).hexdigest()
 
 
+def mismatched_secrets(text: str, source: str) -> list[str]:
+    """The text's secrets that its source lacks, if the source has others: once redacted, they would look the same."""
+    in_source = secrets_in(source)
+    return [secret for secret in secrets_in(text) if secret not in source] if in_source else []
+
+
 class VerdictCache:
-    """Keyed by a hash of the text and its source, neither of which is stored. Threads may share one."""
+    """Keyed by a hash of the real text and its source, neither of which is stored. Threads may share one."""
 
     def __init__(self, path: str = "") -> None:
         self._database = Database(path or state_path("verdicts.db"), _MIGRATIONS, wait=30)
@@ -68,6 +81,7 @@ class VerdictCache:
 
     def get(self, text: str, source: str) -> Validation | None:
         """The person's verdict if there is one, else the last that was saved."""
+        self._adopt_old_override(text, source)
         key = content_key(text, source)
 
         def read(db: sqlite3.Connection) -> Validation | None:
@@ -91,6 +105,7 @@ class VerdictCache:
         """Record a person's verdict, with who and when. No judge undoes it; another override does."""
         if verdict not in STATUSES or not by.strip():
             raise UserError(f"an override needs a person's name and a verdict: {', '.join(STATUSES)}")
+        self._adopt_old_override(text, source)
         self._run("REPLACE INTO overrides VALUES (?, ?, ?, ?)", content_key(text, source), verdict, by, _now())
 
     def second_opinions(self) -> list[tuple[str, str]]:
@@ -98,6 +113,29 @@ class VerdictCache:
         rows = self._run("SELECT document, verdict FROM verdicts JOIN overrides USING (key)")
         pairs = ((_validation(document).judge_verdict, verdict) for document, verdict in rows)
         return [pair for pair in pairs if pair[0]]
+
+    def _adopt_old_override(self, text: str, source: str) -> None:
+        """Move an override that is keyed on the redacted text to the real text, so that it covers no second one."""
+        key = content_key(text, source)
+        old = self._run("SELECT key, verdict, person FROM overrides JOIN old_keys USING (key) ORDER BY at")
+        if not old or self._run("SELECT 1 FROM overrides WHERE key = ?", key):
+            return
+        possible_keys = {content_key(*pair) for pair in earlier_redactions(text, source)}
+        found = [row for row in old if row[0] in possible_keys]
+        if not found:
+            return
+        latest_key, verdict, person = found[-1]
+        if verdict == ACCEPT and mismatched_secrets(text, source):
+            warn(f"{person} accepted a text that may have had another key or id; confirm this one with --override")
+            return
+
+        def move(db: sqlite3.Connection) -> None:
+            db.executemany("DELETE FROM old_keys WHERE key = ?", [row[:1] for row in found])
+            for table in ("overrides", "verdicts"):
+                db.execute(f"UPDATE OR IGNORE {table} SET key = ? WHERE key = ?", (key, latest_key))
+
+        with self._lock:
+            self._database.write(move)
 
     def _run(self, statement: str, *values: str) -> list[Any]:
         with self._lock:

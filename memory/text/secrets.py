@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from memory.text.secret_fields import env_secrets, field_secrets
 from memory.text.secret_rules import RULES, Rule
@@ -43,11 +44,15 @@ _ACCESS_WORDS = (
 def redact(text: str, *, keep_ids: bool = True) -> str:
     """With `keep_ids` off, the random id of a document is removed too."""
     for _ in range(_MAX_PASSES):
-        spans = [span for spans in spans_by_rule(text, keep_ids=keep_ids) for span in spans]
+        spans = list(chain(*spans_by_rule(text, keep_ids=keep_ids)))
         if not spans:
             break
         text = replace_spans(text, spans)
     return text
+
+
+def secrets_in(text: str) -> list[str]:
+    return [text[start:end] for start, end in _merged(chain(*spans_by_rule(text)))]
 
 
 def spans_by_rule(text: str, *, keep_ids: bool = True) -> list[list[Span]]:
@@ -60,13 +65,18 @@ def spans_by_rule(text: str, *, keep_ids: bool = True) -> list[list[Span]]:
 
 
 def replace_spans(text: str, spans: Iterable[Span]) -> str:
-    pieces: list[str] = []
-    kept_from = 0
+    edges = [0, *chain(*_merged(spans)), len(text)]
+    return REDACTED.join(text[start:end] for start, end in zip(edges[::2], edges[1::2]))
+
+
+def _merged(spans: Iterable[Span]) -> list[Span]:
+    merged: list[Span] = []
     for start, end in sorted(spans):
-        if not pieces or start > kept_from:
-            pieces += [text[kept_from:start], REDACTED]
-        kept_from = max(kept_from, end)
-    return "".join(pieces) + text[kept_from:]
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged
 
 
 def _can_match(rule: Rule, text: str, lowered: str) -> bool:

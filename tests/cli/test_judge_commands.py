@@ -7,6 +7,8 @@ from memory.cli.main import main
 from tests.support.curator import prefers, scores, verdict
 from tests.support.mock_api import Raw, section
 
+TOKEN = "ghp_" + "a1B2c3D4" * 4
+
 
 @pytest.fixture(autouse=True)
 def files(box):
@@ -154,6 +156,50 @@ def test_a_clear_error_and_no_score(box, judged, arguments, cause):
     run = box.cli("judge", *arguments.split(), "--json")
     assert (run.code, run.stdout) == (1, "")
     assert cause in run.stderr
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "score secret --prompt § --reference secret --rubric secret.json",
+        "compare a secret --prompt § --rubric secret.json",
+        "rank a secret --prompt §",
+        "panel secret --prompt § --model one --rubric secret.json",
+        "rubric --task-type § --description § --domain § --focus §",
+        "validate secret --source secret --revise",
+    ],
+)
+def test_no_command_sends_a_secret(box, judged, arguments):
+    box.write(box.project / "secret", f"Log in with {TOKEN}")
+    box.write(box.project / "secret.json", {"description": TOKEN, "criteria": [{"name": "a", "description": TOKEN}]})
+    judged.answer(verdict("reject"))
+    box.cli("judge", *arguments.replace("§", TOKEN).split())
+    sent = json.dumps([request.body for request in judged.requests])
+    assert ("[redacted]" in sent, TOKEN in sent) == (True, False)
+
+
+def test_a_quote_from_the_redacted_text_is_verified(box, judged):
+    def answer(request):
+        reply = scores(request, 3)
+        reply["scores"][0]["evidence"] = [{"quote": section(request, "response"), "sentiment": "positive"}]
+        return reply
+
+    judged.answer(answer)
+    [evidence] = box.data("judge", "score", "-", "--prompt", "p", stdin=f"Use {TOKEN} here")["scores"][0]["evidence"]
+    assert (evidence["quote"], evidence["verified"]) == ("Use [redacted] here", True)
+
+
+def test_an_override_is_for_one_text_and_the_check_of_names_sees_what_the_model_cannot(box, judged):
+    judged.answer(verdict())
+    box.write(box.project / "source", f"We made the bucket {TOKEN} today.")
+    arguments = ("judge", "validate", "-", "--source", "source", "--json")
+    box.cli(*arguments, "--override", "accept", "--by", "maintainer", stdin=f"The bucket is {TOKEN}.")
+    other = box.cli(*arguments, stdin=f"Run `use {TOKEN}x`.").json
+    assert other["missing_names"] == ["use [redacted]", "[redacted]"]
+    other = box.cli(*arguments, stdin=f"The bucket is {TOKEN}x.").json
+    assert (other["verdict"], other["override"]) == ("low_confidence", None)
+    assert box.cli(*arguments, stdin=f"It is {TOKEN}.").json["verdict"] == "accept"
+    assert TOKEN.encode() not in (box.state / "verdicts.db").read_bytes()
 
 
 def test_no_key(box):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from memory.judge import ModelError, UserError, compare, connect, rank
+from memory.judge import ModelError, UserError, compare, rank
 from tests.support.curator import prefers
 from tests.support.mock_api import Scripted, section
 
@@ -95,7 +95,7 @@ def test_a_ranking_needs_two():
         ("ChatGPT__Vanilla", "Neighbor", 19.4, 71.6),
     ],
 )
-def test_llmbars_recorded_judges_give_its_authors_figures(data, judged, judge, subset, accuracy, agreement):
+def test_llmbars_recorded_judges_give_its_authors_figures(data, judge, subset, accuracy, agreement):
     def rows(name):
         return [json.loads(line) for line in (data / "llmbar" / name).read_text("utf-8").split("\n") if line]
 
@@ -105,8 +105,7 @@ def test_llmbars_recorded_judges_give_its_authors_figures(data, judged, judge, s
         return says("A" if "(a)" in recorded[pair["id"]]["swapped" if is_swapped else "original"] else "B")
 
     recorded = {row["id"]: row for row in rows(f"recorded/{judge}.jsonl")}
-    judged.answer(replay)
-    model, right, agreed = connect(), [], []
+    model, right, agreed = Scripted(replay), [], []
     for pair in (pair for pair in rows("pairs.jsonl") if pair["subset"].endswith(subset)):
         result = compare(pair["output_1"], pair["output_2"], pair["input"], model)
         right += [item.winner == "AB"[pair["label"] - 1] for item in result.passes]

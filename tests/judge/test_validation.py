@@ -1,9 +1,13 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from memory.judge import ModelError, UserError, VerdictCache, generate_and_validate, validate, validate_batch
 from memory.judge.validation import CHECKS, missing_names, named_things
 from tests.support.curator import verdict
 from tests.support.mock_api import Scripted, section
+from tests.support.sandbox import ROOT
 
 SOURCE = "We run pnpm install from tools/setup.sh, with --frozen-lockfile."
 TEXT = "Run `pnpm install`, as tools/setup.sh does."
@@ -120,3 +124,19 @@ def test_a_first_outage_is_saved_as_pending_with_its_cause():
 def test_derived_confidence_is_the_share_of_names_found(text, share):
     result = validate(text, SOURCE, Scripted(verdict()))
     assert (result.derived_confidence, len(result.calls)) == (share, 1)
+
+
+@pytest.mark.parametrize(("version", "rejected"), [(1, None), (2, "reject")])
+def test_each_stored_format_opens(box, version, rejected):
+    with closing(sqlite3.connect(box.root / "verdicts.db")) as db:
+        db.executescript((ROOT / f"tests/formats/verdicts-{version}.sql").read_text())
+    cache = VerdictCache(str(box.root / "verdicts.db"))
+    saved, other = cache.get("text", "source"), cache.get("another text", "source")
+    assert (saved.verdict, saved.judge_verdict, saved.override.by) == ("accept", "reject", "maintainer")
+    assert (other and other.verdict) == rejected
+
+
+def test_a_new_override_of_a_redacted_text_covers_no_text_with_a_secret():
+    cache = VerdictCache()
+    cache.override("password=[redacted]", SOURCE, "accept", "maintainer")
+    assert cache.get("password=hunter22", SOURCE) is None

@@ -1,0 +1,10 @@
+BEGIN TRANSACTION;
+CREATE TABLE old_keys (key TEXT PRIMARY KEY);
+INSERT INTO "old_keys" VALUES('713abd2843e30e626a7550e6dbe671aa70fddbb0038318fdd7f641819af1b182');
+CREATE TABLE overrides (key TEXT PRIMARY KEY, verdict TEXT NOT NULL, person TEXT NOT NULL, at TEXT NOT NULL);
+INSERT INTO "overrides" VALUES('713abd2843e30e626a7550e6dbe671aa70fddbb0038318fdd7f641819af1b182','accept','maintainer','2026-12-25T11:01:49+00:00');
+INSERT INTO "overrides" VALUES('72e8d56ea1853f1c568ad4a3f59ec6195cd0ddbb43e2af76229bbb7d2d896fdb','reject','maintainer','2026-12-30T05:37:02+00:00');
+CREATE TABLE verdicts (key TEXT PRIMARY KEY, document TEXT NOT NULL, judged_at TEXT NOT NULL);
+INSERT INTO "verdicts" VALUES('713abd2843e30e626a7550e6dbe671aa70fddbb0038318fdd7f641819af1b182','{"verdict": "reject", "reasoning": "Unsupported.", "status": "rejected", "checks": {}, "derived_confidence": 1.0, "missing_names": [], "judge_verdict": "reject", "cause": "", "override": null, "cached": false, "calls": []}','2026-12-25T11:01:49+00:00');
+COMMIT;
+PRAGMA user_version = 2;
