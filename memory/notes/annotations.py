@@ -33,8 +33,8 @@ _SUBJECT_CHARS = 1000
 # An edited note keeps this share of the shorter text's long words. A new note in the same file does not.
 _SAME_SUBJECT = 0.4
 _CJK = "\u2e80-\u9fff\uac00-\ud7af"
-# What a review shows of a draft or a conflict, and what a model wrote about a note.
-_EVIDENCE = ("claim", "source", "doubt", "conflict", "unjudged")
+# What a review shows of a captured draft, and what a model wrote about a note.
+_EXCERPTS = ("claim", "source", "doubt", "unjudged")
 _BY_A_MODEL = ("cues", "cues_for", "model_triggers", "triggers_for")
 # How format 1 began the sentence for each kind of reason. Any other sentence was a status.
 _SENTENCES_OF_FORMAT_1 = {"expired on ": "expired", "superseded by ": "superseded", "replaced by ": "replaced"}
@@ -126,7 +126,11 @@ class Annotations:
             for store in stores:
                 folder = project.in_main_checkout(store.path)
                 # Elsewhere a file may come back with its branch, and a model's work on it was paid for.
-                fields = (*_EVIDENCE, *(_BY_A_MODEL if store.scope in ("private", "global", "auto") else ()))
+                fields = (
+                    *_EXCERPTS,
+                    "conflict",
+                    *(_BY_A_MODEL if store.scope in ("private", "global", "auto") else ()),
+                )
                 for key, annotation in rows.items():
                     path = split_key(key)[0]
                     if not annotation.keys().isdisjoint(fields) and is_inside(path, folder) and not listings.has(path):
@@ -148,6 +152,17 @@ class Annotations:
         except sqlite3.OperationalError:
             # Locked or read-only. The next deletion or `reindex` tries again.
             pass
+
+    def drop_excerpts(self) -> None:
+        """Remove what was kept of conversations."""
+
+        def drop(db: sqlite3.Connection) -> None:
+            for key, annotation in _documents(db).items():
+                _save(db, key, {**annotation, **dict.fromkeys(_EXCERPTS)})
+
+        if os.path.exists(self.path):
+            self._database.write(drop)
+            self._database.rows("VACUUM")
 
     def move(self, old_folder: str, new_folder: str, stays: Callable[[str], bool]) -> None:
         """Re-key what is stored about the notes in a folder that has moved. What is already at a new key wins."""

@@ -85,10 +85,6 @@ class FrontMatter:
         ]
 
 
-def split_commas(value: str) -> list[str]:
-    return [item.strip() for item in _ITEM.findall(value)]
-
-
 def _find_block(lines: list[str]) -> tuple[int, int] | None:
     """Only comments and headings may come before front matter."""
     in_comment = after_heading = False
@@ -201,7 +197,7 @@ def _list(lines: list[str], has_comments: bool) -> list[str]:
     value = " ".join(map(clean, rest if rest and first[:1] == "#" else [first, *rest])).strip()
     if not has_comments and value[:1] == "[":
         value = value if value[-1] == "]" else _uncommented(value)
-    return split_commas(value[1:-1] if value[:1] == "[" and value[-1] == "]" else value)
+    return [item.strip() for item in _ITEM.findall(value[1:-1] if value[:1] == "[" and value[-1] == "]" else value)]
 
 
 def _uncommented(line: str) -> str:

@@ -258,7 +258,7 @@ def _hidden_reason(piece: Piece, first: str, text: str) -> str:
 def _anchor(title: str) -> str:
     """A stored format. It leaves out what changes when entries are renumbered or marked as obsolete."""
     # Ids are shown and logged, and a secret could not be recognised once it is spelt as one.
-    title = re.sub(_NOT_IN_AN_ANCHOR, "", normalize("NFC", redact(title)))
+    title = re.sub(_NOT_IN_AN_ANCHOR, "", normalize("NFC", redact(title, keep_ids=False)))
     words = " ".join(re.findall(r"\w+", title.lower().replace("'", "")))
     if len(words) > _MAX_ANCHOR_CHARS:
         words = words[: _MAX_ANCHOR_CHARS + 1].rsplit(" ", 1)[0]

@@ -18,9 +18,9 @@ else:
     NamedTuple = object
 
 HIDDEN_STATUSES = frozenset(("pending", "rejected", "retired", "archived", "deprecated", "superseded", "obsolete"))
-MARKDOWN_ENDINGS = (".md", ".mdc", ".markdown", ".mdown", ".mkd")
+MARKDOWN_ENDINGS = (".md", ".mdc", ".markdown", ".mdx", ".mdown", ".mkd")
 SUMMARY_CHARS = 200
-_MOST_FILES_CHECKED = 50
+_MAX_FILES_CHECKED = 50
 _NOT_CONTENT = ("path", "anchor", "store", "id", "hidden", "version")
 # The kinds of reason, and their details, are stored in the annotations.
 _REASONS = {
@@ -107,41 +107,9 @@ class _Fields(NamedTuple):
 
 
 if not TYPE_CHECKING:
-    # TRANSITION: assignable, and its sequences mix with lists, until every caller uses _replace and tuples.
+    # At run time it is a plain namedtuple, since importing typing would slow every hook.
     _DEFAULTS = {name: getattr(_Fields, name) for name in _Fields.__annotations__}
-
-    class _Items(list):
-        def __add__(self, other):
-            return _Items([*self, *other])
-
-        def __radd__(self, other):
-            return _Items([*other, *self])
-
-        def __eq__(self, other):
-            return isinstance(other, (list, tuple)) and list(self) == list(other)
-
-        def __ne__(self, other):
-            return not self == other
-
-    class _Fields:
-        _fields, _field_defaults = tuple(_DEFAULTS), _DEFAULTS
-        store, id, hidden, version = None, "", None, ""
-
-        def __init__(self, *values, **fields):
-            for name, value in {**dict(list(_DEFAULTS.items())[:-4]), **dict(zip(_DEFAULTS, values)), **fields}.items():
-                setattr(self, name, _Items(value) if _DEFAULTS[name] == () else value)
-
-        def _asdict(self):
-            return {name: getattr(self, name) for name in _DEFAULTS}
-
-        def _replace(self, **fields):
-            return type(self)(**{**vars(self), **fields})
-
-        def __eq__(self, other):
-            return isinstance(other, _Fields) and self._asdict() == other._asdict()
-
-        def __hash__(self):
-            return hash((self.path, self.anchor))
+    _Fields = namedtuple("Note", _DEFAULTS, defaults=_DEFAULTS.values())
 
 
 class Note(_Fields):
@@ -211,7 +179,9 @@ class Note(_Fields):
         return self.body if is_repeated else f"{self.description}\n\n{self.body}".strip()
 
     def missing_files(self, store: Store) -> list[str]:
-        return [name for name in self.files[:_MOST_FILES_CHECKED] if name[:1] != "!" and _is_missing(name[:500], store)]
+        """Those of its `files` that can match nothing any more. A model's guess at them says nothing of the note."""
+        patterns = () if "files" in self.model_triggers else self.files[:_MAX_FILES_CHECKED]
+        return [pattern for pattern in patterns if pattern[:1] != "!" and _is_missing(pattern, store)]
 
 
 def today() -> str:
@@ -237,16 +207,15 @@ def first_word(value: str) -> str:
     return "".join(letters.lower().split()[:1])
 
 
-def _is_missing(name: str, store: Store) -> bool:
-    """`name` may be a pattern, or end in a line number or anchor."""
-    drive, rest = os.path.splitdrive(os.path.expanduser(name) if name.startswith("~/") else name)
-    name = drive + rest
-    forms = [name, drive + rest.partition("#")[0].partition(":")[0]]
-    # Walking a tree to match a pattern could take any time, so only its fixed folder is checked.
-    forms += [os.path.dirname(name.partition(mark)[0]) for mark in "*?{" if mark in name]
+def _is_missing(pattern: str, store: Store) -> bool:
+    from memory.text.globs import fixed_paths
+
     project = store.project
-    paths = [os.path.normpath(os.path.join(project.root, form)) for form in forms]
+    # A slash at the start may stand for the project's root, or for the disk's.
+    expanded = os.path.expanduser(pattern) if pattern.startswith("~/") else pattern
+    starts = (project.root, os.sep) if expanded.startswith("/") else (project.root,)
+    paths = [os.path.normpath(os.path.join(start, path)) for path in fixed_paths(expanded) for start in starts]
     if store.from_repository:
-        # A repository does not get to learn what exists outside it.
-        paths = [path for path in paths if project.holds(path) and project.holds(os.path.realpath(path))]
+        # A repository must not learn what exists outside it.
+        paths = [path for path in paths if project.contains(path) and project.contains(os.path.realpath(path))]
     return bool(paths) and not any(map(os.path.exists, paths))

@@ -32,7 +32,7 @@ def with_annotation(note: Note, annotation: Annotation) -> Note:
     if not annotation:
         return note
     added, removed = annotation.get("triggers", {}), annotation.get("removed_triggers", {})
-    triggers: dict[str, Any] = {"pinned": bool(added.get("pinned", note.pinned and "pinned" not in removed))}
+    triggers: dict[str, Any] = {"pinned": bool(added.get("pinned", note.pinned))}
     for field in _LISTED_TRIGGERS:
         kept = [value for value in getattr(note, field) if value not in removed.get(field, ())]
         triggers[field] = tuple(dict.fromkeys([*kept, *added.get(field, ())]))

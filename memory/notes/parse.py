@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import re
 import time
+from collections.abc import Iterable
 
 from memory.claude.settings import loaded_lines
 from memory.errors import UserError
 from memory.files import read_text
 from memory.notes.dates import date_in, parse_expiry, stated_date
-from memory.notes.front_matter import FrontMatter, split_commas
+from memory.notes.front_matter import FrontMatter
 from memory.notes.json_record import is_record, parse_record
 from memory.notes.logs import log_entries
 from memory.notes.memory_md import facts_after
@@ -18,13 +19,12 @@ from memory.notes.note import HIDDEN_STATUSES, MARKDOWN_ENDINGS, Note, first_wor
 from memory.notes.status import decision_status, has_banner, is_template, names_a_successor, status_in
 from memory.notes.stores import Store
 from memory.project import is_inside
+from memory.text import globs
 from memory.text.markdown import title_of, without_comments
 from memory.text.strings import visible
 
 # A file is read in one go, while a prompt waits.
 MAX_LINES = 100_000
-# In a folder that is only for notes, such a file was meant as one, so the user is told that it is not read.
-_OTHER_TEXT_ENDINGS = (".txt", ".text", ".mdx", ".rst", ".adoc", ".asciidoc", ".org", ".rtf", ".docx")
 _CONFLICT_MARKS = ("<" * 7, "=" * 7, ">" * 7)
 
 _KEYWORD_FIELDS = tuple(
@@ -49,14 +49,11 @@ def may_hold_notes(path: str, store: Store) -> bool:
     if name.endswith(MARKDOWN_ENDINGS):
         # The claude-memory plugin's table of contents.
         return not (name == "index.md" and store.scope == "other" and os.path.dirname(path) == store.path)
-    is_misnamed = name.endswith(_OTHER_TEXT_ENDINGS if store.scope != "other" else ".md.txt") and path != store.path
-    return is_misnamed or is_record(path, store)
+    return is_record(path, store)
 
 
 def read_notes(path: str, store: Store) -> list[Note]:
     """One note, or a log followed by its entries. Raises a UserError that says why a file cannot be used."""
-    if path.lower().endswith(_OTHER_TEXT_ENDINGS):
-        raise UserError("only Markdown is read; save it with the ending .md")
     if os.path.islink(path):
         _check_link(os.path.realpath(path), store)
     text = _checked(read_text(path))
@@ -79,23 +76,20 @@ def parse_markdown(path: str, text: str) -> Note:
     return note._replace(status=_status(note))
 
 
-def split_patterns(items: list[str] | tuple[str, ...]) -> tuple[str, ...]:
+def split_patterns(items: Iterable[str]) -> tuple[str, ...]:
     """Other tools quote several globs as one string."""
-    return tuple(dict.fromkeys(pattern for item in items for pattern in split_commas(item)))
+    return tuple(dict.fromkeys(pattern for item in items for pattern in globs.split_patterns(item)))
 
 
 def _check_link(target: str, store: Store) -> None:
     """A link may only stand for what would be a note of the same store anyway."""
     if not is_inside(target, store.path):
         raise UserError("it links out of its store")
-    is_note = may_hold_notes(target, store) and not target.lower().endswith(_OTHER_TEXT_ENDINGS)
-    if os.path.isfile(target) and (os.sep + "." in target[len(store.path) :] or not is_note):
+    if os.path.isfile(target) and (os.sep + "." in target[len(store.path) :] or not may_hold_notes(target, store)):
         raise UserError("it links to a file that is not a note")
 
 
 def _checked(text: str) -> str:
-    if "\0" in text and re.search("\0[^\0]\0", text):
-        raise UserError("some of it is UTF-16, which Windows PowerShell's > and >> write; save it as UTF-8")
     if text.startswith("version https://git-lfs.github.com/spec/"):
         raise UserError("it is a Git LFS pointer; run `git lfs pull`")
     text = visible(text)
@@ -123,7 +117,7 @@ def _conflict_warning(text: str) -> str:
 
 
 def _from_fields(path: str, fields: FrontMatter, warning: str = "") -> Note:
-    globs, is_always = _activation(path, fields)
+    patterns, is_always = _activation(path, fields)
     status = fields.text("status")
     return Note(
         path=path,
@@ -142,7 +136,7 @@ def _from_fields(path: str, fields: FrontMatter, warning: str = "") -> Note:
         cues=fields.items("cues"),
         cues_for=fields.text("cues_for"),
         model_cues=fields.text("model_cues"),
-        files=split_patterns((*fields.patterns("files"), *globs)),
+        files=split_patterns((*fields.patterns("files"), *patterns)),
         before=fields.patterns("before"),
         avoid=fields.patterns("avoid"),
         errors=fields.patterns("errors"),
@@ -162,9 +156,9 @@ def _activation(path: str, fields: FrontMatter) -> tuple[tuple[str, ...], bool]:
         return (), True
     if mode in (("manual",), ("auto",), ("model_decision",)):
         return (), False
-    globs = fields.patterns(*_GLOB_FIELDS)
+    patterns = tuple(map(globs.in_any_folder, split_patterns(fields.patterns(*_GLOB_FIELDS))))
     folder = _RULES_FOLDER.search(path.replace(os.sep, "/"))
-    return globs, bool(folder and folder["always"] and not (mode or globs))
+    return patterns, bool(folder and folder["always"] and not (mode or patterns))
 
 
 def _switched_off(fields: FrontMatter) -> str:

@@ -14,7 +14,7 @@ from memory.errors import UserError
 from memory.files import MAX_FILE_BYTES, exclusively, write_atomically
 from memory.notes.front_matter import FrontMatter
 from memory.notes.note import Note
-from memory.notes.stores import ORIGIN_FILE, Store
+from memory.notes.stores import Store
 from memory.state import checksum, make_private_folder
 from memory.text.strings import visible
 
@@ -49,9 +49,6 @@ def create_note(store: Store, title: str, text: str, taken: Collection[str]) -> 
         stem += "-" + checksum(text)[:6]
     else:
         make_private_folder(store.path)
-    origin = os.path.join(os.path.dirname(store.named_as), ORIGIN_FILE)
-    if store.scope == "private" and not os.path.exists(origin):
-        write_atomically(origin, store.project.main_root + "\n", private=True)
     with exclusively("notes"):
         names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
         paths = (os.path.join(store.path, name + ".md") for name in names if name not in (*_RESERVED_STEMS, *taken))

@@ -51,7 +51,7 @@ def test_setting_a_field_changes_no_other_byte():
         changed = with_fields(head + old + tail, {"cues": cues})
         assert (changed[: len(head)], changed[-len(tail) :]) == (head, tail)
         assert changed[len(head) : -len(tail)].count("plain") == 1
-        assert FrontMatter(decode(changed.encode())).items("cues")[1:] == ["plain"]
+        assert FrontMatter(decode(changed.encode())).items("cues")[1:] == ("plain",)
         assert with_fields(changed, {"cues": None}) == with_fields(head + old + tail, {"cues": None}) == head + tail
 
 

@@ -43,7 +43,7 @@ def facts(note):
 )
 def test_a_note_as_people_save_it(box, text):
     [note] = read_notes(str(box.write(box.store / "ports.MD", text)), Store("project", str(box.store), Project(".")))
-    assert facts(note) == ("ports", "Ports: use 8080 #not 80", ["net", "dev box"], "fix", "The body.")
+    assert facts(note) == ("ports", "Ports: use 8080 #not 80", ("net", "dev box"), "fix", "The body.")
     assert box.listed() == ["ports"]
 
 
@@ -96,15 +96,15 @@ def test_any_text_is_read_or_refused():
 def test_what_is_written_reads_back():
     rng = random.Random(4)
     for _ in range(1000):
-        note = Note("", noise(rng).strip())
-        note.name, note.description, note.type, *note.tags = (visible(f"{noise(rng)}x").strip() for _ in range(5))
+        name, description, kind, *tags = (visible(f"{noise(rng)}x").strip() for _ in range(5))
+        note = Note(body=noise(rng).strip(), name=name, description=description, type=kind, tags=tuple(tags))
         assert facts(parse_markdown("", compose(note))) == facts(note)
 
 
 def test_setting_and_removing_a_field_leaves_the_text_as_it_was():
     for text in (CLEAN, "No front matter.\n", "<!-- banner -->\n---\n  name: indented\n---\nBody"):
         changed = with_fields(text, {"cues": ["a: b", "c"]})
-        assert parse_markdown("", changed).cues == ["a: b", "c"]
+        assert parse_markdown("", changed).cues == ("a: b", "c")
         assert facts(parse_markdown("", changed)) == facts(parse_markdown("", text))
         assert with_fields(changed, {"cues": None}) == text
 
