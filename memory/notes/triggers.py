@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 TRIGGER_FIELDS = ("before", "files", "avoid", "errors")
 MAX_VALUES = 50
 MAX_VALUE_CHARS = MAX_PATTERN_CHARS
-# `re` has no time limit, so an untrusted expression sees only as much of a line as it can search in this many steps.
+# `re` has no time limit, so an untrusted expression searches a line in windows that each take at most this many steps.
 _MAX_REGEX_STEPS = 20_000_000
-_LINE_LIMITS = (2000, 1000, 400, 200, 120)
-_REGEX_TOKEN = r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?[:=!<]*|(?:[*+?]|\{\d*,?\d*\})[?+]?|."
+_WINDOW_SIZES = (2000, 1000, 400, 200, 120)
+_REGEX_TOKEN = r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?(?:i?:|<?[=!]|P<\w+>)?|(?:[*+?]|\{\d*,?\d*\})[?+]?|."
 # A model's `before` needs a subcommand for these programs, and may not name these tools.
 _COMMON_PROGRAMS = frozenset(
     "git gh cd ls cat echo grep rg sed find head tail mkdir cp mv rm sudo sh bash npm npx pnpm yarn bun node python uv"
@@ -30,7 +30,8 @@ _COMMON_COMMANDS = frozenset(
 )
 _COMMON_OUTPUT = frozenset(
     "a an the is no not of to or such error errors failed failure fail fatal warning exception traceback exit code"
-    " status found file directory command test tests build cannot invalid unknown ok permission denied timed out".split()
+    " status found file directory command test tests build cannot invalid unknown ok permission"
+    " denied timed out".split()
 )
 # A model's `files` may not cover every source file of one of these languages.
 _SOURCE_ENDINGS = "py js jsx ts tsx go rs rb java kt cs c cpp php swift md".split()
@@ -120,11 +121,15 @@ def count_matches(value: str, text: str, *, is_trusted: bool, deadline: float = 
         return len(re.findall(literal, text, re.IGNORECASE)) if value.strip() else 0
     if _problem("avoid", value, is_trusted):
         return 0
-    limit, count = _LINE_LIMITS[0] if is_trusted else _line_limit(expression), 0
+    size, count = _WINDOW_SIZES[0] if is_trusted else _window_size(expression), 0
+    pattern, step = re.compile(expression, re.IGNORECASE), size // 2
     for line in text.split("\n"):
-        if time.process_time() > deadline:
-            raise TimeoutError
-        count += sum(bool(match[0]) for match in re.finditer(expression, line[:limit], re.IGNORECASE))
+        # The windows overlap by half, and a match counts in the one in whose first half it starts.
+        for start in range(0, len(line), step):
+            if time.process_time() > deadline:
+                raise TimeoutError
+            matches = pattern.finditer(line, start, start + size)
+            count += sum(bool(match[0]) and match.start() < start + step for match in matches)
     return count
 
 
@@ -142,7 +147,7 @@ def _problem(field: str, value: str, is_trusted: bool) -> str:
         re.compile(expression)
     except (re.error, OverflowError, RecursionError) as error:
         return f"it is not a valid regular expression ({error})"
-    if expression and not is_trusted and not _line_limit(expression):
+    if expression and not is_trusted and not _window_size(expression):
         return "a shared regular expression may not repeat a group, refer back to one, or have many repeats"
     return "" if value.strip() else "it is empty"
 
@@ -218,7 +223,7 @@ def _is_word_character(char: str) -> bool:
 
 def regex_in(value: str) -> str:
     """The text between slashes, or "". Case is always ignored, so the flags that people add change nothing."""
-    found = re.fullmatch(r"/(.+)/g?i?", value.strip(), re.DOTALL)
+    found = re.fullmatch(r"/(?:\(\?[ims]+\))?(.+)/g?i?", value.strip(), re.DOTALL)
     return found[1] if found else ""
 
 
@@ -238,16 +243,16 @@ def _required_text(value: str) -> str:
     return "".join(pieces)
 
 
-def _line_limit(expression: str) -> int:
-    """How many characters of a line an untrusted expression may search, or 0 if it is refused."""
+def _window_size(expression: str) -> int:
+    """How many characters an untrusted expression may search at a time, or 0 if it is refused."""
     repeats, branches, previous = 0, 1, ""
     # The number of alternatives in each open group.
     groups = [1]
     for token in re.findall(_REGEX_TOKEN, expression, re.DOTALL):
-        is_repeat = token[0] in "*+{"
-        if (is_repeat and previous == ")") or re.fullmatch(r"\\[1-9]", token) or token == "(?":
+        is_counted = token[0] == "{" and len(token) > 1
+        if ((is_counted or token[0] in "*+") and previous == ")") or re.fullmatch(r"\\[1-9]", token) or token == "(?":
             return 0
-        repeats += is_repeat
+        repeats += token[0] in "*+" or (is_counted and "," in token)
         branches *= 2 if token[0] == "?" else 1
         if token[0] == "(":
             groups.append(1)
@@ -256,6 +261,6 @@ def _line_limit(expression: str) -> int:
         elif token == ")" and len(groups) > 1:
             branches *= groups.pop()
         previous = token
-    # A search tries every start, and every way to share the rest of the line among the repeats.
-    steps = ((limit, branches * groups[0] * comb(limit + repeats + 1, repeats + 1)) for limit in _LINE_LIMITS)
-    return next((limit for limit, count in steps if count <= _MAX_REGEX_STEPS), 0)
+    # A search tries every start, and every way to share the rest of the window among the repeats.
+    steps = ((size, branches * groups[0] * comb(size + repeats + 1, repeats + 1)) for size in _WINDOW_SIZES)
+    return next((size for size, count in steps if count <= _MAX_REGEX_STEPS), 0)

@@ -20,7 +20,7 @@ from memory.claude.prompts import terminal_text, users_words
 from memory.library import PROMPT as AT_A_PROMPT
 from memory.library import QUICK, Library
 from memory.recall.gate import gate, gate_failure
-from memory.recall.notices import screen_messages
+from memory.recall.notices import reason_for_block, screen_messages
 from memory.recall.result import FULL, HINT, Choice, Outcome, Question, Result
 from memory.recall.search import RECENT_TURNS, query_for_failure, query_for_prompt, search
 from memory.recall.select import select
@@ -76,12 +76,7 @@ def handle(payload: dict[str, Any]) -> dict[str, object]:
     _update_watch(event, result, library, session)
     if config["debug"]:
         log(event, result)
-    reason = ""
-    if result.blocks:
-        from memory.recall.render import denial
-
-        reason = denial(result.blocks[0].note)
-    return hook_output(event, result.text, reason, screen_messages(event, library, result))
+    return hook_output(event, result.text, reason_for_block(result), screen_messages(event, library, result))
 
 
 def recall(event: Event, library: Library, session: Session, judge: Judge | None = None) -> Result:

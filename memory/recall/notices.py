@@ -9,7 +9,7 @@ from memory.config import user_config_path
 from memory.errors import warn
 from memory.recall.result import FULL, HINT
 from memory.state import first_time, take_notices
-from memory.text.strings import counted
+from memory.text.strings import counted, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from memory.notes.note import Note
     from memory.recall.result import Result
 
-_MOST_NAMES, _MOST_PROBLEMS = 6, 10
+_MOST_NAMES, _MOST_PROBLEMS, _RULE_CHARS = 6, 10, 200
 _IDLE_KEY = "your API key is not used until the judge is on: run /memory-recall:setup"
 _NO_NOTES = "no notes here yet; /memory-recall:setup finds the notes that you have, and learns rules from past prompts"
 _ALL_FIELDS = ("before", "files", "avoid", "errors", "pinned")
@@ -59,7 +59,22 @@ def screen_messages(event: Event, library: Library, result: Result | None) -> li
     return messages
 
 
+def reason_for_block(result: Result) -> str:
+    """Claude Code shows it to the user, so it is one line that states the rule. Empty if nothing is blocked."""
+    if not result.blocks:
+        return ""
+    from memory.recall.render import escape_tags
+
+    first = result.blocks[0].note
+    notes = {note.key: note for note in (first, *result.notes(FULL, HINT))}
+    rule = one_line(first.summary or first.name, _RULE_CHARS)
+    return escape_tags(f"{rule} (memory-recall blocked this once for {_names(list(notes.values()))}; a retry passes)")
+
+
 def _announcement(event: Event, result: Result) -> Iterator[str]:
+    # The reason for a block is on screen already, unless the call is a subagent's.
+    if result.blocks and not event.agent:
+        return
     full = "blocked once for" if result.blocks else "recalled"
     groups = ((full, result.notes(FULL)), ("hinted at", result.notes(HINT)))
     said = "; ".join(f"{verb} {_names(notes)}" for verb, notes in groups if notes)

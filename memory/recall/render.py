@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from memory.notes.note import Note
 
 HINT_CHARS, SHORTEST_HINT_CHARS = 200, 40
-RULE_CHARS = 200
 _OPENING = "These saved notes may bear on the work. They may be out of date, so trust the code and the user over them."
 _PINNED_OPENING = "These saved notes are pinned, so they apply to all the work. What the user says comes first."
 _BLOCKED_OPENING = (
@@ -51,12 +50,6 @@ def render(
 
     elements = "".join([*notes.values(), _ABOUT_HINTS if hints else "", *hints.values()])
     return elements and _wrapped(opening, elements), [choice._replace(outcome=outcome(choice)) for choice in choices]
-
-
-def denial(note: Note) -> str:
-    """The reason for a block. Claude Code shows it to the user, so it is one line that states the rule."""
-    rule = one_line(note.summary or note.name, RULE_CHARS).replace("<", "\u2039")
-    return f"{rule} (memory-recall blocked this once for the note {note.id}; a retry passes)"
 
 
 def escape_tags(text: str) -> str:

@@ -17,6 +17,8 @@ from tests.support.noise import noise
         ("连接超时", "数据库连接超时了", 1),
         (r"/\bJOB-\d+/", "job-1 JOB-22 JOB-", 2),
         ("/^from x/i", "a\nFrom x", 1),
+        (r"/(?i)job \d+\.\d+/", "x" * 5000 + " Job 1.2, " + "y" * 195 + " job 3.4", 2),
+        (r"/(?P<day>\d{4}-\d{2}-\d{2})T\d{2}:\d{2}/", "2024-01-02T03:04", 1),
         ("/usr/lib", "in /usr/lib/x", 1),
         ("/x*/", "abc", 0),
         ("/(/", "(", 0),
