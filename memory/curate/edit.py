@@ -12,19 +12,20 @@ from memory.errors import UserError
 from memory.files import ChangedMeanwhile, read_text
 from memory.library import Library
 from memory.notes.front_matter import FrontMatter
-from memory.notes.note import Note, first_word, stem_of, today
+from memory.notes.note import HIDDEN_STATUSES, SHADOWED, Note, first_word, stem_of, today
 from memory.notes.overlay import inherit_triggers
 from memory.notes.parse import parse_markdown, read_notes, split_patterns
-from memory.notes.reasons import HIDDEN_STATUSES, SHADOWED
 from memory.notes.stores import Store
 from memory.notes.triggers import TRIGGER_FIELDS, regex_in, trigger_problems
-from memory.notes.writing import WRITTEN_FIELDS, Fields, compose, with_fields
+from memory.notes.write import WRITTEN_FIELDS, Fields, compose, with_fields
 from memory.project import Project, is_inside
 from memory.text.secrets import REDACTED, redact
 from memory.text.strings import one_line, visible
 
 ALL_TRIGGERS = (*TRIGGER_FIELDS, "pinned")
 EDITABLE_FIELDS = (*ALL_TRIGGERS, "cues")
+# A pending note's annotation quotes the session that it came from. Deciding on the note removes that.
+_NO_EXCERPT = dict.fromkeys(("source", "claim", "doubt", "unjudged"))
 _TRIGGER_PHRASES = {
     "before": "before {}",
     "files": "on the files {}",
@@ -66,9 +67,7 @@ def save_note(library: Library, draft: Note, scope: str, replaced: list[Note], t
     for old in replaced:
         if old not in named:
             replace_with(library, old, saved)
-    if replaced:
-        _copy_trigger_annotations(library, inherited, saved)
-    return saved if library.batch.is_open else library.find(saved.key)
+    return _with_annotated_triggers(library, saved, inherited) if replaced else saved
 
 
 def share(library: Library, note: Note) -> Note:
@@ -87,8 +86,7 @@ def share(library: Library, note: Note) -> Note:
     text = redact(with_fields(text, {"date": note.date, "cues": list(note.all_cues), **triggers}))
     shared = library.create(library.writable_store("project"), note.anchor or stem_of(note.path), text)
     replace_with(library, note, shared)
-    _copy_trigger_annotations(library, note, shared)
-    return library.find(shared.key)
+    return _with_annotated_triggers(library, shared, note)
 
 
 def edit_note(
@@ -184,11 +182,14 @@ def _triggers_to_copy(note: Note) -> dict[str, Any]:
     return {field: getattr(note, field) for field in ALL_TRIGGERS if field not in note.model_triggers}
 
 
-def _copy_trigger_annotations(library: Library, source: Note, target: Note) -> None:
-    by_model = {field: getattr(source, field) for field in source.model_triggers}
-    removed: dict[str, list[str]] = {field: [] for field in source.cleared_triggers}
-    if by_model or removed:
-        library.annotate(target, model_triggers=by_model or None, removed_triggers=removed or None)
+def _with_annotated_triggers(library: Library, new: Note, source: Note) -> Note:
+    """Give a new note the model's triggers and the cleared fields of `source`, which no file holds."""
+    if by_model := {field: getattr(source, field) for field in source.model_triggers}:
+        library.annotate(new, model_triggers=by_model)
+    if cleared := {field: getattr(source, field) for field in source.cleared_triggers}:
+        _annotate_triggers(library, new, cleared, cleared)
+    # A note that is not in the index has no version.
+    return library.find(new.key) if new.version else new
 
 
 def _is_regex(field: str, value: str) -> bool:
@@ -218,8 +219,14 @@ def warnings_about(note: Note) -> list[str]:
         for value in getattr(note, field)
         if REDACTED in value
     ]
-    hidden = [f"it will not be recalled, because it is hidden ({note.hidden})"] if note.hidden else []
-    return [*trigger_problems(note, trusted=not note.has_untrusted_triggers), *redacted, *hidden]
+    warnings = [*trigger_problems(note, trusted=not note.has_untrusted_triggers), *redacted]
+    if note.store.scope != "global" and (missing := note.missing_files(note.store)):
+        warnings.append(f"no file matches {', '.join(missing)} yet; `files` start at the project's root")
+    if note.hidden:
+        warnings.append(f"it will not be recalled, because it is hidden ({note.hidden})")
+    elif not note.version:
+        warnings.append("it will not be recalled, because the settings exclude its file; see `memory doctor`")
+    return warnings
 
 
 def without_secrets(note: Note) -> Note:
@@ -275,7 +282,7 @@ def forget(library: Library, note: Note, status: str = "retired") -> None:
         library.edit(note, {"status": status, **kept})
     else:
         library.require_unchanged(note)
-    library.annotate(note, status=None if library.may_edit(note) else status, waived=None)
+    library.annotate(note, status=None if library.may_edit(note) else status, waived=None, **_NO_EXCERPT)
     library.annotate_all([(copy, {"status": status}) for copy in copies])
     if note.is_log:
         restored = [entry for entry in library.in_file(note.path) if not entry.hidden]
@@ -315,7 +322,7 @@ def restore(library: Library, note: Note) -> None:
     """Undo whatever hides the note. What cannot be undone in its own file is overruled for this user."""
     if note.hidden == SHADOWED:
         raise UserError(f"{note.id} is {SHADOWED}; restore it from the main checkout")
-    library.annotate(note, status=None, replaced_by=None)
+    library.annotate(note, status=None, replaced_by=None, **_NO_EXCERPT)
     fields = _fields_that_restore(note) if library.may_edit(note) else {}
     if fields:
         library.edit(note, fields)

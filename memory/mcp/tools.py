@@ -15,8 +15,7 @@ from memory.errors import UserError
 from memory.files import read_text
 from memory.library import Library
 from memory.llm.features import FEATURES, route_for
-from memory.notes.note import Note
-from memory.notes.reasons import PENDING
+from memory.notes.note import PENDING, Note
 from memory.recall.prompt_query import weighted_query
 from memory.recall.render import escape_tags, tag
 from memory.text.secrets import REDACTED, redact
@@ -283,7 +282,7 @@ def _add_store(library: Library, place: str) -> str:
 
 @_tool("set_feature", always_ask=True, feature=_schema("string", enum=list(FEATURES)), on=_schema("boolean"))
 def _set_feature(library: Library, feature: str, on: bool) -> str:
-    """Turn on or off, in all projects, a feature that sends prompts, notes or sessions to a model at the user's cost."""
+    """Switch, for all projects, a feature that sends prompts, notes or sessions to a model at the user's cost."""
     if not on:
         return switches.disable(FEATURES[feature])
     enabled = switches.enable(FEATURES[feature], library.project)

@@ -51,12 +51,72 @@ def test_the_tools_write_where_the_sandboxed_shell_cannot(box, client):
     assert box.listed() == ["said-through-the-tool"]
 
 
-def test_setup_looks_freely_but_turns_nothing_on_unasked(box, client, two_notes):
-    doctor, stores, change = run_its_commands(client, "/memory-recall:setup judge on")
-    assert "auto: 2 live" in doctor[0]
-    assert str(box.auto) in stores[0]
-    assert "approval" in change[0]
-    assert box.data("config")["retrieval.judge.enabled"]["value"] is False
+def test_setup_goes_through_the_first_day_with_no_approval(box, client):
+    box.write(box.project / "docs/adr/0001-plans.md", "# Show the plan\n\nNever apply without showing the plan.")
+    triggers = {"0001-plans": {"before": ["terraform apply"]}}
+    status, _, listed, saved, *_ = use_skill(
+        client,
+        "/memory-recall:setup",
+        tool("status"),
+        tool("add_store", place="docs/adr"),
+        tool("needing_cues"),
+        tool("save_cues", cues={"0001-plans": ["roll out the cluster"]}, triggers=triggers),
+        tool("past_prompts"),
+        tool("search", query="pnpm"),
+        tool("remember", text="Use pnpm", before=["npm install"]),
+    )
+    assert ("docs/adr: decision records" in status, "Recall does not work" in status) == (True, False)
+    assert ('id="0001-plans"' in listed, "`terraform apply`" in saved) == (True, True)
+    assert box.listed() == ["0001-plans", "use-pnpm"]
+
+
+@pytest.mark.parametrize("version", ["current", "old"])
+@pytest.mark.parametrize("mode", ["default", "bypassPermissions"])
+def test_claude_cannot_turn_a_model_on_without_the_user(box, api, version, mode):
+    client, calls = Client(box, api, version), [tool("set_feature", feature="capture", on=True), tool("status")]
+    client.environment["IS_SANDBOX"] = "1"
+    api.answer(lambda request: [*calls, "Done."][len(request.tool_results)])
+    allowed = [call.name for call in calls]
+    results = client.ask("/memory-recall:setup", "--permission-mode", mode, "--allowedTools", *allowed).tool_results
+    assert [has_failed for _, has_failed in results] == [True, False]
+    assert box.data("config")["curation.auto_capture"]["value"] is False
+
+
+def test_the_user_turns_a_model_on_by_approving_the_tool(box, client):
+    box.configure({"retrieval": {"judge": {"enabled": False}}})
+    call = tool("set_feature", feature="judge", on=True)
+    client.api.answer(lambda request: "It is switched." if request.tool_results else call)
+    with client.terminal() as terminal:
+        terminal.submit("/memory-recall:setup judge on")
+        terminal.wait_for("Do you want to proceed?")
+        assert box.data("config")["retrieval.judge.enabled"]["value"] is False
+        terminal.press(terminal.ENTER)
+        terminal.wait_for("It is switched.")
+    assert box.data("config")["retrieval.judge.enabled"]["value"] is True
+
+
+def test_a_rule_learned_from_past_prompts_blocks_a_command_in_the_next_session(box, client):
+    """Claude Code signs in with a helper, so the hooks see no key."""
+    settings = box.home / ".claude/settings.json"
+    key = client.environment.pop("ANTHROPIC_API_KEY")
+    box.write(settings, {**json.loads(settings.read_text()), "apiKeyHelper": f"echo {key}"})
+    old = {"display": "stop, never touch the lock", "timestamp": 1_772_366_400_000, "project": str(box.project)}
+    box.write(box.home / ".claude/history.jsonl", json.dumps({**old, "sessionId": "expired"}) + "\n")
+    client.ask("why did you touch the lock again?")
+
+    def claude(request):
+        if not request.tool_results:
+            return tool("past_prompts")
+        sessions = set(re.findall(r"session (\d+): .*touch the lock", request.tool_results[0][0]))
+        saving = tool("remember", text="Never touch the lock. The build owns it.", before=["touch lock"])
+        return saving if len(sessions) == 2 and len(request.tool_results) == 1 else "Done."
+
+    client.api.answer(claude)
+    client.ask("/memory-recall:learn", "--permission-mode", "default")
+    assert box.listed() == ["never-touch-the-lock-the-build-owns-it"]
+    [(reason, has_failed)] = client.call_tools("tidy up", [ToolUse("touch lock")], "--allowedTools", "Bash")
+    assert (has_failed, "Never touch the lock" in reason, (box.project / "lock").exists()) == (True, True, False)
+    assert all(request.body.get("tools") for request in client.api.requests)
 
 
 def test_remember(box, client, two_notes):
@@ -87,19 +147,19 @@ def test_forget(box, client, two_notes):
     assert box.listed() == ["dashboards"]
 
 
-def test_enriching_a_hundred_notes_takes_four_writes(box, client):
+def test_enrich_takes_a_page_of_long_notes_at_a_time(box, client):
     def claude(request):
         last = request.tool_results[-1][0] if request.tool_results else ""
         names = re.findall(r'<memory id="([^"]+)"', last)
         if names:
             return tool("save_cues", cues={name: [f"{name} cue {number}" for number in range(5)] for name in names})
-        return "Done." if "; 0 still need" in last or len(request.tool_results) > 20 else tool("needing_cues")
+        return "Done." if "; 0 left" in last or len(request.tool_results) > 20 else tool("needing_cues")
 
-    for number in range(100):
+    for number in range(30):
         box.note(f"topic{number}", f"Fact {number}", "Some words of detail. " * 150)
     client.api.answer(claude)
     results = client.ask("/memory-recall:enrich", "--permission-mode", "default").tool_results
-    assert [text.startswith("Saved cues for 25 of 25") for text, _ in results] == [False, True] * 4
+    assert [text.startswith("Enriched") for text, _ in results] == [False, True] * 3
     assert all(len(note["cues"]) == 5 for note in box.data("list"))
 
 

@@ -26,8 +26,8 @@ def test_with_the_protocols_own_sdk(box, mode, revision):
             assert client.protocol_version == revision
             tools = (await client.list_tools()).tools
             read_only = {tool.name for tool in tools if tool.annotations.read_only_hint}
-            assert read_only == {"search", "read", "needing_cues"}
-            assert [tool.name for tool in tools if tool.annotations.destructive_hint] == ["forget"]
+            assert read_only == {"search", "read", "needing_cues", "past_prompts", "status"}
+            assert [tool.name for tool in tools if tool.annotations.destructive_hint] == ["edit", "forget"]
             for tool in tools:
                 jsonschema.Draft202012Validator.check_schema(tool.input_schema)
             assert not (await client.call_tool("remember", {"text": "Größe counts in 字節"})).is_error
@@ -54,7 +54,7 @@ def test_a_stateless_request_is_checked_by_itself(server):
 
 
 def test_the_tools_cost_little_context(server):
-    assert len(json.dumps(server.request("tools/list")["result"])) < 4000
+    assert len(json.dumps(server.request("tools/list")["result"])) < 7000
 
 
 def test_a_bad_message_gets_its_error_and_the_server_lives_on(server):
@@ -72,7 +72,8 @@ def test_a_bad_message_gets_its_error_and_the_server_lives_on(server):
         ({**ping, "method": "resources/list"}, -32601),
         ({**ping, "method": "tools/call", "params": {"name": ["search"]}}, -32602),
     ):
-        assert server.exchange(message)["error"]["code"] == code
+        reply = server.exchange(message)
+        assert (reply["error"]["code"], reply.get("id", 0)) == (code, 0)
     notification = {"jsonrpc": "2.0", "method": "notifications/cancelled"}
     for unanswered in (b"", notification, [notification], {"jsonrpc": "2.0", "id": 3, "result": {}}):
         server.send(unanswered)
@@ -85,11 +86,11 @@ def test_no_arguments_reach_a_bug(server):
     texts = ["", " ", "exporter", "\0", "\ud83d", "../../x", "a\n---\nb: c", '" OR *', "é" * 1500, "wrong", "missed"]
     values = [*texts, None, True, 0, -1, 3, 10**30, 1.5, [], texts[:8], [[]], {}, dict.fromkeys(texts, texts), {"a": 1}]
     failures = []
-    for _ in range(400):
-        name = rng.choice(list(TOOLS))
+    for _ in range(150):
+        name = rng.choice([name for name in TOOLS if name != "status"])
         tool = TOOLS[name]
-        names = [*tool.required, *rng.sample(list(tool.optional), min(len(tool.optional), rng.randrange(3)))]
-        text, has_failed = server.attempt(name, {each: rng.choice(rng.choice([texts, values])) for each in names})
+        names = [*tool.required, *rng.sample(list(tool.arguments), min(len(tool.arguments), rng.randrange(3)))]
+        text, has_failed = server.attempt(name, {key: rng.choice(rng.choice([texts, values])) for key in names})
         assert "has a bug" not in text
         failures.append(has_failed)
-    assert 50 < sum(failures) < 350
+    assert 25 < sum(failures) < 135

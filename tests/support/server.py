@@ -1,9 +1,10 @@
-"""The real MCP server, spoken to line by line."""
+"""Calling the MCP tools."""
 
 import json
 import subprocess
 import sys
 
+from memory.mcp.server import call_tool
 from tests.support.sandbox import ROOT
 
 PLUGIN_TOOL = "mcp__plugin_memory-recall_notes__"
@@ -14,7 +15,26 @@ def server_argv():
     return [sys.executable, *(arg.replace("${CLAUDE_PLUGIN_ROOT}", str(ROOT)) for arg in server["args"])]
 
 
-class Server:
+class Tools:
+    """The tools, called in this process."""
+
+    def attempt(self, tool, arguments):
+        return call_tool(tool, arguments)
+
+    def call(self, tool, **arguments):
+        text, has_failed = self.attempt(tool, arguments)
+        assert not has_failed, text
+        return text
+
+    def refusal(self, tool, **arguments):
+        text, has_failed = self.attempt(tool, arguments)
+        assert has_failed, text
+        return text
+
+
+class Server(Tools):
+    """The real server's process, spoken to line by line."""
+
     def __init__(self, **options):
         self.process = subprocess.Popen(server_argv(), stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options)
 
@@ -39,13 +59,3 @@ class Server:
     def attempt(self, tool, arguments):
         result = self.request("tools/call", name=tool, arguments=arguments)["result"]
         return result["content"][0]["text"], result["isError"]
-
-    def call(self, tool, **arguments):
-        text, has_failed = self.attempt(tool, arguments)
-        assert not has_failed, text
-        return text
-
-    def refusal(self, tool, **arguments):
-        text, has_failed = self.attempt(tool, arguments)
-        assert has_failed, text
-        return text

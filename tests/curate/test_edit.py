@@ -131,7 +131,7 @@ def test_a_global_note_replaces_a_projects_note_without_naming_it_for_every_proj
     ("line", "is_mentioned"),
     [("- [Ports](my%20ports.md) - 8080", True), ("- [[my ports]]", True), ("- [Old](not-my ports.md)", False)],
 )
-def test_forgetting_an_auto_memory_points_to_its_line_in_the_clients_index(box, line, is_mentioned):
+def test_forgetting_an_auto_memory_points_to_its_line_in_claude_codes_index(box, line, is_mentioned):
     box.note("my ports", "Port 8080", folder=box.auto)
     index = box.write(box.auto / "MEMORY.md", f"# Index\n{line}\n")
     assert (f"{index}, line 2" in box.cli("forget", "my-ports").stdout) == is_mentioned
@@ -146,7 +146,7 @@ def test_restore_after_two_forgettings_gives_a_live_note_and_keeps_a_last_day_of
     assert path.read_text() == f"---\ndescription: A fact\nexpires: {today()}\n---\n\n\n"
 
 
-def test_forget_does_not_follow_or_stumble_on_the_clients_index(box):
+def test_forget_does_not_follow_or_stumble_on_claude_codes_index(box):
     box.note("a", "A fact", folder=box.auto)
     index = box.write(box.auto / "MEMORY.md", b"- [A](a.md) \xff")
     assert box.data("forget", "a")["still_listed_at"] is None

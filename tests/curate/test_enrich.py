@@ -12,23 +12,23 @@ from tests.support.curator import cues
 from tests.support.mock_api import Raw, Scripted
 
 
-def needy(box):
+def waiting(box):
     return [note["id"] for note in box.data("enrich", "--list")]
 
 
 def test_cues_go_in_our_files_and_beside_the_others_and_follow_changes(box, judged):
     ours, theirs = box.note("ours", "One fact"), box.note("theirs", "password=hunter22", folder=box.auto)
-    box.note("authored", "A third", cues="[mine]")
+    box.note("authored", "A third", cues="[mine]", before="git push")
     before = theirs.read_bytes()
     judged.answer(cues)
     run = box.cli("enrich")
     assert run.stderr.startswith("memory: about to make 1 call, for 2 notes")
-    assert (box.found("cueforours"), box.found("cuefortheirs"), needy(box)) == (["ours"], ["theirs"], [])
+    assert (box.found("cueforours"), box.found("cuefortheirs"), waiting(box)) == (["ours"], ["theirs"], [])
     assert ("cueforours" in ours.read_text(), theirs.read_bytes()) == (True, before)
     assert "hunter22" not in judged.requests[0].user
     for path in (ours, theirs, box.store / "authored.md"):
         path.write_text(path.read_text() + "More.")
-    assert needy(box) == ["ours", "theirs"]
+    assert waiting(box) == ["ours", "theirs"]
 
 
 def test_it_resumes_after_a_failure_and_a_bad_reply_costs_one_batch(box, judged):
@@ -53,7 +53,7 @@ def test_cues_on_stdin_need_no_key_and_never_replace_the_authors(box):
 @pytest.mark.parametrize("stdin", ["", "[1]", '{"a": 3}', '{"a": []}'])
 def test_bad_cues_change_nothing(box, stdin):
     box.note("a", "A fact")
-    assert (box.cli("enrich", "--stdin", stdin=stdin).code, needy(box)) == (1, ["a"])
+    assert (box.cli("enrich", "--stdin", stdin=stdin).code, waiting(box)) == (1, ["a"])
 
 
 def give(box, **by_id):
@@ -83,17 +83,17 @@ def test_cues_join_the_earlier_ones_until_the_note_is_reworded(box, store):
 def test_a_cue_that_the_user_added_or_edited_outlasts_the_models_even_with_no_state(box):
     path = box.note("a", "A fact")
     give(box, a=["first", "second"])
-    path.write_text(path.read_text().replace("- second", "- second, mended\n  - mine"))
-    assert give(box, a=["mine", "third"]) == ["first", "second, mended", "mine", "third"]
+    path.write_text(path.read_text().replace("- second", "- second, corrected\n  - mine"))
+    assert give(box, a=["mine", "third"]) == ["first", "second, corrected", "mine", "third"]
     shutil.rmtree(box.state)
     reword(path)
-    assert give(box, a=["fourth"]) == ["second, mended", "mine", "fourth"]
+    assert give(box, a=["fourth"]) == ["second, corrected", "mine", "fourth"]
 
 
 def test_cues_whose_writer_is_not_recorded_stay(box):
     box.note("a", "A fact", cues="[unknown]", cues_for="0123abcd")
-    assert needy(box) == ["a"]
-    assert (give(box, a=["new"]), needy(box)) == (["unknown", "new"], [])
+    assert waiting(box) == ["a"]
+    assert (give(box, a=["new"]), waiting(box)) == (["unknown", "new"], [])
 
 
 def test_an_authors_file_is_not_touched_and_no_cue_is_doubled(box):
@@ -153,7 +153,7 @@ def test_a_note_whose_replies_fail_is_tried_once_more_alone_and_again_when_it_ch
     with pytest.raises(ModelError):
         unattended(box, ModelError("HTTP 529", "overloaded"))
     assert [unattended(box, answer) for _ in range(3)] == [[["bad", "good"]], [["bad"], ["good"]], []]
-    assert needy(box) == ["bad"]
+    assert waiting(box) == ["bad"]
     reword(bad)
     assert unattended(box, answer) == [["bad"]]
 
@@ -168,7 +168,7 @@ def test_one_notes_bad_cues_cost_the_next_nothing(box):
 def test_cues_beside_a_file_that_it_does_not_take_over_stay(box):
     box.note("a", "A fact")
     library = Library(str(box.project))
-    entry = library.find("a")
-    library.annotate(entry, cues=["numbat", "wombat"], cues_for=entry.digest)
+    note = library.find("a")
+    library.annotate(note, cues=["numbat", "wombat"], cues_for=note.digest)
     box.data("enrich", "--stdin", stdin=json.dumps({"a": ["numbat"]}))
     assert box.data("show", "a")["cues"] == ["numbat", "wombat"]
