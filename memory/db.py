@@ -40,7 +40,7 @@ class Database:
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             if not is_damage(error) or self.path == IN_MEMORY:
                 raise
-            self.set_aside(error)
+            self._set_aside(error)
             return work(self._connect())
 
     def rows(self, statement: str, *values: object) -> list[Any]:
@@ -108,7 +108,7 @@ class Database:
                     migration(db)
             db.execute(f"PRAGMA user_version = {len(self._migrations)}")
 
-    def set_aside(self, cause: Exception) -> None:
+    def _set_aside(self, cause: Exception) -> None:
         def move_away() -> None:
             for suffix in ("-journal", ""):
                 try:

@@ -141,6 +141,7 @@ def _same_repository(records: list[Record], root: str) -> list[Record]:
 def _move(old_root: str, new_root: str) -> None:
     """Every step can be repeated, and the old record goes last, so an interrupted move is finished next time."""
     from memory.activity import move_project
+    from memory.claude.backlog import move_backlog
     from memory.notes.annotations import Annotations
 
     def stays(key: str) -> bool:
@@ -154,6 +155,7 @@ def _move(old_root: str, new_root: str) -> None:
     _move_choices(os.path.join(old, CHOICES_FILE), os.path.join(new, CHOICES_FILE))
     annotations.move(old_root, new_root, stays)
     move_project(old_root, new_root)
+    move_backlog(old_root, new_root)
     notes, target = os.path.join(old, "memories"), os.path.join(new, "memories")
     if os.path.lexists(notes):
         # If this clone has notes of its own, the others go into a sub-folder, where no name can clash.

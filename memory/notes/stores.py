@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 SCOPES = ("project", "private", "global", "auto", "other")
 WRITABLE_SCOPES = ("private", "project", "global")
 CHOICES_FILE = "stores.json"
-ORIGIN_FILE = "project-path.txt"  # TRANSITION
 
 
 class Store:

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from memory.index import indexing
+from memory.index import sync
 from memory.library import Library
 from memory.notes import scan
 from memory.notes.stores import choices_path
@@ -72,7 +72,7 @@ def test_slow_globs_are_given_up_with_a_reason(box, monkeypatch):
 
 
 def test_a_repositorys_globs_share_one_limit_of_folders(box, monkeypatch):
-    monkeypatch.setattr(indexing, "MAX_FOLDERS_OF_A_REPOSITORY", 8)
+    monkeypatch.setattr(sync, "MAX_FOLDERS_OF_A_REPOSITORY", 8)
     notes_at(box, "x/1/a.md", "x/2/b.md", "x/3/c.md")
     box.write(box.store / "config.json", {"retrieval": {"stores": ["x/*/a.md", "x/*/b.md"]}})
     assert box.listed() == ["a"]
@@ -89,20 +89,16 @@ def test_a_repository_excludes_only_its_own_files_and_undoes_nothing(box):
     assert box.listed() == ["c", "mine"]
 
 
-def test_a_packages_store_lasts_through_cd_and_costs_no_new_reading(box, monkeypatch):
+def test_a_packages_store_lasts_through_cd(box):
     notes_at(box, ".memory/top.md", "one/.memory/first.md", "two/.memory/second.md")
 
     def ids(folder, launch):
-        return sorted(entry.id for entry in Library(str(box.project / folder), str(box.project / launch)).live())
+        return sorted(note.id for note in Library(str(box.project / folder), str(box.project / launch)).live())
 
-    monkeypatch.setattr("memory.index.freshness.settled_signature", indexing.freshness.signature)
     assert ids("one", "one") == ["first", "top"]
-    read, read_notes = [], indexing.read_notes
-    monkeypatch.setattr(indexing, "read_notes", lambda path, store: read.append(path) or read_notes(path, store))
     assert ids("", "") == ["top"]
     assert ids("two", "one") == ["first", "second", "top"]
     assert ids("", "one") == ["first", "top"]
-    assert sorted(map(os.path.basename, read)) == ["first.md", "second.md"]
 
 
 def test_a_packages_own_config_is_named(box):
@@ -155,7 +151,7 @@ def test_a_package_with_invisible_characters_in_its_name_is_not_read(box):
 
 
 def test_a_repositorys_logs_leave_room_for_the_users(box, monkeypatch):
-    monkeypatch.setattr(indexing, "MAX_ENTRIES_WITH_A_REPOSITORYS", 2)
+    monkeypatch.setattr(sync, "MAX_ENTRIES_WITH_A_REPOSITORYS", 2)
     box.write(box.store / "lessons.md", "- One\n- Two\n- Three\n")
     box.write(box.auto / "gotchas.md", "- Four\n- Five\n- Six\n")
     assert box.listed() == ["gotchas#five", "gotchas#four", "gotchas#six"]

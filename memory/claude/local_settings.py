@@ -1,3 +1,0 @@
-# forwarding
-# ruff: noqa
-from memory.claude.settings import is_uncommitted

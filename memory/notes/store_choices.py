@@ -1,3 +1,0 @@
-# forwarding
-# ruff: noqa
-from memory.notes.stores import Choices
