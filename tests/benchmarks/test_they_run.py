@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.benchmark
+
 
 @pytest.mark.parametrize(
     ("command", "expected"),
