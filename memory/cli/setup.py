@@ -122,6 +122,7 @@ def _delete_history() -> list[str]:
             shutil.rmtree(path)
         else:
             os.unlink(path)
+    open_library().annotations.drop_excerpts()
     return sorted(paths)
 
 

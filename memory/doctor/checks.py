@@ -12,13 +12,12 @@ from glob import escape, glob
 from memory.config import user_config_path
 from memory.curate.enrich import cue_coverage
 from memory.curate.stores import as_typed, unused_places
-from memory.doctor import FAIL, OK, WARN, Check, hooks
+from memory.doctor import FAIL, OK, WARN, Check, background, hooks, models
 from memory.errors import UserError
 from memory.index.index import require_fts5
 from memory.library import Library
 from memory.recall.hook import try_start
 from memory.recall.result import FULL
-from memory.setup.checks import automatic, models
 from memory.state import state_path
 from memory.text.strings import counted, one_line
 
@@ -40,7 +39,7 @@ def run_checks(library: Library, *, call_judge: bool = False) -> list[Check]:
         (_index, "index", FAIL),
         (_pinned, "pinned", FAIL),
         (lambda library: models.examine(library, call_judge), "judge", WARN),
-        (automatic.examine, "automatic", WARN),
+        (background.examine, "automatic", WARN),
     ]
     for examine, name, status in groups:
         try:
@@ -71,12 +70,19 @@ def describe(checks: list[Check]) -> list[str]:
 def _config(library: Library) -> Iterator[Check]:
     config = library.config
     for problem in config.problems:
-        yield Check("config", WARN, problem.cause, problem.fix)
+        yield Check("config", FAIL if problem.stops_recall else WARN, problem.cause, problem.fix)
+    if _config_stops_recall(library):
+        return
     off = [key for key in ("retrieval.enabled", "retrieval.max_inject", "retrieval.max_chars") if not config[key]]
     for key in off:
         yield Check("config", FAIL, f"recall is turned off by {key}", _how_to_unset(key, config.sources[key]))
     if not config.problems and not off:
         yield Check("config", OK, user_config_path() if os.path.exists(user_config_path()) else "the defaults")
+
+
+def _config_stops_recall(library: Library) -> bool:
+    """If so, that problem is reported alone, without its symptoms."""
+    return any(problem.stops_recall for problem in library.config.problems)
 
 
 def _how_to_unset(key: str, source: str) -> str:
@@ -108,7 +114,7 @@ def _notes(library: Library) -> Iterator[Check]:
     coverage = cue_coverage(library)
     if coverage.notes:
         yield Check("cues", OK, str(coverage), coverage.next_step)
-    else:
+    elif not _config_stops_recall(library):
         fix = 'run /memory-recall:setup in Claude Code, or save one with `memory add "..."`'
         yield Check("store", WARN, "there are no notes yet", fix)
 

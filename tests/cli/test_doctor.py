@@ -178,6 +178,36 @@ def test_the_repository_or_a_variable_turned_recall_off(box):
     assert problems(box) == []
 
 
+@pytest.mark.parametrize("way", ["remove it", "enable it"])
+def test_a_repository_that_turns_the_judge_on(box, way):
+    os.environ["MEMORY_RECALL_API_KEY"] = "made-up-key"
+    path = box.write(box.store / "config.json", {"retrieval": {"judge": {"enabled": True}}})
+    fix = only_problem(box, "warn", f"{path}: retrieval.judge.enabled is ignored")
+    if way == "enable it":
+        run_fix(box, fix)
+    else:
+        assert fix.startswith("remove it from that file")
+        box.write(path, {"retrieval": {"judge": {}}})
+    assert problems(box) == []
+
+
+@pytest.mark.parametrize("author", ["user", "repository"])
+@pytest.mark.parametrize(
+    ("wrong", "corrected", "status"),
+    [
+        ('{"max_hint": 1}', '{"max_hints": 1}', "warn"),
+        ('{"max_hints": 1,}', '{"max_hints": 1}', "fail"),
+        ('{"enabled": "true"}', '{"enabled": true}', "fail"),
+    ],
+)
+def test_a_mistake_in_a_config_file_is_one_problem(box, author, wrong, corrected, status):
+    path = (box.state if author == "user" else box.store) / "config.json"
+    box.write(path, f'{{"retrieval": {wrong}}}')
+    assert only_problem(box, status, str(path)).startswith("correct")
+    box.write(path, f'{{"retrieval": {corrected}}}')
+    assert problems(box) == []
+
+
 @pytest.mark.parametrize("store", ["docs/old notes", "docs/gone/*.md", "~/gone"])
 @pytest.mark.parametrize("folder", [".", "src"])
 def test_a_store_that_does_not_exist(box, monkeypatch, store, folder):

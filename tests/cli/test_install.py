@@ -6,6 +6,7 @@ import sysconfig
 
 import pytest
 
+from memory.library import Library
 from tests.support.client import copy_of_plugin
 from tests.support.sandbox import ROOT, Chat
 
@@ -105,6 +106,9 @@ def test_uninstall_deletes_history_and_caches_and_keeps_notes_and_decisions(box,
     box.set("retrieval.max_hints", "1")
     Chat(box).say("is the quokka exporter flaky in Zanzibar")
     box.data("report")
+    box.note("draft", "The font is serif", status="pending")
+    library = Library(str(box.project))
+    library.annotate(library.find("draft"), source="user: use the font from Zanzibar")
     for name in ("activity.db.damaged-1", "activity.db-journal"):
         box.write(box.state / name, "Zanzibar")
     own_file = box.write(box.state / "todo.txt", "Mine")

@@ -1,1 +1,0 @@
-"""Trying, installing and checking the product."""

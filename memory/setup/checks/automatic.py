@@ -1,3 +1,0 @@
-# forwarding
-# ruff: noqa
-from memory.doctor.background import examine as examine

@@ -1,3 +1,0 @@
-# forwarding
-# ruff: noqa
-from memory.doctor.models import examine as examine
