@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from memory.config import change_settings, load_config, user_config_path
+from memory.curate.session_end import start_worker
 from memory.errors import UserError
-from memory.llm.features import FEATURES, JUDGE, Feature, Route, route_for
+from memory.llm.features import ENRICH, FEATURES, JUDGE, Feature, Route, route_for
 from memory.project import Project
 from memory.recall.consent import stop_asking
 
@@ -41,6 +42,8 @@ def enable(feature: Feature, project: Project, transport: str = "") -> Enabled:
                 warnings.append(f"{other.title} shares the transport, so it too goes to {route.destination}")
     if route.problem:
         warnings.append(f"it cannot call a model yet: {route.problem}. To fix that, {route.fix}")
+    elif feature is ENRICH:
+        start_worker(project.folder)
     return Enabled(route, lines, warnings)
 
 

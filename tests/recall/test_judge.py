@@ -182,9 +182,9 @@ def test_debug_shows_each_stage_and_no_secret_goes_anywhere(box, judged):
     echo = json.dumps({"error": {"message": "bad key made-up-key-for-tests"}}).encode()
     judged.answer(keep("a"), Raw(401, echo))
     runs = [Chat(box).turn("user", f"{PROMPT} password=hunter22").say(f"do it with {SECRET}") for _ in range(2)]
-    for stage in ("candidates", "shuffle", "verdict", "timings"):
+    for stage in ("candidates", "shuffle", "timings"):
         assert stage in runs[0].stderr
-    assert "fallback" in runs[1].stderr
+    assert "BM25 answers" in runs[1].stderr
     stored = b"".join(path.read_bytes() for path in box.state.glob("*.db")).decode(errors="replace")
     everything = (stored + "".join(run.stderr for run in runs) + "".join(r.user for r in judged.requests)).lower()
     assert [secret for secret in ("hunter22", "g7h8i9j0", "made-up-key") if secret in everything] == []

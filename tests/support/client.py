@@ -61,6 +61,16 @@ class Terminal:
     def press(self, keys):
         os.write(self._descriptor, keys.encode())
 
+    def choose(self, number):
+        """Picks an option of the open dialog. A dialog ignores keys at first, so this repeats until it has closed."""
+
+        def is_closed():
+            self.press(self.ENTER if number == 1 else str(number))
+            return self.has_shown("for shortcuts")
+
+        self.forget()
+        wait_for(is_closed, 90)
+
     def submit(self, prompt):
         """Enter waits for the echo, since keys that arrive together count as a paste."""
         self.forget()
