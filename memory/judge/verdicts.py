@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 import sqlite3
 import threading
 from dataclasses import asdict, dataclass, field, fields, replace
@@ -113,6 +114,12 @@ class VerdictCache:
         rows = self._run("SELECT document, verdict FROM verdicts JOIN overrides USING (key)")
         pairs = ((_validation(document).judge_verdict, verdict) for document, verdict in rows)
         return [pair for pair in pairs if pair[0]]
+
+    def clear(self) -> None:
+        """Delete the models' verdicts, whose reasons may quote a text. People's overrides are kept."""
+        if os.path.exists(self._database.path):
+            self._run("DELETE FROM verdicts")
+            self._run("VACUUM")
 
     def _adopt_old_override(self, text: str, source: str) -> None:
         """Move an override that is keyed on the redacted text to the real text, so that it covers no second one."""

@@ -140,3 +140,14 @@ def test_a_new_override_of_a_redacted_text_covers_no_text_with_a_secret():
     cache = VerdictCache()
     cache.override("password=[redacted]", SOURCE, "accept", "maintainer")
     assert cache.get("password=hunter22", SOURCE) is None
+
+
+def test_clearing_leaves_the_overrides_and_no_trace_of_the_reasons(box):
+    cache = VerdictCache()
+    cache.clear()
+    assert not box.state.exists()
+    validate(TEXT, SOURCE, Scripted(verdict("reject", "It misquotes Ottoline.")), cache=cache)
+    cache.override(TEXT, SOURCE, "accept", "maintainer")
+    cache.clear()
+    assert cache.get(TEXT, SOURCE).verdict == "accept"
+    assert b"Ottoline" not in (box.state / "verdicts.db").read_bytes()
