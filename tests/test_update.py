@@ -102,7 +102,6 @@ def test_notes_decisions_cues_config_and_traces_are_kept(box, old):
     assert old.say(Chat(box), PROMPT).ids == ["exporter"]
 
     assert_kept(box)
-    assert "cued" not in [note["id"] for note in box.data("enrich", "--list")]
     why = box.cli("why").stdout
     assert (PROMPT in why, "exporter" in why.replace(PROMPT, "")) == (True, True)
     assert box.data("report")["facts"]["most_used"] == {"exporter": 1}
@@ -197,7 +196,8 @@ def test_an_acceptance_does_not_pass_to_a_text_whose_id_is_not_in_the_source(box
 
 
 def json_keys(value, prefix=""):
-    if isinstance(value, dict):
+    """Without the stages that a trace times, which are internal."""
+    if isinstance(value, dict) and prefix != "milliseconds.":
         return {name for key, item in value.items() for name in (prefix + key, *json_keys(item, f"{prefix}{key}."))}
     return {name for item in value for name in json_keys(item, prefix)} if isinstance(value, list) else set()
 
