@@ -25,7 +25,9 @@ def test_the_example_equals_the_defaults(box):
 
 
 def test_every_key_is_read_somewhere():
-    source = "".join(path.read_text("utf-8") for path in (ROOT / "memory").rglob("*.py") if "config" not in path.parts)
+    source = "".join(
+        path.read_text("utf-8") for path in (ROOT / "memory").rglob("*.py") if "memory/config" not in path.as_posix()
+    )
     # It reaches the stores as `Config.exclusions`.
     assert [key for key in DEFAULTS if f'"{key}"' not in source] == ["retrieval.exclude"]
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from memory.curate.enrich import needs_cues
 from memory.db import Database
 from memory.judge import VerdictCache
 from memory.library import Library
@@ -61,7 +62,7 @@ def test_damaged_state_is_set_aside_and_never_deleted(box, name):
     box.data("report")
     assert box.data("forget", "exporter")["hidden"] == "retired"
     assert [path.read_bytes() for path in box.state.glob(f"{name}.damaged-*")] == [junk]
-    assert "set aside" in box.cli("doctor").stdout
+    assert f"{name}.damaged-" in box.cli("doctor").stdout
 
 
 def test_a_migration_commits_with_its_version_or_not_at_all(box):
@@ -93,8 +94,9 @@ def test_format_1_opens_whole(box):
     box.write(box.store / "written.md", (FORMATS / "note-1.txt").read_text())
 
     assert (box.listed(), box.found("quokka")) == (["cued", "written"], ["cued"])
-    assert [note["id"] for note in box.data("enrich", "--list")] == []
-    assert Library(str(box.project)).capture_cursors() == {"/a.jsonl": 120}
+    library = Library(str(box.project))
+    assert [note.id for note in library.live() if needs_cues(library, note)] == []
+    assert library.annotations.capture_cursors() == {"/a.jsonl": 120}
     saved = VerdictCache().get("text", "source")
     assert (saved.verdict, saved.judge_verdict, saved.override.by) == ("accept", "reject", "maintainer")
     assert "injected: cued" in box.cli("why").stdout

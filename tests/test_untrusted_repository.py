@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from memory.notes.superseding import superseders
+from memory.notes.visibility import superseders
 from memory.system.launching import hook_command
 from memory.text.strings import visible
 from tests.support.growth import assert_linear
@@ -60,7 +60,7 @@ def test_a_link_reaches_only_what_is_a_note_anyway(box, target):
     box.write(box.store / "config.json", {"retrieval": {"stores": ["."]}})
     (box.project / "exporter.md").symlink_to(target)
     run = box.ask(PROMPT)
-    assert (run.ids, "no note" in run.message) == ([], True)
+    assert (run.ids, "not a note" in run.message) == ([], True)
 
 
 @pytest.mark.parametrize("folder", [".git", ".GIT/hooks", ".env"])
@@ -89,8 +89,12 @@ def test_a_linked_config_is_not_read(box):
 
 
 def test_a_notes_files_reveal_nothing_outside(box):
-    box.note("exporter", FACT, files="[~/gone, /gone, ../gone, inside]")
-    assert box.data("show", "exporter")["missing_files"] == ["inside"]
+    (box.project / "link").symlink_to(box.home)
+    box.note("exporter", FACT, files=f"[~/x, {box.home}/x, ../home/x, link/x, inside]")
+    missing = box.data("show", "exporter")["missing_files"]
+    box.write(box.home / "x", "")
+    assert "inside" in missing
+    assert box.data("show", "exporter")["missing_files"] == missing
 
 
 @pytest.mark.parametrize("craft", ["commondir", "entry", "link"])
@@ -196,5 +200,5 @@ def test_doctor_starts_no_program_that_a_repository_names(box):
     program.chmod(0o755)
     hook = {"type": "command", "command": str(program), "args": hook_command("memory.recall.hook")[1:]}
     box.write(box.project / ".claude/settings.json", {"hooks": {"UserPromptSubmit": [{"hooks": [hook]}]}})
-    assert "earlier release" in box.cli("doctor").stdout
+    assert "outdated" in box.cli("doctor").stdout
     assert not (box.root / "ran").exists()

@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from memory.claude.backlog import Backlog
 from memory.notes import private
 from memory.notes.stores import private_folder_at
+from memory.project import Project
 from tests.support.sandbox import ROOT
 
 FACT, PROMPT = "The kiln sensor reads low when the probe is cold", "why does the kiln sensor read low"
@@ -64,12 +66,15 @@ def test_notes_decisions_and_history_follow_a_move(box):
     box.data("stores", "add", "docs")
     box.data("forget", "forgotten")
     assert box.ask(PROMPT).ids == ["kiln"]
+    Backlog(Project(".")).add(str(box.write(box.root / "session.jsonl", "{}\n")), has_ended=True)
     box.data("feedback", "kiln", "--wrong", "--prompt", PROMPT)
     os.chdir(box.root)
-    os.chdir(box.project.rename(box.root / "renamed"))
+    box.project = box.project.rename(box.root / "renamed")
+    os.chdir(box.project)
 
     assert box.listed() == ["added", "kiln"]
-    assert box.ask(PROMPT, cwd=box.root / "renamed").ids == []
+    assert box.ask(PROMPT).ids == []
+    assert len(Backlog(Project(".")).ended()) == 1
     assert box.data("report")["facts"]["most_used"] == {"kiln": 1}
     assert os.listdir(box.state / "projects") == [os.path.basename(private_folder_at(os.getcwd()))]
 
