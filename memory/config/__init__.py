@@ -150,9 +150,15 @@ class Config:
 
     def replace(self, values: dict[str, Any], source: str) -> Config:
         """A copy with these values."""
-        copy = Config()
-        vars(copy).update(vars(self))
-        copy.values, copy.sources = self.values | values, self.sources | dict.fromkeys(values, source)
+        return self._copy(values=self.values | values, sources=self.sources | dict.fromkeys(values, source))
+
+    def with_problems(self, problems: list[Problem]) -> Config:
+        """A copy that also reports these, such as a store that was refused."""
+        return self._copy(problems=self.problems + problems)
+
+    def _copy(self, **changes: object) -> Config:
+        copy = Config.__new__(Config)
+        vars(copy).update(vars(self), **changes)
         return copy
 
     def _set(self, key: str, value: object, source: str) -> None:
