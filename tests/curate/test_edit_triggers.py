@@ -1,10 +1,13 @@
 """Triggers that the user sets: with `add`, with `edit`, and by replacing or sharing a note."""
 
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from tests.support.sandbox import ROOT
 from tests.support.session import Session
 
 FIELDS = ("before", "files", "avoid", "errors", "pinned")
@@ -225,3 +228,23 @@ def test_feedback_says_so_when_the_prompt_is_no_longer_in_the_transcript(box):
     session.transcript.unlink()
     run = box.cli("feedback", "tabs", "--missed")
     assert (run.code, "no longer in Claude Code's transcript" in run.stderr) == (1, True)
+
+
+def test_the_frozen_samples_keep_their_triggers(box):
+    box.write(box.store / "logging.md", (ROOT / "tests/formats/note-2.txt").read_text())
+    box.note("rule", "Ask before pushing", folder=box.auto, before="[git push, git tag]", pinned="true")
+    box.state.mkdir(parents=True)
+    with closing(sqlite3.connect(box.state / "annotations.db")) as db:
+        script = (ROOT / "tests/formats/annotations-3-triggers.sql").read_text()
+        db.executescript(script.replace("$AUTO", str(box.auto)))
+    assert triggers(box, "logging") == {
+        "files": ["web/**"],
+        "avoid": ["console.log", r"/\bdebugger;?$/"],
+        "errors": ["error: 'console' is not defined"],
+    }
+    assert triggers(box, "rule") == {
+        "before": ["git tag", "make release"],
+        "errors": ["protected branch hook declined"],
+    }
+    box.data("edit", "rule", "--clear", "before")
+    assert [note["id"] for note in box.data("enrich", "--list")] == ["logging"]
