@@ -1,6 +1,7 @@
 """The scripted Claude does what each skill shows it, with the sandbox on and no permission beyond the skill's own."""
 
 import json
+import os
 import re
 import shutil
 
@@ -182,6 +183,7 @@ def test_install_gives_the_tools_without_the_plugin(box, client, two_notes):
         return client.call_tools("hello", [ToolCall(name, {"query": "quokka"})], "--allowedTools", name)[0][0]
 
     client.flags = []
+    os.environ["PATH"] += os.pathsep + os.path.dirname(client.program)
     box.data("install")
     assert "warm cache" in found()
     box.data("uninstall")
