@@ -12,7 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.sandbox import ROOT, require_program, wait_for
+from tests.support.sandbox import ROOT, require_program
+from tests.support.terminal import COLUMNS, ROWS, Terminal
 
 SHIPPED = (".claude-plugin", "hooks", "hooks.json", "memory", "skills", "pyproject.toml", "README.md", "LICENSE")
 
@@ -25,58 +26,6 @@ def copy_of_plugin(folder):
         else:
             shutil.copy(ROOT / name, folder / name)
     return folder
-
-
-class Terminal:
-    """A program on a pseudo-terminal. Its output is compared without spaces, which it draws as cursor moves."""
-
-    ENTER, ESCAPE, DOWN = "\r", "\x1b", "\x1b[B"
-
-    def __init__(self, descriptor):
-        self._descriptor, self._output = descriptor, b""
-        threading.Thread(target=self._read, daemon=True).start()
-
-    def _read(self):
-        with contextlib.suppress(OSError):
-            while piece := os.read(self._descriptor, 65536):
-                self._output += piece
-
-    @property
-    def text(self):
-        """All that was drawn since the last `forget`."""
-        return re.sub(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07]*\x07|[\s│]", "", self._output.decode(errors="replace"))
-
-    def has_shown(self, text):
-        return "".join(text.split()) in self.text
-
-    def wait_for(self, text):
-        try:
-            wait_for(lambda: self.has_shown(text), 90)
-        except AssertionError:
-            raise AssertionError(f"{text!r} was never shown in: {self.text[-3000:]}") from None
-
-    def forget(self):
-        self._output = b""
-
-    def press(self, keys):
-        os.write(self._descriptor, keys.encode())
-
-    def choose(self, number):
-        """Picks an option of the open dialog. A dialog ignores keys at first, so this repeats until it has closed."""
-
-        def is_closed():
-            self.press(self.ENTER if number == 1 else str(number))
-            return self.has_shown("for shortcuts")
-
-        self.forget()
-        wait_for(is_closed, 90)
-
-    def submit(self, prompt):
-        """Enter waits for the echo, since keys that arrive together count as a paste."""
-        self.forget()
-        self.press(prompt)
-        self.wait_for(prompt[-20:])
-        self.press(self.ENTER)
 
 
 class Client:
@@ -146,9 +95,11 @@ class Client:
         }
         self.box.write(path, {**(json.loads(path.read_text()) if path.exists() else {}), **first_run})
         ours, theirs = pty.openpty()
-        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 60, 200, 0, 0))
+        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", ROWS, COLUMNS, 0, 0))
         argv = [*self.wrapper, self.program, "--permission-mode", "default", *self.flags, *flags]
         env = {**os.environ, **self.environment, "TERM": "xterm-256color"}
+        # The sandbox sets it as `claude -p` would, and Claude Code keeps a value that it inherits.
+        env.pop("CLAUDE_CODE_ENTRYPOINT", None)
         streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
         with subprocess.Popen(argv, cwd=self.folder, env=env, start_new_session=True, **streams) as process:
             os.close(theirs)
