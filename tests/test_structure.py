@@ -6,10 +6,9 @@ import graphlib
 from tests.support.sandbox import ROOT
 
 LAYERS = (
-    "errors state system files db text project activity claude config notes index library llm judge recall curate"
-    " measure report setup"
-)
-WAYS_IN = ["entry", "mcp", "cli", "__main__"]
+    "errors state watch entry files db text project activity claude config notes index library llm judge recall curate"
+    " doctor mcp cli __main__"
+).split()
 
 
 def modules():
@@ -39,16 +38,15 @@ def test_there_is_no_import_circle():
 
 
 def test_imports_point_up_the_layers():
-    order = [*LAYERS.split(), *WAYS_IN]
     downward = [
         (name, imported)
         for name, targets in imports().items()
         for imported in targets
-        if order.index(imported.split(".")[1]) > order.index(name.split(".")[1])
+        if LAYERS.index(imported.split(".")[1]) > LAYERS.index(name.split(".")[1])
     ]
     assert downward == []
 
 
-def test_only_the_library_and_its_index_open_the_annotations():
-    openers = {name for name, path in modules() if " Annotations(" in path.read_text("utf-8")}
-    assert openers == {"memory.library", "memory.index.indexing"}
+def test_only_the_library_reaches_the_index():
+    users = {name for name, targets in imports().items() if "memory.index.index" in targets}
+    assert {name for name in users if not name.startswith("memory.index")} == {"memory.library"}

@@ -9,7 +9,6 @@ from collections import namedtuple
 from memory.claude.events import (
     AFTER_TOOLS,
     BEFORE_TOOL,
-    FAILURE_OPENING,
     MISSED_START,
     PROMPT,
     START,
@@ -35,8 +34,7 @@ from memory.recall.session import (
     remember_caller,
 )
 from memory.recall.trace import log, record
-from memory.state import first_time, make_private_folder, session_path
-from memory.watch import clear_old_session_files, write_watch
+from memory.state import first_time, session_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -73,7 +71,10 @@ def handle(payload: dict[str, Any]) -> dict[str, object]:
     session = StoredSession(event)
     result = recall(_with_missed_start(event, library), library, session, judge)
     record(event, result, library.project, session, (time.perf_counter() - started) * 1000)
-    _update_watch(event, result, library, session)
+    if event.kind != PROMPT:
+        from memory.recall.triggers import update_watch
+
+        update_watch(event, result, library, session)
     if config["debug"]:
         log(event, result)
     return hook_output(event, result.text, reason_for_block(result), screen_messages(event, library, result))
@@ -222,34 +223,3 @@ def _subject_of(event: Event, searched: Searched, choices: list[Choice]) -> tupl
         return "prompt" if event.kind == PROMPT else searched.moment or "file", searched.call
     is_edit = any(call.path for call in event.calls if call.id == triggers[0].call)
     return "file" if is_edit else _MOMENTS[triggers[0].field], triggers[0].call
-
-
-def _update_watch(event: Event, result: Result, library: Library, session: StoredSession) -> None:
-    """Let the coming tool events exit early, unless the end of this reply has work to do."""
-    path = session_path(event.session, event.agent)
-    has_task = event.agent and library.config["retrieval.moments.subagent"] and not session.seen.state(TASK_SEARCH)
-    try:
-        if result.blocks and os.path.exists(path):
-            os.unlink(path)
-        elif event.kind == START:
-            clear_old_session_files()
-        elif event.kind == AFTER_TOOLS and not (has_task or session.has_failed):
-            _write_watch(path, event, library)
-    except OSError:
-        # Without a watch, every event takes the long way.
-        pass
-
-
-def _write_watch(path: str, event: Event, library: Library) -> None:
-    root, fields = library.project.root, library.trigger_keywords()
-    # The folder is part of a relative path, and calls to our own MCP server are always of interest.
-    folder = event.folder[len(root) :].lower() if event.folder.startswith(root) else ""
-    both = {"" if keyword in folder else keyword for keyword in fields.get("files", ())} | {"memory-recall_"}
-    stores = {store.path for store in library.stores if store.path != root}
-    keywords = {
-        "PreToolUse": {*both, *fields.get("before", ()), *fields.get("avoid", ())},
-        "PostToolBatch": {*both, *fields.get("errors", ()), *stores, FAILURE_OPENING},
-    }
-    if signatures := library.watched_paths():
-        make_private_folder(os.path.dirname(path))
-        write_watch(path, event.folder, root, keywords, signatures)

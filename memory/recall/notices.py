@@ -98,10 +98,10 @@ def _cause(event: Event, result: Result) -> str:
 def _rules_left_out(result: Result) -> Iterator[str]:
     """Whoever wrote a trigger counts on it, so they are told once when its note does not come as it should."""
     rules = [choice for choice in result.choices if choice.trigger]
-    unshown = [rule.note for rule in rules if rule.outcome.kind in ("no room", "too many")]
+    unshown = [rule.note for rule in rules if rule.outcome.kind == "no room"]
     shortened = [rule.note for rule in rules if rule.outcome == HINT and result.moment == "pinned"]
     for notes, notice in (
-        (unshown, "no room for {}; see retrieval.max_chars, max_inject and max_hints"),
+        (unshown, "no room for {}; narrow some triggers, or raise retrieval.max_chars"),
         (shortened, "only a hint fits of the pinned {}; shorten or unpin some, or raise retrieval.max_chars"),
     ):
         if notes and first_time(notice, *(note.key for note in notes)):

@@ -98,9 +98,8 @@ def _one_for_each_note(choices: list[Choice]) -> list[Choice]:
 
 
 def _within_limits(choices: list[Choice], seen: Seen, config: Config) -> list[Choice]:
-    limits = {FULL: config["retrieval.max_inject"], HINT: config["retrieval.max_hints"]}
-    too_many = {FULL: Outcome("too many", limits[FULL]), HINT: Outcome("too many hints", limits[HINT])}
-    room, limited = dict(limits), []
+    """A full note past the limit becomes a hint."""
+    room, limited = {FULL: config["retrieval.max_inject"], HINT: config["retrieval.max_hints"]}, []
     untrusted_room = MAX_UNTRUSTED_FULL_NOTES - seen.count_untrusted(DONE)
     for choice in choices:
         note, trigger, outcome = choice.note, choice.trigger, choice.outcome
@@ -112,12 +111,12 @@ def _within_limits(choices: list[Choice], seen: Seen, config: Config) -> list[Ch
         if outcome == FULL and not (trigger and trigger.field == "pinned"):
             is_counted = bool(trigger and _is_counted(choice, trigger))
             if room[FULL] <= 0 or (is_counted and untrusted_room <= 0):
-                outcome = HINT if limits[HINT] else too_many[FULL]
+                outcome = HINT
             room[FULL] -= outcome == FULL
             untrusted_room -= is_counted
         # A trigger's hints have no limit, since no rule may be dropped in silence.
         if outcome == HINT and not trigger:
-            outcome = HINT if room[HINT] > 0 else too_many[HINT]
+            outcome = HINT if room[HINT] > 0 else Outcome("too many hints", config["retrieval.max_hints"])
             room[HINT] -= 1
         if outcome == HINT and seen.has_hint(note) and not is_repeated:
             outcome = SEEN_HINT

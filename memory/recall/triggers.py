@@ -7,15 +7,18 @@ import re
 import time
 from collections import namedtuple
 
-from memory.claude.events import BEFORE_TOOL, MISSED_START, PROMPT, START, Call, Event
+from memory.claude.events import AFTER_TOOLS, BEFORE_TOOL, FAILURE_OPENING, MISSED_START, PROMPT, START, Call, Event
 from memory.errors import UserError
 from memory.files import read_text
 from memory.notes.triggers import count_matches, names_tool, prefix_words, starts_command, values_of
 from memory.project import find_project, is_inside
 from memory.recall.result import FULL, HINT, Choice, Trigger
+from memory.recall.session import TASK_SEARCH
+from memory.state import make_private_folder, session_path
 from memory.text.globs import covers
 from memory.text.shell import Command, commands_in, from_powershell
 from memory.text.strings import head_and_tail, visible
+from memory.watch import clear_old_session_files, write_watch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +27,8 @@ if TYPE_CHECKING:
     from memory.library import Library
     from memory.notes.note import Note
     from memory.project import Project
+    from memory.recall.result import Result
+    from memory.recall.session import StoredSession
 
 # The processor time that a repository's triggers may take for one event. Past it their notes are only hints.
 UNTRUSTED_SECONDS = 0.3
@@ -53,6 +58,37 @@ def triggered_by(event: Event, library: Library) -> list[Choice]:
                 choices.append(Choice(note, HINT, trigger=probes[0].trigger._replace(can_block=False)))
             seconds_left -= (time.process_time() - started) * note.has_untrusted_triggers
     return choices
+
+
+def update_watch(event: Event, result: Result, library: Library, session: StoredSession) -> None:
+    """Let the coming tool events exit early, unless the end of this reply has work to do."""
+    path = session_path(event.session, event.agent)
+    has_task = event.agent and library.config["retrieval.moments.subagent"] and not session.seen.state(TASK_SEARCH)
+    try:
+        if result.blocks and os.path.exists(path):
+            os.unlink(path)
+        elif event.kind == START:
+            clear_old_session_files()
+        elif event.kind == AFTER_TOOLS and not (has_task or session.has_failed):
+            _write_watch(path, event, library)
+    except OSError:
+        # Without a watch, every event takes the long way.
+        pass
+
+
+def _write_watch(path: str, event: Event, library: Library) -> None:
+    root, fields = library.project.root, library.trigger_keywords()
+    # The folder is part of a relative path, and calls to our own MCP server are always of interest.
+    folder = event.folder[len(root) :].lower() if event.folder.startswith(root) else ""
+    both = {"" if keyword in folder else keyword for keyword in fields.get("files", ())} | {"memory-recall_"}
+    stores = {store.path for store in library.stores if store.path != root}
+    keywords = {
+        "PreToolUse": {*both, *fields.get("before", ()), *fields.get("avoid", ())},
+        "PostToolBatch": {*both, *fields.get("errors", ()), *stores, FAILURE_OPENING},
+    }
+    if signatures := library.watched_paths():
+        make_private_folder(os.path.dirname(path))
+        write_watch(path, event.folder, root, keywords, signatures)
 
 
 def _probes(event: Event, project: Project) -> Iterator[Probe]:

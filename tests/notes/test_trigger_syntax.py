@@ -12,6 +12,7 @@ from tests.support.noise import noise
     [
         ("as any", "x AS  any; y as anyone; has any", 1),
         ("import *", "import *; import x", 1),
+        ("can\u2019t open", "can't open", 1),
         ("a.b", "a.b axb", 1),
         ("--no-verify", "git commit --no-verify", 1),
         ("连接超时", "数据库连接超时了", 1),

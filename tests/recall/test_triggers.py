@@ -285,6 +285,8 @@ def test_parallel_hooks_inject_a_note_once(box, talk):
 
 
 def is_idle(box, talk, name, call):
+    # A random id may have a short keyword by chance.
+    call = {**call, "tool_use_id": "1"}
     event = talk.event(name, **({"tool_calls": [call]} if name == "PostToolBatch" else call))
     [[python, *args]] = hooks_for(event)
     imports = box.hook(event, [python, "-X", "importtime", *args]).stderr
