@@ -16,11 +16,11 @@ import os
 import sqlite3
 
 from memory.config import Problem
-from memory.errors import UserError
+from memory.errors import UserError, warn
 from memory.files import exclusively, find_program, read_json_object, write_atomically
 from memory.notes.stores import CHOICES_FILE, Choices, private_folder_at
 from memory.project import Project, git_folder, is_inside
-from memory.state import checksum, claude_dir, make_private_folder, signature, state_path
+from memory.state import checksum, claude_dir, leave_notice, make_private_folder, signature, state_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,7 +44,10 @@ def _follow(root: str) -> list[Problem]:
         return []
     try:
         with exclusively("projects", WAIT_SECONDS):
-            return [] if _is_up_to_date(root) else _set_aside_if_replaced(root) + _adopt_and_record(root)
+            if _is_up_to_date(root):
+                return []
+            _set_aside_if_replaced(root)
+            return _adopt_and_record(root)
     except (OSError, UserError, sqlite3.Error) as error:
         record = _read_record(private_folder_at(root))
         if record and not _is_at(record, root):
@@ -63,18 +66,23 @@ def _is_up_to_date(root: str) -> bool:
     return record["stamp"] == stamp and all(signature(path) == known for path, known in record["watched"].items())
 
 
-def _set_aside_if_replaced(root: str) -> list[Problem]:
+def _set_aside_if_replaced(root: str) -> None:
     record = _read_record(private_folder_at(root))
     if not record or _is_at(record, root):
-        return []
+        return
     # Filed under a path that does not exist, it is found again like any other repository that has moved.
     nowhere = f"{root}.replaced-{checksum(record['stamp'])}"
     _write_record({**record, "path": nowhere})
     _move(root, nowhere)
     kept, own = (os.path.join(private_folder_at(path), "memories") for path in (nowhere, root))
-    cause = f"{root} had another repository before, whose private notes stay with that one"
-    fix = f"move the files in {kept} to {own}, but only if this is the same project"
-    return [Problem(cause, fix)] if os.path.isdir(kept) else []
+    if os.path.isdir(kept):
+        notice = (
+            f"another repository was at {root} before, and its private notes stay with it."
+            f" If this is the same project, move the files in {kept} to {own}"
+        )
+        # A command shows the first. A hook may not be on screen now, so the next prompt shows the second.
+        warn(notice)
+        leave_notice(root, notice)
 
 
 def _adopt_and_record(root: str) -> list[Problem]:

@@ -14,6 +14,7 @@ from __future__ import annotations
 import re
 import time
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ def asks_for_hidden(pattern: str, name: str, deadline: float = _NEVER) -> bool:
 def fixed_paths(pattern: str) -> list[str]:
     """For each alternative, its path up to the first wildcard. If none of them exists, the pattern matches nothing."""
     paths = set()
-    for parts in _parse(pattern, _NEVER):
+    for parts in _alternatives(pattern):
         end = next((at for at, part in enumerate(parts) if _has_wildcard(part.replace("[[]", ""))), len(parts))
         paths.add("/".join(parts[:end]).replace("[[]", "["))
     # The caller looks at each on disk. The root always exists.
@@ -110,16 +111,21 @@ def _normalized(pattern: str) -> str:
 
 def _parse(pattern: str, deadline: float) -> Iterator[list[str]]:
     """The parts of each alternative, to be matched against a whole path."""
-    if len(pattern.strip("/")) > MAX_PATTERN_CHARS:
-        return
-    for text in _expand_braces(_normalized(pattern)):
-        if time.process_time() > deadline:
+    for parts in _alternatives(pattern):
+        if deadline != _NEVER and time.process_time() > deadline:
             raise TimeoutError
-        parts = [part for part in text.split("/") if part not in ("", ".")]
-        if parts:
+        yield parts
+
+
+@lru_cache(maxsize=256)
+def _alternatives(pattern: str) -> list[list[str]]:
+    found = []
+    for text in _expand_braces(_normalized(pattern)) if len(pattern.strip("/")) <= MAX_PATTERN_CHARS else ():
+        if parts := [part for part in text.split("/") if part not in ("", ".")]:
             is_anywhere = "*" in text and "/" not in text.rstrip("/")
             names_files = (parts[-1] == "*" or "*." in parts[-1]) and not text.endswith("/")
-            yield ["**"] * is_anywhere + parts + ["**"] * (not names_files)
+            found.append(["**"] * is_anywhere + parts + ["**"] * (not names_files))
+    return found
 
 
 def _expand_braces(pattern: str) -> list[str]:
@@ -145,7 +151,9 @@ def _progress(parts: list[str], names: list[str]) -> set[int]:
     """Each number of leading names that these parts can match."""
     reached = {0}
     for part in parts:
-        if part == "**" and reached:
+        if not reached:
+            break
+        if part == "**":
             reached = set(range(min(reached), len(names) + 1))
         else:
             reached = {at + 1 for at in reached if at < len(names) and _matches(part, names[at])}

@@ -98,6 +98,8 @@ def test_the_user_is_told_where_notes_were_set_aside_and_decisions_go_with_them(
         box.data("forget", name)
     shutil.rmtree(shop / ".git")
     new_repository(box, shop, "another client")
+    os.chdir(shop)
+    assert "another repository was at" in box.cli("list").stderr
     [kept] = box.ask(PROMPT, cwd=shop).message.split("move the files in ")[1:]
     assert os.listdir(kept.split(" to ")[0]) == ["kiln.md"]
     assert (listed_in(box, shop), listed_in(box, shop / "lib")) == (["rule"], [])
