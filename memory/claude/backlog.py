@@ -48,7 +48,8 @@ class Backlog:
             self._database.rows(
                 "INSERT INTO conversations (transcript, project, size, seen_at, has_ended) VALUES (?, ?, ?, ?, ?)"
                 " ON CONFLICT (transcript) DO UPDATE SET (size, seen_at, has_ended) ="
-                " (excluded.size, excluded.seen_at, excluded.has_ended) WHERE excluded.has_ended OR excluded.size != size",
+                " (excluded.size, excluded.seen_at, excluded.has_ended)"
+                " WHERE excluded.has_ended OR excluded.size != size",
                 *(os.path.realpath(transcript), self._project, os.path.getsize(transcript), time.time(), has_ended),
             )
 

@@ -111,3 +111,21 @@ def test_a_conflict_goes_to_review_and_ends_when_one_side_is_rejected(box, judge
     assert "before noon" in waiting[0]["evidence"]
     box.data("review", "reject", "a", "--by", "maintainer")
     assert (box.listed(), box.data("review")) == (["b", "unrelated"], [])
+
+
+def test_audit_blames_a_secret_in_a_log_on_its_entry_alone(box):
+    box.write(box.store / "LESSONS.md", "## Staging\n\nLog in with password=hunter22\n\n## Logo\n\nIt is teal now.\n")
+    notes = box.data("audit", "--no-model")["notes"]
+    assert [note["id"] for note in notes if "secret" in str(note["flaws"])] == ["LESSONS#staging"]
+    assert len(notes) == 2
+
+
+def test_review_removes_a_secret_before_it_cuts_the_evidence(box, judged):
+    label, lines = "OPENSSH PRIV" + "ATE KEY", "\n".join(["x" * 64] * 40)
+    box.note("a", FACT, f"{FACT}.")
+    box.note("b", FACT, f"{FACT}\n-----BEGIN {label}-----\n{lines}\n-----END {label}-----")
+    judged.answer({"relation": "conflict", "reasoning": "One has password=hunter22"})
+    box.data("dedupe", "--apply")
+    waiting = box.data("review")[0]
+    assert ("xxxx" in waiting["evidence"], FACT in waiting["evidence"]) == (False, True)
+    assert b"hunter22" not in (box.state / "annotations.db").read_bytes()

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from memory.curate import audit
-from memory.curate.note_rubric import GOOD_MEMORY
 from memory.errors import UserError
 from memory.library import Library
 from tests.support.curator import prefers, scores
@@ -51,10 +50,10 @@ def test_audit_leaves_a_note_that_was_approved_meanwhile_or_that_hides_another(b
     box.note("newer", "Did more today", supersedes="obsolete")
     box.note("obsolete", "Ship by hand")
     library = Library(str(box.project))
-    findings = audit.audit(library, library.live(), GOOD_MEMORY, *scoring_everything_low())
-    assert [finding.retire for finding in findings] == [True, False]
+    results = audit.audit(library, library.live(), audit.GOOD_NOTE, *scoring_everything_low())
+    assert [result.retire for result in results] == [True, False]
     box.data("review", "approve", "approved", "--by", "maintainer")
-    audit.retire(library, library.live(), findings)
+    audit.retire(library, library.live(), results)
     assert box.listed() == ["approved", "newer"]
 
 
@@ -112,17 +111,17 @@ def test_what_a_retired_duplicate_superseded_stays_as_it_was(box, judged, loser,
     assert box.listed() == ["wanted", "winner"]
 
 
-def test_the_winner_is_given_whenever_its_duplicates_were(box, judged):
+def test_the_winner_is_injected_whenever_its_duplicates_were(box, judged):
     box.note("one", FACT, files="[a.py, b.py]", before="git push", cues="[ship it]", tags="ops")
-    box.note("two", f"{FACT} only", paths="b.py, c.py", pinned="true")
+    box.note("two", f"{FACT} only", files="b.py, c.py", pinned="true", errors="window closed")
     box.note("winner", BEST, files="a.py", before="make release")
     box.data("feedback", "one", "--missed", "--prompt", "the numbat report is empty")
     box.data("feedback", "two", "--wrong", "--prompt", "the wombat report is empty")
     judged.answer(same())
     box.data("dedupe", "--apply")
     note = note_of(box, "winner")
-    assert (sorted(note.files), note.before) == (["a.py", "b.py", "c.py"], ["make release", "git push"])
-    assert (note.pinned, note.cues, note.tags) == (True, ["ship it"], ["ops"])
+    assert (sorted(note.files), note.before) == (["a.py", "b.py", "c.py"], ("make release", "git push"))
+    assert (note.pinned, note.errors, note.cues, note.tags) == (True, ("window closed",), ("ship it",), ("ops",))
     assert (box.listed(), note_of(box, "one").status) == (["winner"], "superseded")
     library = Library(str(box.project))
     assert [said["prompt"] for said in library.annotation(library.find("winner"))["feedback"]] == [
@@ -147,7 +146,10 @@ def test_cues_from_another_store_stay_out_of_the_winners_file_and_outlast_a_mode
 @pytest.mark.parametrize(
     ("stores", "losers", "winners", "why"),
     [
-        ("auto auto", {"files": "a.py"}, {}, "`files`"),
+        ("auto store", {"avoid": "friday"}, {}, "`avoid`"),
+        ("store auto", {"errors": "window closed"}, {}, "`errors`"),
+        ("store store", {"avoid": "friday"}, {"files": "a.py"}, "where `avoid` applies"),
+        ("store store", {"files": "a.py"}, {"avoid": "friday"}, "where `avoid` applies"),
         ("auto store", {"before": "git push"}, {"before": "make"}, "`before`"),
         ("store auto", {"pinned": "true"}, {}, "`pinned`"),
         ("store store", {}, {"expires": "2999-01-01"}, "expires"),
@@ -190,7 +192,7 @@ def test_of_two_winners_the_one_in_the_duplicates_store_inherits(box, judged):
     box.note("winner", f"{BEST} too")
     judged.answer(same())
     box.data("dedupe", "--apply")
-    assert (box.listed(), note_of(box, "winner").files) == (["elsewhere", "winner"], ["a.py"])
+    assert (box.listed(), note_of(box, "winner").files) == (["elsewhere", "winner"], ("a.py",))
 
 
 def test_one_failed_match_retires_nobody_and_a_judges_summary_is_no_failure(box, judged):
@@ -222,9 +224,9 @@ def test_audit_retires_below_forty_on_both_counts_and_goes_on_after_a_failure(bo
     box.note("b", "Did things today")
     model = Scripted(lambda request: "No idea." if "spoils" in request.user else scores(request, first))
     judges = audit.one_model_panel(Scripted(lambda request: scores(request, panel)))
-    library, rubric = Library(str(box.project)), GOOD_MEMORY.on_scale("0-100")
-    findings = audit.audit(library, library.live(), rubric, model, judges)
-    assert [(len(each.errors), each.retire) for each in findings] == [(1, False), (0, is_retired)]
+    library, rubric = Library(str(box.project)), audit.GOOD_NOTE.on_scale("0-100")
+    results = audit.audit(library, library.live(), rubric, model, judges)
+    assert [(len(result.errors), result.retire) for result in results] == [(1, False), (0, is_retired)]
 
 
 @pytest.mark.parametrize("error", [UserError("changed"), PermissionError("read-only")])
@@ -238,3 +240,74 @@ def test_a_duplicate_stays_if_the_winner_cannot_be_written(box, judged, monkeypa
     monkeypatch.setattr(Library, "edit", refuse)
     [group] = box.cli("dedupe", "--apply", "--json").json["groups"]
     assert (group["error"], group["retire"], box.listed()) == (str(error), [], ["loser", "winner"])
+
+
+def give_model_triggers(box, name, **triggers):
+    box.data("enrich", "--stdin", stdin=json.dumps({"cues": {name: ["a cue"]}, "triggers": {name: triggers}}))
+
+
+@pytest.mark.parametrize("store", ["store", "auto"])
+def test_the_winner_takes_over_avoid_and_errors_also_in_a_read_only_store(box, judged, store):
+    box.note("loser", FACT, folder=getattr(box, store), avoid="friday", errors="window closed")
+    box.note("winner", BEST, folder=getattr(box, store), avoid="sunday")
+    judged.answer(same())
+    box.data("dedupe", "--apply")
+    note = note_of(box, "winner")
+    assert (box.listed(), note.avoid, note.errors) == (["winner"], ("sunday", "friday"), ("window closed",))
+
+
+@pytest.mark.parametrize("store", ["store", "auto"])
+def test_a_models_triggers_are_taken_over_and_stay_a_models(box, judged, store):
+    box.note("loser", FACT, folder=getattr(box, store))
+    path = box.note("winner", BEST)
+    give_model_triggers(box, "loser", before=["git push"], errors=["window closed"])
+    give_model_triggers(box, "winner", before=["make release"])
+    judged.answer(same())
+    box.data("dedupe", "--apply")
+    note = note_of(box, "winner")
+    assert (box.listed(), note.before, note.errors) == (["winner"], ("make release", "git push"), ("window closed",))
+    assert (note.model_triggers, "git push" in path.read_text()) == (("before", "errors"), False)
+
+
+def test_the_winner_keeps_the_triggers_that_it_had_inherited(box, judged):
+    box.note("obsolete", "Ship by hand", errors="window closed")
+    give_model_triggers(box, "obsolete", files=["ops/deploy.sh"])
+    box.note("loser", FACT, before="git push")
+    box.note("winner", BEST, supersedes="obsolete")
+    judged.answer(same())
+    box.data("dedupe", "--apply")
+    note = note_of(box, "winner")
+    assert (note.before, note.errors, note.files) == (("git push",), ("window closed",), ("ops/deploy.sh",))
+
+
+def test_one_duplicates_files_do_not_narrow_anothers_avoid(box, judged):
+    box.note("a-loser", FACT, errors="window closed", files="a.py")
+    box.note("b-loser", f"{FACT} only", avoid="friday")
+    box.note("winner", BEST)
+    judged.answer(same())
+    box.data("dedupe", "--apply")
+    assert box.listed() == ["b-loser", "winner"]
+
+
+@pytest.mark.parametrize("why", ["approved", "too long", "cleared"])
+def test_dedupe_undoes_no_decision_and_hides_nothing_that_the_model_did_not_read(box, judged, why):
+    box.note("loser", FACT, f"{FACT}. " * (200 if why == "too long" else 1), before="git push")
+    box.note("winner", BEST, f"{BEST}.", before="git push")
+    if why == "approved":
+        box.data("review", "approve", "loser", "--by", "maintainer")
+    if why == "cleared":
+        box.data("edit", "winner", "--clear", "before")
+    judged.answer(same())
+    [group] = box.data("dedupe", "--apply")["groups"]
+    assert (why in group["kept"]["loser"], box.listed()) == (True, ["loser", "winner"])
+
+
+def test_audit_spares_a_note_with_a_persons_trigger_and_one_that_it_did_not_read_in_full(box, judged):
+    for field in ("before", "files", "avoid", "errors"):
+        box.note(field, f"Did {field} things", **{field: "make release"})
+    box.note("pinned", "Did pinned things", pinned="true")
+    box.note("long", "Did long things", "And more. " * 900)
+    box.note("by-model", "Did other things")
+    give_model_triggers(box, "by-model", before=["git push"])
+    judged.answer(lambda request: scores(request, 1))
+    assert [note["id"] for note in box.data("audit", "--apply")["notes"] if note["retire"]] == ["by-model"]

@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from memory.curate.wording import Wording, resemblance
-from memory.notes.formats.markdown import parse_markdown
+from memory.curate.similar import Wording, resemblance
 from memory.notes.note import Note
+from memory.notes.parse import parse_markdown
 
 REWORDINGS = [
     (
