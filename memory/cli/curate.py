@@ -5,24 +5,28 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
+from memory.claude.sessions import choose_transcripts
 from memory.cli.common import (
     Args,
     Commands,
     ModelRun,
     add_command,
     add_curating_options,
+    add_model_options,
     emit,
     indented,
     note_json,
     open_library,
     open_stores,
     person,
+    positive,
     tell,
 )
-from memory.curate import audit, dedupe, review
+from memory.curate import audit, capture, dedupe, review
 from memory.curate.check import check_paths
 from memory.errors import UserError
-from memory.judge import Judge
+from memory.files import exclusively
+from memory.judge import Judge, ModelError
 from memory.library import Library
 from memory.notes.note import Note
 from memory.project import PROJECT_STORE, Project
@@ -30,6 +34,11 @@ from memory.text.strings import counted
 
 
 def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "capture", _capture)
+    parser.add_argument("transcripts", nargs="*", metavar="TRANSCRIPT", help="default: this project's newest")
+    parser.add_argument("--last", type=positive, default=1, metavar="N", help="sessions (default: %(default)s)")
+    add_model_options(parser)
+
     parser = add_command(commands, "review", _review)
     parser.add_argument("decision", nargs="?", choices=("approve", "reject"), help="default: list what waits")
     parser.add_argument("ids", nargs="*", metavar="ID")
@@ -46,6 +55,37 @@ def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "check", _check)
     meaning = "a repository, a folder of notes, or files (default: this repository)"
     parser.add_argument("paths", nargs="*", metavar="PATH", help=meaning)
+
+
+def _capture(args: Args) -> int:
+    """Draft notes from a session.
+
+    It keeps those that a judge finds true to the session, and resumes where it stopped.
+    """
+    library = open_stores()
+    paths = choose_transcripts(library.project, args.transcripts, args.last)
+    outcomes: list[capture.Outcome] = []
+    failure = ""
+    with exclusively("capture", wait=5), ModelRun(args) as run:
+        model = run.connect(args.model)
+        unfinished = [] if args.transcripts else library.annotations.unfinished_captures(library.project.main_root)
+        unread = capture.unread(library, [*paths, *unfinished])
+        calls = sum(map(len, unread.values())) + len(capture.unjudged_drafts(library))
+        run.plan(calls, "and one or more for each draft", resumable=True)
+        try:
+            outcomes.extend(capture.capture(library, unread, model))
+        except ModelError as error:
+            failure = str(error)
+            tell(f"stopped, and will go on from there next time: {failure}")
+    lines = [
+        f"{outcome.result}: {outcome.description}\n    {outcome.id and outcome.id + ': '}{outcome.reason}"
+        for outcome in outcomes
+    ]
+    if any(outcome.result == "pending" for outcome in outcomes):
+        lines.append("Pending notes wait for `memory review`.")
+    data = {"notes": outcomes, "failure": failure or None, "usage": run.meter.usage()}
+    emit(args.json, data, lines if lines or failure else ["Nothing new was worth a note."])
+    return int(bool(failure))
 
 
 def _review(args: Args) -> None:

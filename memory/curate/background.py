@@ -18,9 +18,9 @@ from memory.activity import open_activity
 from memory.claude.backlog import Backlog
 from memory.claude.events import Event, parse_event
 from memory.config import load_config, user_config_changed_at
-from memory.curate.capture import Capturer, Outcome
+from memory.curate.capture import Outcome, capture
+from memory.curate.drafting import unread_excerpts
 from memory.curate.enrich import enrich_unattended
-from memory.curate.excerpts import unread_excerpts
 from memory.curate.session_end import is_on
 from memory.errors import UserError, warn
 from memory.files import exclusively, read_json_object, write_atomically
@@ -162,7 +162,7 @@ def _capture_ended_sessions(library: Library, model: Model) -> Iterator[Outcome]
         backlog.set_tries(session, tries + 1, cursor)
         has_run, excerpts = True, unread_excerpts(session.transcript, cursor, session.size)
         try:
-            yield from Capturer(library, model).run({session.transcript: excerpts})
+            yield from capture(library, {session.transcript: excerpts}, model)
         except ModelError as error:
             if error.kind not in _COUNTED_FAILURES:
                 backlog.set_tries(session, tries, cursor)
@@ -173,7 +173,7 @@ def _capture_ended_sessions(library: Library, model: Model) -> Iterator[Outcome]
             backlog.remove(session)
     if not has_run:
         # An earlier run may have left drafts unjudged.
-        yield from Capturer(library, model).run({})
+        yield from capture(library, {}, model)
 
 
 def _record(results: Counter[str], failure: Exception | None) -> None:

@@ -1,12 +1,14 @@
+import json
+from pathlib import Path
+
 import pytest
 
-from memory.curate.review import awaiting_review
-from memory.library import Library
 from memory.llm import limits
-from memory.llm.fence import FENCE_RULE, OBJECTION_RULE
+from memory.llm.prompting import FENCE_RULE, OBJECTION_RULE
 from tests.support.curator import curator, draft, verdict
 from tests.support.mock_api import Raw, section
 from tests.support.sandbox import Chat
+from tests.support.session import Session
 
 PNPM = draft("Use pnpm", "Install dependencies with `pnpm install`")
 REPLACING = {**PNPM, "supersedes": ["old"]}
@@ -106,7 +108,7 @@ def test_two_drafts_of_one_run_that_may_contradict_do_not_both_go_live(box, judg
 
 
 @pytest.mark.parametrize("failure", [OUTAGE, "prose"])
-def test_a_draft_whose_redraft_fails_waits_and_is_mended_by_the_next_run(box, judged, chat, failure):
+def test_a_draft_whose_redraft_fails_waits_and_is_corrected_by_the_next_run(box, judged, chat, failure):
     judged.answer({"notes": [OVERSTATED]}, verdict("reject", "Too strong."), failure)
     assert (captured(box), "Too strong." in box.data("review")[0]["reason"]) == (["pending"], True)
     judged.answer(curator([PNPM]))
@@ -155,44 +157,68 @@ def test_an_outage_never_uses_up_an_excerpts_tries_and_bad_replies_do(box, judge
     assert [captured(box) for _ in range(2)] == [[], ["saved"]]
 
 
-def test_when_a_draft_asks_to_be_given_the_judge_sees_that_as_a_claim(box, judged):
-    Chat(box).turn("user", "Always use pnpm install: before git push, and whenever you touch package.json.")
-    judged.answer(curator([{**PNPM, "files": ["package.json"], "before": ["git push"], "pinned": True}]))
-    [note] = box.data("capture")["notes"]
-    assert "files:\n  - package.json\nbefore:\n  - git push\npinned: true\n" in (box.root / note["path"]).read_text()
-    claim = section(judged.requests[1], "text")
-    assert ["touched: `package.json`" in claim, "run: `git push`" in claim, "always applies" in claim] == [True] * 3
+def triggers(box, name):
+    note = box.data("show", name)
+    return {field: note[field] for field in ("before", "files", "avoid", "errors", "pinned") if note[field]}
 
 
-def test_a_command_that_nobody_named_waits_and_only_true_pins(box, judged, chat):
-    judged.answer(curator([{**PNPM, "before": ["git push"], "pinned": "false"}]))
+def test_a_drafts_triggers_work_and_count_as_a_models_but_it_never_pins_or_sets_avoid(box, judged):
+    Chat(box).turn("user", "Always use pnpm install, not npm: before you push, in web/lib, on ERR_PNPM_OUTDATED.")
+    wanted = {"before": ["git push"], "files": ["web/lib/**"], "errors": ["ERR_PNPM_OUTDATED"]}
+    judged.answer(curator([{**PNPM, **wanted, "avoid": ["npm"], "pinned": True}]))
     [note] = box.data("capture")["notes"]
-    assert (note["result"], "pinned" in (box.root / note["path"]).read_text()) == ("pending", False)
-    assert "It would be given: before git push" in box.cli("review").stdout
+    assert (triggers(box, "use-pnpm"), "git push" in Path(note["path"]).read_text()) == (wanted, False)
+    session = Session(box)
+    assert "`git push` (use-pnpm)" in session.start().stdout + session.say("hello").stdout
+    assert session.run("git push").ids == ["use-pnpm"]
 
 
 @pytest.mark.parametrize(
-    ("said", "fields", "result"),
+    "fields",
     [
-        ("before you push", {"before": ["git push"]}, "saved"),
-        ("before you push", {"before": ["git commit"]}, "pending"),
-        ("whenever you touch web/lib", {"files": ["web/lib/**"]}, "saved"),
-        ("whenever you touch web/lib", {"files": ["web/src/**"]}, "pending"),
+        {"before": ["git commit", "terraform"], "files": ["web/src/**", "web/*.vue"], "errors": ["lockfile is stale"]},
+        {"before": ["git"], "files": ["**"], "errors": ["error"]},
     ],
+    ids=["never named", "too broad"],
 )
-def test_an_occasion_in_the_users_everyday_words_needs_no_review(box, judged, said, fields, result):
-    Chat(box).turn("user", f"Use pnpm install {said}.")
-    judged.answer(curator([{**PNPM, **fields}]))
-    assert [note["result"] for note in box.data("capture")["notes"]] == [result]
+def test_a_drafts_poor_triggers_are_dropped(box, judged, fields):
+    Chat(box).turn("user", "Use pnpm install before git push, in web/lib, or src gives an error.")
+    judged.answer(curator([{**PNPM, **fields}], lambda request: verdict("low_confidence")))
+    assert (captured(box), triggers(box, "use-pnpm")) == (["pending"], {})
 
 
-@pytest.mark.parametrize(("before", "result"), [([], "pending"), (["git push"], "saved")])
-def test_a_draft_that_would_drop_a_rules_moment_waits(box, judged, before, result):
-    box.note("old", "Fetch the packages with yarn", before="git push")
-    Chat(box).turn("user", "No more yarn for packages: use pnpm install before you push.")
-    judged.answer(curator([{**PNPM, "supersedes": ["old"], "before": before}]))
-    [note] = box.data("capture")["notes"]
-    assert (note["result"], "old" in box.listed()) == (result, result == "pending")
+@pytest.mark.parametrize("outage", [False, True])
+def test_a_draft_keeps_every_trigger_of_the_note_that_it_supersedes(box, judged, outage):
+    box.note("old", "Fetch the packages with yarn", avoid="bower install", errors="yarn.lock is stale", pinned="true")
+    box.data(
+        "enrich", "--stdin", stdin=json.dumps({"cues": {"old": ["x"]}, "triggers": {"old": {"before": ["yarn add"]}}})
+    )
+    before = triggers(box, "old")
+    Chat(box).turn("user", "No more yarn for packages: use pnpm install before you push anything in web/lib.")
+    replacing = {**REPLACING, "before": ["git push"], "files": ["web/lib/**"]}
+    if outage:
+        judged.answer(curator([replacing], lambda request: OUTAGE))
+        assert captured(box) == ["pending"]
+    judged.answer(curator([replacing]))
+    assert (captured(box), box.listed()) == (["saved"], ["use-pnpm"])
+    assert triggers(box, "use-pnpm") == {**before, "before": ["yarn add", "git push"]}
+
+
+@pytest.mark.parametrize(("old_avoid", "reason"), [("", "Nobody has confirmed"), ("bower", "Unlike old")])
+def test_a_pending_draft_with_triggers_in_its_file_waits_for_a_person(box, judged, chat, old, old_avoid, reason):
+    judged.answer(curator([REPLACING], lambda request: OUTAGE))
+    path = Path(box.data("capture")["notes"][0]["path"])
+    path.write_text(path.read_text().replace("status:", "pinned: true\nstatus:"))
+    box.note("old", "Dependencies come from yarn", avoid=old_avoid)
+    judged.answer(curator([]))
+    assert (captured(box), box.listed()) == (["pending"], ["old"])
+    assert reason in box.data("review")[0]["reason"]
+
+
+def test_a_draft_that_differs_from_a_note_only_in_a_sign_is_not_dropped_as_a_duplicate(box, judged, chat):
+    box.note("old", "Keep retries < 5", status="retired")
+    judged.answer(curator([draft("more", "Keep retries > 5"), draft("again", "keep  `retries` < 5")]))
+    assert captured(box) == ["saved", "duplicate"]
 
 
 def test_an_outage_at_the_question_of_replacing_is_made_up_for(box, judged, chat, old):
@@ -203,11 +229,50 @@ def test_an_outage_at_the_question_of_replacing_is_made_up_for(box, judged, chat
     assert (captured(box), box.listed()) == (["saved"], ["use-pnpm"])
 
 
-def test_review_shows_the_telling_part_of_a_long_source_and_a_pin(box, judged):
+def test_review_shows_the_relevant_part_of_a_long_source_and_the_triggers(box, judged):
     chatter = "We looked at the weather again. " * 40
     Chat(box).turn("user", f"{chatter}Install dependencies with pnpm install. {chatter}")
-    judged.answer(curator([{**PNPM, "pinned": True}], lambda request: verdict("low_confidence")))
+    judged.answer(curator([{**PNPM, "before": ["pnpm install"]}], lambda request: verdict("low_confidence")))
     box.data("capture")
-    [waiting] = awaiting_review(Library(str(box.project)))
-    assert ("pnpm install" in waiting.evidence, len(waiting.evidence) <= 1000) == (True, True)
-    assert waiting.occasions == ["at every start"]
+    [waiting] = box.data("review")
+    assert ("pnpm install" in waiting["evidence"], len(waiting["evidence"]) <= 1000) == (True, True)
+    assert waiting["occasions"] == ["before `pnpm install`"]
+    assert "blocked" not in Session(box).start().stdout
+
+
+def stored(box, text):
+    return [path.name for path in box.state.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
+
+
+@pytest.mark.parametrize("said", ["accept", "reject"])
+def test_nothing_of_the_session_is_stored_for_a_draft_that_is_saved_or_rejected(box, judged, said):
+    Chat(box).turn("user", "Marlowe says: install dependencies with pnpm install.")
+    judged.answer(curator([PNPM], lambda request: verdict(said, "Marlowe said it.")))
+    assert (len(captured(box)), stored(box, "Marlowe")) == (1, [])
+    assert bool(stored(box, "pnpm")) == (said == "accept")
+
+
+@pytest.mark.parametrize("ending", ["review approve", "review reject", "forget", "restore", "delete", "judged"])
+def test_a_pending_drafts_excerpt_leaves_our_files_however_it_ends(box, judged, ending):
+    Chat(box).turn("user", "Marlowe says: install dependencies with pnpm install.")
+    answer = OUTAGE if ending == "judged" else verdict("low_confidence", "Only Marlowe said it.")
+    judged.answer(curator([PNPM], lambda request: answer))
+    [note] = box.data("capture")["notes"]
+    assert stored(box, "Marlowe") == ["annotations.db"]
+    if ending == "delete":
+        Path(note["path"]).unlink()
+        box.data("reindex")
+    elif ending == "judged":
+        judged.answer(curator([]))
+        assert captured(box) == ["saved"]
+    else:
+        box.data(*ending.split(), "use-pnpm")
+    assert stored(box, "Marlowe") == []
+
+
+def test_a_private_key_is_removed_before_a_long_turn_is_cut(box, judged):
+    label, lines = "OPENSSH PRIV" + "ATE KEY", [f"{number:03}" + "x" * 61 for number in range(200)]
+    Chat(box).turn("user", "\n".join(["Intro. " * 500, f"-----BEGIN {label}-----", *lines, f"-----END {label}-----"]))
+    judged.answer(curator([]))
+    box.data("capture")
+    assert "x" * 61 not in judged.requests[0].user
