@@ -1,12 +1,10 @@
 """The one question that turns the judge and enrichment on. The user's config file is the only record of a yes or no.
 
 The plugin's module starts `handle` at the start of an interactive session, and shows its question in a dialog.
-The hook calls `offer` at every session's start, so this module imports little at the top.
+The hook calls `offer` where there is no dialog, so this module imports little at the top.
 """
 
 from __future__ import annotations
-
-import os
 
 from memory.claude.events import parse_event
 from memory.claude.settings import USER, read_settings, settings_files
@@ -33,8 +31,7 @@ _ANSWERING_EVENTS = ("PreToolUse", "PermissionRequest", "PostToolUse")
 
 def offer(config: Config) -> str:
     """Where no dialog can ask, one line gives the command instead, once."""
-    has_dialog = os.environ.get("MEMORY_RECALL_MODULE") == "interactive"
-    return _OFFER if not has_dialog and _is_undecided(config) and first_time("offer") else ""
+    return _OFFER if _is_undecided(config) and first_time("offer") else ""
 
 
 def handle(payload: dict[str, Any]) -> dict[str, str]:

@@ -54,8 +54,8 @@ def screen_messages(event: Event, library: Library, result: Result | None) -> li
         ]
     # Under `claude -p` nobody would see what is said only once.
     is_seen = not os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
-    if result and event.kind == START and event.source == "startup" and is_seen:
-        messages += _first_steps(library)
+    if result and event.kind in (START, PROMPT) and is_seen:
+        messages += _first_steps(event, library)
     return messages
 
 
@@ -136,18 +136,19 @@ def _switched_off(library: Library) -> Iterator[str]:
             yield f"{source} switches off {key}, and so the triggers of your own {_names(own)}"
 
 
-def _first_steps(library: Library) -> Iterator[str]:
+def _first_steps(event: Event, library: Library) -> Iterator[str]:
     """One step at a time: first some notes, and then a model to pick among them."""
-    from memory.recall.consent import offer
-
-    if library.count() or library.gaps():
-        yield from filter(None, [offer(library.config)])
-    elif first_time(_NO_NOTES, library.project.main_root):
+    is_start = event.kind == START and event.source == "startup"
+    if is_start and not (library.count() or library.gaps()) and first_time(_NO_NOTES, library.project.main_root):
         yield _NO_NOTES
-    from memory.recall.consent import offer
+    # Only newer versions of Claude Code set this. They start the module, whose dialog asks instead, in a race with
+    # SessionStart, so there it is not known until the first prompt whether a dialog will open.
+    is_due = event.kind == PROMPT if "CLAUDE_CODE_SESSION_ATTENDED" in os.environ else is_start
+    has_dialog = os.environ.get("MEMORY_RECALL_MODULE") == "interactive"
+    if is_due and not has_dialog and not library.config["retrieval.judge.enabled"] and library.count():
+        from memory.recall.consent import offer
 
-    if line := offer(library.config):
-        yield line
+        yield from filter(None, [offer(library.config)])
 
 
 def _names(notes: list[Note]) -> str:

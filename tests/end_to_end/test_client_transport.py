@@ -1,4 +1,5 @@
 import os
+import re
 import sys
 
 import pytest
@@ -117,7 +118,10 @@ def test_a_key_given_to_the_plugin_is_used_in_place_of_the_plan(box, client, api
     client.install_from_marketplace("--config", "api_key=made-up-plugin-key")
     api.answer(keep("dashboards"))
     assert client.recalled(two_notes) == ["dashboards"]
-    assert ([request.headers["x-api-key"] for request in api.requests], judge_calls(client)) == (["made-up-plugin-key"], [])
+    assert ([request.headers["x-api-key"] for request in api.requests], judge_calls(client)) == (
+        ["made-up-plugin-key"],
+        [],
+    )
 
 
 def test_from_install_through_yes_to_a_judged_prompt(box, client, two_notes):
@@ -143,7 +147,7 @@ def test_from_install_through_yes_to_a_judged_prompt(box, client, two_notes):
         terminal.wait_for("Done.")
         wait_for(lambda: box.found("wallaby") == ["exporter"], 90)
     [to_claude] = [request for request in client.api.requests if request.body.get("tools")]
-    assert (to_claude.whole.count("dashboards.md"), "exporter.md" in to_claude.whole) == (1, False)
+    assert re.findall(r'<memory path="[^"]+/(\w+)\.md"', to_claude.whole) == ["dashboards"]
 
 
 def test_a_stray_enter_is_no_consent_and_a_repositorys_hook_cannot_give_it(box, client, two_notes):

@@ -93,11 +93,13 @@ def test_no_dialog_opens_where_a_repositorys_hook_could_answer_it(box, start, fi
     [("cli", "", True), ("claude-vscode", "headless", True), ("cli", "interactive", False), ("sdk-cli", "", False)],
 )
 def test_with_no_dialog_one_line_gives_the_command_once(box, entrypoint, module, is_offered):
+    box.fillers(1)
     os.environ.update(CLAUDE_CODE_ENTRYPOINT=entrypoint, MEMORY_RECALL_MODULE=module)
     assert ["`memory enable judge`" in Session(box).start().message for _ in range(2)] == [is_offered, False]
 
 
 def test_the_line_waits_for_a_prompt_where_a_module_may_be_about_to_start(box):
+    box.fillers(1)
     os.environ.update(CLAUDE_CODE_ENTRYPOINT="cli", CLAUDE_CODE_SESSION_ATTENDED="1")
     session = Session(box)
     runs = [session.start(), session.say("hello"), session.say("hello")]
