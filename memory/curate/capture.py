@@ -10,7 +10,6 @@ from typing import Any
 from memory.curate.drafting import Excerpt, Vetted, draft_notes, unread_excerpts, vet
 from memory.curate.edit import describe_triggers, forget, lost_triggers, require_as_judged, save_note
 from memory.curate.enrich import MODEL_TRIGGER_FIELDS, save_model_triggers
-from memory.curate.review import NOT_PENDING
 from memory.curate.similar import near_duplicates
 from memory.errors import UserError
 from memory.index.query import Query
@@ -162,7 +161,7 @@ def _doubt(library: Library, draft: Note, replaced: list[Note]) -> str:
 def _save(library: Library, draft: Note, replaced: list[Note], pending: Note | None) -> Note:
     if pending and draft.text == pending.text:
         library.edit(pending, {"status": draft.status, "supersedes": [old.reference for old in replaced]})
-        library.annotate(pending, model_triggers=None, **NOT_PENDING)
+        library.annotate(pending, model_triggers=None, claim=None, source=None, doubt=None, unjudged=None)
         note = library.find(pending.key)
     else:
         note = save_note(library, _without_model_triggers(draft), "private", replaced)
@@ -184,7 +183,6 @@ def _without_model_triggers(draft: Note) -> Note:
 def _reject(library: Library, pending: Note | None) -> None:
     if pending:
         forget(library, pending, "rejected")
-        library.annotate(pending, **NOT_PENDING)
 
 
 def _as_duplicate(library: Library, draft: Note, pending: Note | None = None) -> Outcome | None:

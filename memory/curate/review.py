@@ -14,8 +14,6 @@ from memory.notes.note import Note
 from memory.text.passages import best_passages
 from memory.text.secrets import redact
 
-# Annotation fields that only a pending draft has. They quote the session, so they go once it is decided.
-NOT_PENDING = dict.fromkeys(("claim", "source", "doubt", "unjudged", "bad_replies"))
 _EVIDENCE_CHARS = 1000
 
 
@@ -45,7 +43,7 @@ def decide(library: Library, note: Note, *, approve: bool, by: str) -> None:
     annotation = library.annotation(note)
     if "claim" in annotation and "source" in annotation:
         VerdictCache().override(annotation["claim"], annotation["source"], ACCEPT if approve else REJECT, by)
-    library.annotate(note, approved=note.version if approve else None, conflict=None, **NOT_PENDING)
+    library.annotate(note, approved=note.version if approve else None, conflict=None)
     if approve:
         restore(library, note)
     else:

@@ -17,9 +17,9 @@ _NAME = "automatic"
 _TOO_MANY_WAITING = 3
 _FIXES = {
     "daily limit": "wait until tomorrow, or raise that limit with `memory config set`",
-    "HTTP 401": "set MEMORY_RECALL_API_KEY, or the plugin's api_key option, to a valid key",
+    "HTTP 401": "set MEMORY_RECALL_API_KEY, or the plugin's api_key option, to a valid key, and start a session",
 }
-_TRY_AGAIN = "if it happens again after your next session, `memory capture` or `memory enrich` shows the full error"
+_TRY_AGAIN = "your next session tries again; to stop trying, run `memory disable capture` and `memory disable enrich`"
 
 
 def examine(library: Library) -> Iterator[Check]:
