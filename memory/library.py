@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from memory.index.query import Query
     from memory.index.rank import Match, Scorer
     from memory.notes.annotations import Annotation, Annotations
-    from memory.notes.writing import Fields
+    from memory.notes.write import Fields
     from memory.project import Project
 
 # For one event, so that a repository cannot stall a tool call. The user's own have no limit.
@@ -159,7 +159,7 @@ class Library:
     # Recall
 
     def search(
-        self, query: Query, limit: int, not_counting: Collection[str] = (), circle: object = None, *, own: int = 0
+        self, query: Query, limit: int, not_counting: Collection[str] = (), *, own: int = 0
     ) -> tuple[Scorer, list[tuple[Note, Match]]]:
         """The best matches. Versions in `not_counting` do not use up the limit.
 
@@ -233,6 +233,9 @@ class Library:
         )
         rows = self._index.rows(statement) if self.heeds_feedback else []
         return [(version, verdict, prompt, set(terms.split())) for version, verdict, prompt, terms in rows]
+
+    def has_feedback(self, terms: Collection[str]) -> bool:
+        return any(not its_terms.isdisjoint(terms) for _, _, _, its_terms in self.feedback())
 
     def with_feedback(self) -> list[Note]:
         return self._where("note IN (SELECT note FROM feedback)")
@@ -313,7 +316,7 @@ class Library:
 
     def edit(self, note: Note, fields: Fields) -> None:
         """Set these fields of its front matter; None removes one. Refuses if the file has changed since it was read."""
-        from memory.notes.writing import edit_fields
+        from memory.notes.write import edit_fields
 
         edit_fields(note.path, fields, lambda: self.require_unchanged(note))
         self._changed()
@@ -334,7 +337,7 @@ class Library:
     def create(self, store: Store, title: str, text: str) -> Note:
         """Within a batch, or in an excluded place, the note is not from the index and has no `hidden` or `version`."""
         from memory.notes.parse import read_notes
-        from memory.notes.writing import create_note
+        from memory.notes.write import create_note
 
         taken = {id.rpartition("/")[2].lower() for (id,) in self._index.rows("SELECT id FROM notes")}
         path = os.path.realpath(create_note(store, title, text, taken))
@@ -354,12 +357,6 @@ class Library:
 
     def use_only(self, folder: str) -> None:
         vars(self).update(vars(Library.of_stores(self.project, [Store("other", folder, self.project)], self.config)))
-
-    def circle_sizes(self) -> dict[int, int]:
-        return {1: self.count()}
-
-    def has_feedback(self, terms: Collection[str]) -> bool:
-        return bool(self.feedback())
 
     def capture_cursors(self) -> dict[str, int]:
         return self.annotations.capture_cursors()

@@ -10,8 +10,7 @@ from memory import __version__
 from memory.db import IN_MEMORY, Database, begin, is_damage
 from memory.errors import UserError, warn
 from memory.files import retry_if_locked
-from memory.notes.note import Note, today
-from memory.notes.reasons import SPLIT, Reason
+from memory.notes.note import SPLIT, Note, Reason, today
 from memory.state import checksum, signature, state_path
 
 TYPE_CHECKING = False
@@ -64,7 +63,7 @@ _SCHEMA = """
     CREATE TABLE terms (note INTEGER PRIMARY KEY, name, description, tags, cues, body);
     CREATE VIRTUAL TABLE search USING fts5 (
         name, description, tags, cues, body,
-        content = terms, content_rowid = note, tokenize = "ascii tokenchars '+#'"
+        content = terms, content_rowid = note, tokenize = "ascii tokenchars '+#.'"
     )
 """
 PROBLEMS = (

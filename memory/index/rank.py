@@ -6,6 +6,7 @@ its fields, so a long body drowns a matching title.
 
 from __future__ import annotations
 
+from collections import namedtuple
 from math import log
 
 from memory.index.index import FIRST_REPOSITORY_ROW
@@ -34,6 +35,7 @@ BODY_COVERAGE = 0.5
 SAME_WORD_SHARE = 0.25
 # Rarity is judged as if the store had this many more notes, which steadies it in a small one.
 PRIOR_NOTES = 20
+_SHORTEST_ID = 6
 
 # The shortlist has twice as many notes as are wanted, within these bounds.
 SMALLEST_SHORTLIST, MOST_SPARE = 20, 15
@@ -48,35 +50,36 @@ _SHORTLIST = f"SELECT rowid FROM search WHERE search MATCH ? {{}} ORDER BY bm25(
 _TERMS = "SELECT file, language, terms.* FROM terms JOIN searchable USING (note) JOIN notes USING (note) WHERE note = ?"
 
 
-class Match:
-    def __init__(self, score: float, coverage: float, terms: list[str], head_terms: Sequence[str] = ()) -> None:
-        # The terms that the note has, and those of them that are in its name, description, tags or cues.
-        self.score, self.terms, self.head_terms = score, terms, head_terms
-        # The share of the query that the note has, from 0 to 1.
-        self.coverage = coverage
-        # Whether its name, tags or cues have any of them.
-        self.is_labelled = False
-        # Whether its cues have all of them, or its head has two side by side as the query does.
-        self.is_worded_alike = False
+class Match(namedtuple("Match", "score coverage terms head_terms label_terms")):
+    __slots__ = ()
+    score: float
+    # The share of the query that the note has, from 0 to 1.
+    coverage: float
+    # The terms that the note has; those in its name, description, tags or cues; and those in its name, tags or cues.
+    terms: list[str]
+    head_terms: list[str]
+    label_terms: list[str]
 
 
 class Scorer:
     """One query against one store, of which it is told how many notes have each term."""
 
-    def __init__(self, query: Query, frequencies: dict[str, int], note_count: int) -> None:
+    def __init__(
+        self, query: Query, frequencies: dict[str, int], note_count: int, forms: dict[str, dict[str, str]]
+    ) -> None:
         # For each language of the notes but English, what the terms are in it.
-        self.forms: dict[str, dict[str, str]] = {}
+        self.forms = forms
         rarities = {term: rarity(count, note_count) for term, count in frequencies.items()}
-        strengths = {term: weight * rarities[term] for term, weight in query.weights.items()}
+        strengths = {term: query.weights[term] * rarities[term] for term in frequencies}
         known = sorted((term for term in strengths if frequencies[term]), key=lambda term: -strengths[term])
         # The terms searched for, strongest first, each with its weight times its rarity.
         self.terms = {term: strengths[term] for term in known[:MAX_TERMS]}
         # Words that no note has still count here: they show that the prompt is about something else.
-        unknown = {term: strengths[term] * _foreignness(term) for term in strengths if not frequencies[term]}
+        unknown = {term: strengths[term] * _weight_if_unknown(term) for term in strengths if not frequencies[term]}
         strongest = dict(sorted({**self.terms, **unknown}.items(), key=lambda item: -item[1])[:MAX_TERMS])
         words: dict[str, list[str]] = {}
         for term in {**self.terms, **strongest}:
-            words.setdefault(query.typed.get(term, term), []).append(term)
+            words.setdefault(query.typed[term], []).append(term)
         self._compounds = [terms for terms in words.values() if len(terms) > 1]
         counted = self._by_word(strongest)
         self.mass = sum(strength * strength for strength in counted)
@@ -87,17 +90,15 @@ class Scorer:
             if first in self.terms and second in self.terms and not _are_one_word(query, first, second)
         ]
 
-    def match(self, fields: Sequence[str], forms: dict[str, str] | None = None) -> Match:
-        """Name, description, tags, cues and body: each a line of terms with a space around every one.
-
-        `forms` has what the query's terms are in the note's language.
-        """
-        forms = forms or {}
+    def match(self, fields: Sequence[str], language: str = "") -> Match:
+        """Name, description, tags, cues and body: each a line of terms with a space around every one."""
+        forms = self.forms.get(language, {})
         *head, body = fields
-        whole_head, (name, _, tags, cues) = "".join(head), head
+        name, _, tags, cues = head
+        whole_head, labels = "".join(head), name + tags + cues
         length = 1 - LENGTH_NORMALISATION + LENGTH_NORMALISATION * body.count(" ") / USUAL_BODY_TERMS
         body_weight = min(1 / length, MAX_BODY_WEIGHT)
-        named, cued, is_labelled = 0, 0, False
+        named = 0
         scores, covered, shares, head_terms = {}, {}, {}, []
         for term, strength in self.terms.items():
             word = f" {forms.get(term, term)} "
@@ -107,39 +108,35 @@ class Scorer:
                 head_count, head_share = _in_head(word, head)
                 count += head_count
                 named += word in name
-                cued += word in cues
-                is_labelled |= word in name or word in tags or word in cues
                 head_terms.append(term)
             elif not is_in_body:
                 continue
             scores[term] = strength * count / (count + SATURATION)
             covered[term] = strength * max(head_share, BODY_COVERAGE if is_in_body else 0.0)
             shares[term] = 1.0 if is_in_body else head_share
-        score, has_phrase = sum(self._by_word(scores)), False
+        score = sum(self._by_word(scores))
         for first, second, bonus in self._pairs:
             if first in shares and second in shares:
                 pair = f" {forms.get(first, first)} {forms.get(second, second)} "
-                has_phrase |= pair in whole_head
                 if pair in whole_head or pair in body:
                     score += bonus * min(shares[first], shares[second])
         score *= 1 + NAME_BONUS * named / max(1, name.count(" ") - 1)
-        match = Match(score, min(1.0, sum(self._by_word(covered)) / self._total), list(shares), head_terms)
-        match.is_labelled, match.is_worded_alike = is_labelled, has_phrase or cued == len(shares)
-        return match
+        label_terms = [term for term in head_terms if f" {forms.get(term, term)} " in labels]
+        return Match(score, min(1.0, sum(self._by_word(covered)) / self._total), list(shares), head_terms, label_terms)
 
     def _by_word(self, values: dict[str, float]) -> list[float]:
         """From a value for each term, which it uses up, one for each typed word."""
         merged = []
         for terms in self._compounds:
-            if each := [values.pop(term) for term in terms if term in values]:
-                merged.append(SAME_WORD_SHARE * sum(each) + (1 - SAME_WORD_SHARE) * max(each))
+            if parts := [values.pop(term) for term in terms if term in values]:
+                merged.append(SAME_WORD_SHARE * sum(parts) + (1 - SAME_WORD_SHARE) * max(parts))
         return [*merged, *values.values()]
 
 
 def _are_one_word(query: Query, first: str, second: str) -> bool:
     """As `mac` and `os` are in `macOS`. Their being side by side is no further evidence."""
-    typed = query.typed.get(first, "")
-    return typed == query.typed.get(second) and typed.isalnum() and typed.isascii()
+    typed = query.typed[first]
+    return typed == query.typed[second] and typed.isalnum() and typed.isascii()
 
 
 def _in_head(word: str, head: Sequence[str]) -> tuple[float, float]:
@@ -159,13 +156,15 @@ def rarity(frequency: int, note_count: int) -> float:
     return log(size / (max(frequency, 1) + 0.5)) / log(size / 1.5)
 
 
-def _foreignness(term: str) -> float:
-    """Most character pairs of a script without spaces straddle two words, so their absence says little."""
-    if term.isascii():
-        return 1.0
-    from memory.text.scripts import is_unspaced
+def _weight_if_unknown(term: str) -> float:
+    """How surely a term that no note has shows another subject."""
+    if not term.isascii():
+        from memory.text.scripts import is_unspaced
 
-    return 0.3 if is_unspaced(term) else 1.0
+        # Most character pairs of a script without spaces straddle two words.
+        return 0.3 if is_unspaced(term) else 1.0
+    is_hash_or_id = len(term) >= _SHORTEST_ID and not term.strip("0123456789abcdefx") and not term.isalpha()
+    return 0.0 if is_hash_or_id else 1.0
 
 
 def rank(db: sqlite3.Connection, query: Query, limit: int, own: int) -> tuple[Scorer, dict[int, Match]]:
@@ -173,19 +172,20 @@ def rank(db: sqlite3.Connection, query: Query, limit: int, own: int) -> tuple[Sc
     note_count, named = db.execute("SELECT live, languages FROM progress").fetchone()
     languages = set(named.split(",")) - {"", "ru"}
     forms: dict[str, dict[str, str]] = {}
+    filler: set[str] = set()
     if languages:
         from memory.text.languages.readings import filler_among, readings
 
-        query = query if query.language else query.without(filler_among(query.words, languages))
+        filler = set() if query.language else filler_among(query.words, languages)
         forms = {language: readings(query.words, query.typed, language) for language in languages}
     phrases = {
         term: " OR ".join(f'"{form}"' for form in {term, *(terms.get(term, term) for terms in forms.values())})
         for term in query.weights
+        if term not in filler
     }
     count = "SELECT count(*) FROM search WHERE search MATCH ?"
     frequencies = {term: db.execute(count, (phrase,)).fetchone()[0] for term, phrase in phrases.items()}
-    scorer = Scorer(query, frequencies, note_count)
-    scorer.forms = forms
+    scorer = Scorer(query, frequencies, note_count, forms)
     expression = _expression({phrases[term]: frequencies[term] for term in scorer.terms}, note_count)
     size = max(SMALLEST_SHORTLIST, limit + min(limit, MOST_SPARE))
     shortlist = [row for (row,) in db.execute(_SHORTLIST.format(""), (expression, size))] if expression else []
@@ -193,7 +193,7 @@ def rank(db: sqlite3.Connection, query: Query, limit: int, own: int) -> tuple[Sc
         only_own = _SHORTLIST.format(f"AND rowid < {FIRST_REPOSITORY_ROW}")
         shortlist += [row for (row,) in db.execute(only_own, (expression, own))]
     notes = (db.execute(_TERMS, (row,)).fetchone() for row in set(shortlist))
-    matches = [(scorer.match(fields, forms.get(language)), file, row) for file, language, row, *fields in notes]
+    matches = [(scorer.match(fields, language), file, row) for file, language, row, *fields in notes]
     # Of equal matches the newest file's comes first.
     matches.sort(key=lambda found: (-found[0].score, -found[1], found[2]))
     return scorer, {row: match for match, _, row in matches}

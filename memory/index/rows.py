@@ -6,7 +6,7 @@ import hashlib
 import json
 import sqlite3
 
-from memory.index.feedback import terms_of
+from memory.index.feedback import topics_of
 from memory.index.index import FIRST_REPOSITORY_ROW
 from memory.notes.note import Note, key_of, stem_of, today
 from memory.notes.overlay import inherit_triggers
@@ -130,7 +130,7 @@ def _add(
     )
     _add_triggers(db, row, note)
     for place, said in enumerate(annotation.get("feedback", ())):
-        feedback = (row, place, said["verdict"], said["prompt"], " ".join(terms_of(said["prompt"])))
+        feedback = (row, place, said["verdict"], said["prompt"], " ".join(topics_of(said["prompt"])))
         db.execute("INSERT INTO feedback VALUES (?, ?, ?, ?, ?)", feedback)
     return row
 

@@ -1,149 +1,117 @@
-"""Without a judge: whether a match is good enough to give whole, as a hint, or not at all."""
+"""Without a judge: whether a match is good enough for a full note, for a hint, or for neither."""
 
 from __future__ import annotations
 
-from memory.config import DEFAULTS
+from collections import namedtuple
+from math import log2, log10, sqrt
+
+from memory.index.query import without_locators
 from memory.recall.result import FULL, HINT, Choice, Outcome
+from memory.text.words import is_common
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from memory.config import Config
-    from memory.index.bm25f import Match
+    from memory.index.query import Query
+    from memory.index.rank import Match
     from memory.library import Library
     from memory.notes.note import Note
-    from memory.recall.need import Candidate
     from memory.recall.search import Found
 
-# So many candidates are looked at, unless a judge is to see them.
-DEPTH = 10
 # What any note scores by chance is read from the fifth best.
-BACKGROUND_RANK = 5
-BACKGROUND_SHARE = 0.5
-# A long prompt matches more by chance, but a note need not answer all of it.
-MASS_EXPONENT = 0.4
-MASS_FLOOR = 0.3
+BACKGROUND_RANK, BACKGROUND_SHARE = 5, 0.5
 # Cubed, so that it helps only a note that has nearly every term, as with a prompt of one word.
 COVERAGE_BONUS = 0.3
+# The best chance match grows with the store. Past this many notes, each tenfold costs so much confidence.
+SMALL_STORE, COST_OF_TENFOLD = 100, 0.13
 
-# A long prompt piles up confidence in any note on its area, so more than this is no further evidence.
-MOST_CONFIDENCE = 0.8
-# With few rivals the fifth best says nothing. A chance match scores about this much.
-CHANCE_SCORE = 0.5
-LEAD_WEIGHT = 0.5
-EVIDENCE_FOR_A_NOTE = 1.3
-EVIDENCE_FOR_A_HINT = 0.9
-CONFIDENCE_FOR_A_HINT = 0.3
-# A log tells many stories, and some story has any two words. Following such a hint would open a long file.
-WORDS_FOR_AN_ENTRYS_HINT = 3
+PLACES_FOR_FULL_NOTES, PLACES_FOR_HINTS = 2, 3
 SHARE_OF_BEST = 0.7
-# A third note is seldom right, unless its head has nearly all of the prompt. One that shares only everyday words
-# must also have them as a phrase or in its cues.
-MOST_NOTES = 2
-PLAIN_COVERAGE = 0.75
+# The threshold for a hint, as a share of `retrieval.min_confidence`, which is the one for a full note.
+HINT_SHARE = 0.66
+# A hint at a log's entry needs 3 matching terms: 2 match by chance.
+TERMS_FOR_AN_ENTRYS_HINT = 3
 
-_SETTING = "retrieval.min_confidence"
-
-
-def confidence(match: Match, rivals: Sequence[float], mass: float) -> float:
-    """How far the match stands out, for a query of this size. It is no probability: a strong match passes 1."""
-    lead = (match.score - BACKGROUND_SHARE * _background(rivals)) / float((mass + MASS_FLOOR) ** MASS_EXPONENT)
-    return lead + COVERAGE_BONUS * match.coverage**3
-
-
-def rivals_of(entry: Note, match: Match, found: list[tuple[Note, Match]]) -> list[float]:
-    """The scores that a note is measured against, its own included.
-
-    No repository's note outranks the user's own: one that would counts as the worst of those found.
-    """
-    is_own, worst = not entry.store.from_repository, found[-1][1].score
-    scores = (
-        worst if is_own and other.store.from_repository and rival.score > match.score else rival.score
-        for other, rival in found
-    )
-    return sorted(scores, reverse=True)
+# Nobody asked for a note after a failure, so its threshold is this much of the one for a prompt.
+FAILURE_SHARE = 1.05
+# In a tiny store every word looks rare. Unless the note has most of the query, the threshold starts this much higher,
+# and falls with each doubling.
+MOST_OF_THE_QUERY = 0.75
+TINY_STORE, TINY_STORE_FACTOR, DROP_PER_DOUBLING = 5, 1.6, 0.15
+# A note whose description or cue quotes the error was written for it, whatever else the output says.
+QUOTED_SHARE = 0.5
 
 
-def evidence(candidate: Candidate) -> float:
-    """Three signs added up: its confidence, the share of the prompt that it has, and its lead over chance."""
-    lead = max(0.0, 1 - max(_background(candidate.rivals), CHANCE_SCORE) / candidate.match.score)
-    return min(candidate.confidence, MOST_CONFIDENCE) + candidate.match.coverage + LEAD_WEIGHT * lead
+class Candidate(namedtuple("Candidate", "note match confidence place share_of_best")):
+    __slots__ = ()
+    note: Note
+    match: Match
+    # How far the match stands out, for a query of this size. It is no probability: a strong match passes 1.
+    confidence: float
+    # From 0.
+    place: int
+    share_of_best: float
 
 
-def is_sure(candidate: Candidate, least: float = DEFAULTS[_SETTING]) -> bool:
-    match = candidate.match
-    if candidate.confidence < least or _is_behind(candidate) or evidence(candidate) < EVIDENCE_FOR_A_NOTE:
-        return False
-    is_plain = match.coverage >= PLAIN_COVERAGE
-    if not candidate.telling_words:
-        return is_plain and len(match.head_terms) == len(match.terms) and match.is_worded_alike
-    return is_plain or candidate.rivals.index(match.score) < MOST_NOTES
+def candidates_among(matches: list[tuple[Note, Match]], mass: float, note_count: int) -> list[Candidate]:
+    """The matches come best first. `mass` is the sum of the squared strengths of the query's words."""
+    size_cost = COST_OF_TENFOLD * log10(max(1, note_count / SMALL_STORE))
+    candidates = []
+    for place, (note, match) in enumerate(matches):
+        # No repository's note outranks the user's own: one that would counts as the worst of those found.
+        is_own = not note.store.from_repository
+        ahead = [rival.score for other, rival in matches[:place] if not (is_own and other.store.from_repository)]
+        scores = ahead + [rival.score for _, rival in matches[place:]] + [matches[-1][1].score] * (place - len(ahead))
+        background = scores[BACKGROUND_RANK - 1] if len(scores) >= BACKGROUND_RANK else 0.0
+        lead = (match.score - BACKGROUND_SHARE * background) / sqrt(mass)
+        confidence = lead + COVERAGE_BONUS * match.coverage**3 - size_cost
+        candidates.append(Candidate(note, match, confidence, len(ahead), match.score / scores[0]))
+    return candidates
 
 
 def gate(found: Found, config: Config) -> list[Choice]:
-    least = config[_SETTING]
-    return [_choice(each, _by_evidence(each, least, least * CONFIDENCE_FOR_A_HINT / 0.5)) for each in found.candidates]
+    threshold = config["retrieval.min_confidence"]
+    return [_choice(candidate, _outcome(candidate, found.query, threshold)) for candidate in found.candidates]
 
 
 def gate_failure(found: Found, output: str, library: Library) -> list[Choice]:
-    """The one note that plainly explains the error, or none."""
-    from math import log2
+    """The one note that plainly explains the error, or none. The user's own go first."""
+    from memory.text.error_output import error_lines, is_quoted
 
-    from memory.text.error_output import is_quoted, telling_lines
-    from memory.text.locators import without_locators
-
-    error, choices = without_locators("\n".join(telling_lines(output))), []
-    is_taken = False
-    for each in sorted(found.candidates, key=lambda each: each.entry.store.from_repository):
-        note = each.entry
-        least = max(0.75, 1.2 - 0.11 * log2(max(library.count(), 5) / 5))
-        if each.confidence >= 0.35 and is_quoted(error, [note.summary, *note.cues, *note.keywords]):
-            least = 0.35
-        elif each.match.coverage >= PLAIN_COVERAGE:
-            least = 0.75
-        outcome = (
-            Outcome("unsure", f"{least:.2g}")
-            if each.confidence < least
-            else Outcome("too many", 1)
-            if is_taken
-            else FULL
-        )
-        is_taken |= outcome == FULL
-        choices.append(_choice(each, outcome))
+    error, for_a_prompt = without_locators("\n".join(error_lines(output))), library.config["retrieval.min_confidence"]
+    doublings = log2(max(1, library.count() / TINY_STORE))
+    choices: list[Choice] = []
+    for candidate in sorted(found.candidates, key=lambda candidate: candidate.note.store.from_repository):
+        note, threshold = candidate.note, FAILURE_SHARE * for_a_prompt
+        if candidate.confidence >= QUOTED_SHARE * for_a_prompt and is_quoted(
+            error, [note.summary, *note.all_cues, *note.keywords]
+        ):
+            threshold = QUOTED_SHARE * for_a_prompt
+        elif candidate.match.coverage < MOST_OF_THE_QUERY:
+            threshold *= max(1, TINY_STORE_FACTOR - DROP_PER_DOUBLING * doublings)
+        if candidate.confidence < threshold:
+            outcome = Outcome("unsure", f"{threshold:.2g}")
+        else:
+            outcome = Outcome("too many", 1) if any(choice.outcome == FULL for choice in choices) else FULL
+        choices.append(_choice(candidate, outcome))
     return choices
 
 
-def _choice(candidate: Candidate, outcome: Outcome) -> Choice:
-    return Choice(candidate.entry, outcome, candidate.match.score, candidate.confidence, candidate.match.terms)
-
-
-def _by_evidence(candidate: Candidate, least: float, least_for_a_hint: float) -> Outcome:
-    if candidate.confidence < least_for_a_hint:
-        return Outcome("unsure", f"{least_for_a_hint:g}")
-    is_about_them = len(candidate.match.head_terms) > 1 or candidate.match.coverage >= PLAIN_COVERAGE
-    if not candidate.telling_words and (not is_about_them or _is_in_passing(candidate)):
-        return Outcome("common")
-    if is_sure(candidate, least):
-        return FULL
-    is_hint = evidence(candidate) >= EVIDENCE_FOR_A_HINT and not _is_stray_entry(candidate)
-    return HINT if is_hint else Outcome("weak")
-
-
-def _is_in_passing(candidate: Candidate) -> bool:
-    """Any description may have one everyday word. Only a name, a tag or a cue makes it the subject."""
-    return candidate.words < 2 and not candidate.match.is_labelled
-
-
-def _is_stray_entry(candidate: Candidate) -> bool:
+def _outcome(candidate: Candidate, query: Query, threshold: float) -> Outcome:
     match = candidate.match
-    is_thin = len(match.terms) < WORDS_FOR_AN_ENTRYS_HINT and match.coverage < PLAIN_COVERAGE
-    return is_thin and bool(candidate.entry.anchor)
+    if candidate.confidence < HINT_SHARE * threshold:
+        return Outcome("unsure", f"{HINT_SHARE * threshold:.2g}")
+    if candidate.place >= PLACES_FOR_HINTS:
+        return Outcome("behind")
+    # Any body has common words, and any description has one. A name, a tag or a cue makes it the note's subject.
+    is_in_passing = len(match.head_terms) < 2 and not match.label_terms
+    if is_in_passing and all(is_common(query.words[term]) for term in match.terms):
+        return Outcome("common")
+    is_leading = candidate.place < PLACES_FOR_FULL_NOTES and candidate.share_of_best >= SHARE_OF_BEST
+    if is_leading and candidate.confidence >= threshold:
+        return FULL
+    return Outcome("weak") if candidate.note.anchor and len(match.terms) < TERMS_FOR_AN_ENTRYS_HINT else HINT
 
 
-def _is_behind(candidate: Candidate) -> bool:
-    return candidate.match.score < SHARE_OF_BEST * candidate.rivals[0]
-
-
-def _background(rivals: Sequence[float]) -> float:
-    return rivals[BACKGROUND_RANK - 1] if len(rivals) >= BACKGROUND_RANK else 0.0
+def _choice(candidate: Candidate, outcome: Outcome) -> Choice:
+    return Choice(candidate.note, outcome, candidate.match.score, candidate.confidence, candidate.match.terms)

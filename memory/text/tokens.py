@@ -16,6 +16,7 @@ _NOT_IN_IDENTIFIERS = "".join(char if char.isalnum() or char in "_.-" else " " f
 _JOINERS = str.maketrans("_.-", "   ")
 # Compiled on first use, since most prompts need neither.
 _LANGUAGE = r"(?<![A-Za-z0-9])[A-Za-z](?:\+\+|#)(?![A-Za-z_])"
+_VERSION = r"(?:\b[vV])?(?<![0-9])([0-9]+(?:\.[0-9]+)+)"
 _PART = r"[A-Z]{2,}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z0-9]+"
 
 
@@ -104,13 +105,24 @@ def typed_words(chunk: str, language: str) -> list[tuple[str, list[str]]]:
         bare, foreign = split_scripts(bare)
     typed = [(name, [name.lower()]) for name in re.findall(_LANGUAGE, bare)] if "++" in bare or "#" in bare else []
     for identifier in bare.translate(_NOT_IN_IDENTIFIERS).split():
-        parts = _identifier_parts(identifier)
+        name, versions = _split_versions(identifier)
+        parts = _identifier_parts(name)
         if len(parts) > 1 and (language in _READ_AS_ENGLISH or not _is_all_filler(parts, language)):
             parts.append("".join(parts))
-        typed.append((identifier, parts))
+        typed.append((identifier, parts + versions))
     typed += [(word, [word]) for word in foreign]
     # A word on its own keeps its accents and apostrophes.
     return [(chunk.strip(_PUNCTUATION + "¿¡«»“”"), typed[0][1])] if len(typed) == 1 else typed
+
+
+def _split_versions(identifier: str) -> tuple[str, list[str]]:
+    """The rest of the identifier, and its dotted numbers. They keep their dots, and 10.4.0 also gives 10.4."""
+    if "." not in identifier or not any(part[:1].isdigit() for part in identifier.split(".")[1:]):
+        return identifier, []
+    versions = []
+    for version in re.findall(_VERSION, identifier):
+        versions += [version.rpartition(".")[0], version] if version.count(".") == 2 else [version]
+    return re.sub(_VERSION, "-", identifier), versions
 
 
 def _identifier_parts(identifier: str) -> list[str]:

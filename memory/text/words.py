@@ -29,7 +29,7 @@ STEERING_WORDS = frozenset(
 )
 
 # Any request to a programmer may have these, whatever it is about: general English, programming, and dates.
-_EVERYDAY_WORDS = STEERING_WORDS.union(
+_COMMON_WORDS = STEERING_WORDS.union(
     """
     able actual allow answer appear area ask assume available avoid back bad based become begin begun behind believe
     best big bit bottom break bring broke brought came care careful case cause certain chance choose clear close
@@ -58,9 +58,6 @@ _EVERYDAY_WORDS = STEERING_WORDS.union(
     thursday friday saturday sunday
     """.split()
 )
-
-# They stand for something said earlier.
-POINTERS = frozenset("again both it no same still that them these this those".split())
 
 # They open or close an exchange, so they do not point back at the last turn.
 COURTESIES = frozenset("bye cheers goodbye goodnight hello hey hi thank thanks thx".split())
@@ -97,8 +94,12 @@ def is_form_of(word: str, listed: frozenset[str]) -> bool:
     return not listed.isdisjoint(bases + undoubled)
 
 
-def is_everyday(word: str) -> bool:
-    return word.isdigit() or is_form_of(word, _EVERYDAY_WORDS)
+def is_steering(word: str) -> bool:
+    return word in COURTESIES or is_form_of(word, STEERING_WORDS)
+
+
+def is_common(word: str) -> bool:
+    return (word.isdigit() and len(word) < 3) or is_form_of(word, _COMMON_WORDS)
 
 
 def may_be_foreign(text: str) -> bool:

@@ -17,19 +17,20 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 from memory.library import Library
 from memory.notes.note import Note
+from memory.notes.stores import Store
 from memory.notes.writing import compose
-from memory.recall.prompt_query import weighted_query
+from memory.project import find_project
+from memory.recall.search import query_for_words
 
 
 def our_search(notes):
     folder = Path(tempfile.mkdtemp(dir=os.environ["CLAUDE_CONFIG_DIR"])).resolve()
     for name, (description, body) in notes.items():
-        note = Note("", body)
-        note.description = " ".join(description.split())
+        note = Note(body=body, description=" ".join(description.split()))
         (folder / f"{name}.md").write_text(compose(note), encoding="utf-8")
-    library = Library(str(folder))
-    library.use_only(str(folder))
-    return lambda text, limit: [entry.id for entry, _ in library.index.search(weighted_query(text), limit)[1]]
+    project = find_project(str(folder))
+    library = Library.of_stores(project, [Store("other", str(folder), project)])
+    return lambda text, limit: [note.id for note, _ in library.search(query_for_words(text), limit)[1]]
 
 
 def plain_search(notes):

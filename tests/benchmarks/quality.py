@@ -12,12 +12,12 @@ import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
-from memory.claude.events import Event
+from memory.claude.events import parse_event
+from memory.cli.eval import Case, Result, parse_cases, run_case, summarise
 from memory.library import Library
-from memory.measure.evaluation import Case, Result, parse_cases, run_case, summarise
-from memory.recall.context import Context
-from memory.recall.pipeline import recall
-from memory.recall.triggers import failure, file
+from memory.recall.hook import recall
+from memory.recall.result import FULL
+from memory.recall.session import Session
 
 MEASURES = ("cases", "reach", "hit", "silence", "precision", "wrong_hints", "pool", "characters")
 
@@ -49,18 +49,18 @@ def written(store):
 
 def with_cues(store):
     library, cues = library_of(store), json.loads((store / "cues.json").read_text("utf-8"))
-    library.annotate_all([(entry, {"cues": cues[entry.id]}) for entry in library.live() if entry.id in cues])
+    library.annotate_all([(note, {"cues": cues[note.id]}) for note in library.live() if note.id in cues])
     return on_prompts(library, rows_of(store / "cases.jsonl"))
 
 
-def on_events(store, trigger, *, failed):
+def failures(store):
     library, results = library_of(store), []
-    for row in (row for row in rows_of(store / "events.jsonl") if row["failed"] == failed):
-        event = Event({"cwd": library.project.root, "tool_input": row["input"], "error": row["output"]})
-        trace = recall(trigger.need, event, library, Context())
+    for row in (row for row in rows_of(store / "events.jsonl") if row["failed"]):
+        call = {"tool_name": row["tool"], "tool_input": row["input"], "tool_response": row["output"]}
+        event = parse_event({"hook_event_name": "PostToolBatch", "cwd": library.project.root, "tool_calls": [call]})
+        result = recall(event, library, Session())
         case = Case(row["id"], "", "", [], set(row["relevant"]), set(row["acceptable"]))
-        injected, hinted = ([entry.id for entry in given] for given in (trace.injected, trace.hinted))
-        results.append(Result(case, injected, [], "", hinted, len(trace.text)))
+        results.append(Result(case, [note.id for note in result.notes(FULL)], [], "", [], len(result.text)))
     return results
 
 
@@ -69,8 +69,7 @@ SETS = {
     "typed": ("typed/*/labels.jsonl", typed),
     "written": ("stores/*/cases.jsonl", written),
     "with cues": ("stores/*/cues.json", with_cues),
-    "failures": ("stores/*/events.jsonl", lambda store: on_events(store, failure, failed=True)),
-    "files": ("stores/*/events.jsonl", lambda store: on_events(store, file, failed=False)),
+    "failures": ("stores/*/events.jsonl", failures),
 }
 
 
@@ -78,8 +77,8 @@ def measure(data, name):
     """The summary for each store, and under "all" for all of them."""
     pattern, run = SETS[name]
     results = {labels.parent.name: run(labels.parent) for labels in sorted(data.glob(pattern))}
-    results["all"] = [result for each in results.values() for result in each]
-    return {store: summarise(each) for store, each in results.items()}
+    results["all"] = [result for own in results.values() for result in own]
+    return {store: summarise(own) for store, own in results.items()}
 
 
 if __name__ == "__main__":
@@ -89,6 +88,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as os.environ["CLAUDE_CONFIG_DIR"]:
         for name in SETS:
             for store, summary in measure(args.data, name).items():
-                print(f"{name:10} {store:12}", ", ".join(f"{each} {summary[each]}" for each in MEASURES))
+                print(f"{name:10} {store:12}", ", ".join(f"{key} {summary[key]}" for key in MEASURES))
             for kind, share in summary["kinds"].items():
                 print(f"{name:10} kind {kind}: {share}")

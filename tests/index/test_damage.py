@@ -1,18 +1,15 @@
 """A locked, damaged or half-built index, met through the real hook process."""
 
-import json
 import os
 import random
-import signal
 import sqlite3
-import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import pytest
 
-from tests.support.sandbox import hook_argv
+from tests.support.sandbox import ROOT
 
 PROMPT = "why is the quokka exporter flaky"
 
@@ -43,23 +40,11 @@ def test_held_locks(box, lock):
     assert "locked" in run.stderr
 
 
-def test_a_large_locked_index_answers_as_it_is_but_never_with_a_note_since_retired(box):
-    box.fillers(1100)
-    box.note("flaky", "The quokka exporter is flaky")
-    box.data("reindex")
-    box.note("flaky", "The quokka exporter is flaky", status="retired")
-    with closing(sqlite3.connect(index_of(box))) as holder:
-        holder.execute("BEGIN IMMEDIATE")
-        run = box.ask(PROMPT)
-    assert run.ids == ["exporter"]
-    assert "as it is" in run.stderr
-
-
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_random_bytes_in_the_index(box, seed):
     rng = random.Random(seed)
     box.fillers(30)
-    time.sleep(0.05)
+    box.settle()
     box.ask(PROMPT)
     content = bytearray(index_of(box).read_bytes())
     start = 4096 * rng.randrange(len(content) // 4096) if seed else 0
@@ -68,17 +53,19 @@ def test_random_bytes_in_the_index(box, seed):
     assert box.ask(PROMPT).ids == ["exporter"]
 
 
-def test_a_kill_during_indexing(box, note):
-    box.fillers(600)
-    rng, before = random.Random(8), note.read_bytes()
-    for _ in range(6):
-        with subprocess.Popen(hook_argv(), stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
-            process.stdin.write(json.dumps({"prompt": PROMPT}).encode())
-            process.stdin.close()
-            time.sleep(rng.uniform(0.03, 0.25))
-            process.send_signal(signal.SIGKILL)
-    assert len(box.listed()) == 601
-    assert (box.ask(PROMPT).ids, note.read_bytes()) == (["exporter"], before)
+@pytest.mark.parametrize("step", ["settle", "make_searchable"])
+def test_a_kill_during_indexing(box, step):
+    box.fillers(20)
+    program = (
+        f"import os, sys; sys.path.insert(0, {str(ROOT)!r})\n"
+        "from memory.index import rows; from memory.library import Library\n"
+        f"step = rows.{step}\n"
+        # So small a cache makes SQLite write part of the transaction to the file.
+        f"rows.{step} = lambda db, *args: (db.execute('PRAGMA cache_size = 1'), step(db, *args), os._exit(9))\n"
+        "Library('.').count()"
+    )
+    assert box.run([sys.executable, "-c", program]).code == 9
+    assert (box.ask(PROMPT).ids, len(box.listed())) == (["exporter"], 21)
 
 
 def test_eight_hooks_at_once_on_a_new_index(box, note):

@@ -21,9 +21,9 @@ def fields(**texts):
     return ["".join(f" {term}" for term in texts.get(field, "").split()) + " " for field in FIELDS]
 
 
-def scorer(text, **frequencies):
+def scorer(text, forms=None, **frequencies):
     query = Query(text) if isinstance(text, str) else text
-    return Scorer(query, {**dict.fromkeys(query.weights, 1), **frequencies}, 79)
+    return Scorer(query, {**dict.fromkeys(query.weights, 1), **frequencies}, 79, forms or {})
 
 
 def test_rarity():
@@ -74,8 +74,8 @@ def test_two_terms_and_their_order():
 
 
 def test_which_terms_matched_and_where():
-    match = scorer("fig kiwi plum").match(fields(tags="plum", body="kiwi plum"))
-    assert (match.terms, match.head_terms) == (["kiwi", "plum"], ["plum"])
+    match = scorer("yak fig kiwi plum").match(fields(description="fig", tags="plum", body="kiwi plum"))
+    assert (match.terms, match.head_terms, match.label_terms) == (["fig", "kiwi", "plum"], ["fig", "plum"], ["plum"])
 
 
 def test_a_pair_in_a_stuffed_field_shares_its_weight():
@@ -85,8 +85,7 @@ def test_a_pair_in_a_stuffed_field_shares_its_weight():
 
 
 def test_every_pair_counts_at_its_texts_weight():
-    query = Query()
-    query.add("fig kiwi plum", 0.5)
+    query = Query("", ("fig kiwi plum", 0.5))
     assert scorer(query).match(fields(description="fig kiwi plum")).score == approx(0.5 * (3 / 3 + 2 * 0.25))
 
 
@@ -98,22 +97,19 @@ def test_a_word_that_no_note_has_is_not_searched_but_counts_against_coverage():
     assert scorer("kiwi μήλο", **dict.fromkeys(Query("μήλο").weights, 0)).mass == 2
 
 
+@pytest.mark.parametrize("word", ["3fa9c01", "0x80070005", "ed25519", "1234567"])
+def test_a_hash_or_an_id_counts_only_if_a_note_has_it(word):
+    assert (scorer(f"kiwi {word}", **{word: 0}).mass, scorer(f"kiwi {word}").mass) == (1, 2)
+
+
 def test_only_the_48_strongest_terms_count():
     many = scorer(" ".join(f"w{number}" for number in range(60)), w0=12, w59=0)
     assert (list(many.terms), many.mass) == ([f"w{number}" for number in range(1, 49)], 48)
 
 
 def test_the_weakest_terms_are_the_ones_left_out_of_the_mass():
-    query = Query()
-    query.add("aa ab", 0.5)
-    query.add(" ".join(f"w{number}" for number in range(48)), 1)
+    query = Query("", ("aa ab", 0.5), (" ".join(f"w{number}" for number in range(48)), 1))
     assert scorer(query, **{f"w{number}": 0 for number in range(24)}).mass == 48
-
-
-def test_terms_that_were_not_typed_are_words_of_their_own():
-    query = Query()
-    query.weights = {"kiwi": 1, "plum": 1}
-    assert scorer(query).mass == 2
 
 
 def test_a_stuffed_field_covers_less_than_a_body_does():
@@ -130,7 +126,7 @@ def test_the_terms_of_one_typed_word_count_as_little_more_than_one():
 
 def test_a_note_in_another_language_is_matched_by_its_own_forms():
     forms = {"kiwi": "kiw#de", "plum": "pl#de"}
-    match = scorer("kiwi plum").match(fields(description="kiw#de pl#de"), forms)
+    match = scorer("kiwi plum", {"de": forms}).match(fields(description="kiw#de pl#de"), "de")
     assert (match.score, match.terms) == (approx(2 / 3 + 0.25), ["kiwi", "plum"])
 
 

@@ -26,7 +26,7 @@ def test_a_hint_is_a_path_and_one_line(box, note):
     assert run.message == "memory-recall: hinted at a"
 
 
-def test_it_comes_once_and_the_whole_note_may_follow(box):
+def test_it_comes_once_and_the_full_note_may_follow(box):
     chat = Chat(box)
     runs = [given(chat.say(prompt)) for prompt in (LOOSE, LOOSE, PLAIN, LOOSE, PLAIN)]
     assert runs == [([], ["a"]), ([], []), (["a"], []), ([], []), ([], [])]
@@ -57,13 +57,13 @@ def test_none_when_the_judge_answers_but_some_when_it_fails(box, judged):
 def test_max_hints(box):
     for name in "bc":
         box.note(name, DESCRIPTION, name * 3)
-    prompt = "pack the quokka exporter"
+    prompt = "pack the quokka exporter tonight"
     assert len(box.ask(prompt).hints) == 2
     box.set("retrieval.max_hints", "0")
     assert box.ask(prompt).context == ""
 
 
-def test_the_users_threshold_gives_it_whole_but_a_repositorys_does_not(box):
+def test_the_users_threshold_makes_it_a_full_note_but_a_repositorys_does_not(box):
     box.write(box.store / "config.json", {"retrieval": {"min_confidence": 0.1}})
     assert given(box.ask(LOOSE)) == ([], ["a"])
     box.configure({"retrieval": {"min_confidence": 0.05}})
@@ -76,7 +76,7 @@ def test_why_and_eval_show_it(box):
     lines = box.cli("why", LOOSE.replace("exporter", "Exporters")).stdout.splitlines()
     assert "Exporters 1" in lines[1]
     outcomes = [line for line in lines if line.startswith("  ") and line.endswith(":")]
-    assert outcomes == ["  given as a hint:", "  below the gate's confidence of 0.3:"]
+    assert outcomes == ["  injected as a hint:", "  below the confidence threshold of 0.33:"]
     cases = f'{{"prompt": "{LOOSE}", "relevant": ["a"]}}\n{{"prompt": "{LOOSE}", "relevant": []}}'
     result = box.data("eval", "-", stdin=cases)
     assert [result[name] for name in ("reach", "hit", "silence", "hints", "wrong_hints")] == [1, 0, 1, 1, 0.5]

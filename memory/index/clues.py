@@ -1,4 +1,0 @@
-# TRANSITION
-# ruff: noqa
-# mypy: ignore-errors
-FILES, BEFORE, PINNED = "files", "before", "pinned"
