@@ -187,7 +187,7 @@ def _reject(library: Library, pending: Note | None) -> None:
 
 def _as_duplicate(library: Library, draft: Note, pending: Note | None = None) -> Outcome | None:
     """Hidden notes count too, so that what was forgotten stays so, unless the draft undoes a later note."""
-    wording = _normalized(draft.body)
+    wording = _normalized(draft.body or draft.text)
     for note in library.notes():
         counts = (note.hidden in (None, PENDING) or not draft.supersedes) and not (pending and note.key == pending.key)
         if counts and any(_normalized(text) == wording for text in {note.body, note.description, note.text}):
