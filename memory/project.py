@@ -34,8 +34,6 @@ class Project:
     def contains(self, real_path: str) -> bool:
         return is_inside(real_path, self.root) or is_inside(real_path, self.main_root)
 
-    holds = contains  # TRANSITION
-
     def may_name(self, path: str) -> bool:
         """Whether the repository may point us at this path: with links resolved it is inside, and not .git or .env."""
         if is_on_another_share(path, self.root):

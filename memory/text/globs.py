@@ -95,10 +95,6 @@ def in_any_folder(pattern: str) -> str:
     return pattern.removesuffix(name) + "**/" + name if is_plain_name else pattern
 
 
-def plain_pattern(pattern: str) -> str:  # TRANSITION
-    return _normalized(pattern).removeprefix("./").strip("/")
-
-
 def _normalized(pattern: str) -> str:
     """In the syntax of `fnmatch`, and without the backticks, line number or anchor that people write around a path."""
     pattern = pattern.strip("` ")

@@ -32,7 +32,7 @@ def head_and_tail(text: str, limit: int) -> str:
 
 
 def well_formed(text: str) -> str:
-    """Without lone surrogates, which JSON can carry but SQLite, terminals and the API refuse."""
+    """Without lone surrogates, which stand for bytes of an argument or a file name that are not UTF-8."""
     return text if text.isascii() else text.encode("utf-8", "replace").decode("utf-8")
 
 

@@ -5,69 +5,21 @@ from __future__ import annotations
 import json
 import os
 
+from memory.config_keys import BOUNDS, SECTIONS, intended_key
+from memory.config_keys import DEFAULTS as DEFAULTS
+from memory.config_keys import TRANSPORTS as TRANSPORTS
+from memory.config_keys import setting_problem as setting_problem
 from memory.errors import UserError
 from memory.files import exclusively, is_absent, is_number, parse_json, read_json_object, unique_dict, write_atomically
 from memory.project import PROJECT_STORE, Project
 from memory.state import state_path
-from memory.text.globs import pattern_problem, split_patterns
-from memory.text.strings import visible
+from memory.text.globs import split_patterns
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
     from typing import Any
 
-DEFAULTS: dict[str, Any] = {
-    "debug": False,
-    "retrieval.enabled": True,
-    "retrieval.announce": True,
-    "retrieval.max_inject": 3,
-    "retrieval.max_hints": 2,
-    "retrieval.max_chars": 6000,
-    "retrieval.min_confidence": 0.5,
-    "retrieval.stores": [],
-    "retrieval.exclude": [],
-    "retrieval.moments.failure": True,
-    "retrieval.moments.file": True,
-    "retrieval.moments.command": True,
-    "retrieval.moments.pinned": True,
-    "retrieval.moments.subagent": True,
-    "retrieval.judge.enabled": False,
-    "retrieval.judge.transport": "auto",
-    "retrieval.judge.model": "claude-haiku-5-5",
-    "retrieval.judge.base_url": "https://api.anthropic.com",
-    "retrieval.judge.timeout_per_call": 3.0,
-    "retrieval.judge.candidate_pool_size": 15,
-    "retrieval.judge.fallback_top_k": 2,
-    "retrieval.judge.include_conversation_context": True,
-    "retrieval.judge.context_turns": 5,
-    "retrieval.judge.daily_call_limit": 1000,
-    "curation.auto_capture": False,
-    "curation.auto_enrich": False,
-    "curation.ask_for_cues": True,
-    "curation.transport": "auto",
-    "curation.daily_client_calls": 100,
-    "curation.panel": [],
-    "models": {},
-}
-
-BOUNDS = {
-    "retrieval.max_inject": (0, 20),
-    "retrieval.max_hints": (0, 10),
-    # Claude Code replaces anything longer with a preview.
-    "retrieval.max_chars": (0, 10_000),
-    "retrieval.min_confidence": (0, 10),
-    # The hook as a whole has 15 seconds.
-    "retrieval.judge.timeout_per_call": (0.05, 12),
-    "retrieval.judge.candidate_pool_size": (1, 40),
-    "retrieval.judge.fallback_top_k": (0, 20),
-    "retrieval.judge.context_turns": (0, 20),
-    "retrieval.judge.daily_call_limit": (0, 1_000_000),
-    "curation.daily_client_calls": (0, 1_000_000),
-}
-
-TRANSPORTS = ("auto", "api", "client")
-MODEL_APIS = ("messages", "openai")
 # Each with its name for `memory enable`.
 MODEL_SWITCHES = {
     "retrieval.judge.enabled": "judge",
@@ -86,8 +38,6 @@ USER_ONLY = (
     "models",
 )
 _VARIABLES = (("MEMORY_RECALL_DEBUG", "debug", True), ("MEMORY_RECALL_DISABLE", "retrieval.enabled", False))
-_SECTIONS = ("retrieval", "retrieval.moments", "retrieval.judge", "curation")
-_MODEL_FIELDS = ("model", "base_url", "api", "api_key_env", "temperature", "max_tokens_field")
 # After a mistake in one of these, a call could go somewhere, or cost something, that the user did not intend.
 _CALL_LIMITS = (
     "retrieval.judge",
@@ -136,7 +86,6 @@ class Config:
         self.exclusions: list[tuple[Project | None, list[str] | None]] = []
         # The user's file may name an endpoint that could not be read, and the default must not be used in its place.
         self.is_endpoint_in_doubt = False
-        self.chosen: set[str] = set()  # TRANSITION
         self._has_two_projects = len({project.main_root for _, _, project in files}) > 1
         for path, author, project in files:
             if not is_absent(path):
@@ -163,9 +112,6 @@ class Config:
 
     def _set(self, key: str, value: object, source: str) -> None:
         self.values[key], self.sources[key] = value, source
-
-    def set(self, key: str, value: object, source: str) -> None:  # TRANSITION
-        self._set(key, value, source)
 
     def _merge(self, path: str, author: str, repository: Project | None) -> None:
         try:
@@ -233,7 +179,7 @@ class Config:
     def _fail_safe(self, key: str, value: Any, path: str, repository: Project | None) -> str:
         """Take the safest reading of a bad value or an unknown key, and describe its effect."""
         meant = intended_key(key)
-        if not meant or (value in (None, []) and meant in (*_SECTIONS, "retrieval.exclude", "models")):
+        if not meant or (value in (None, []) and meant in (*SECTIONS, "retrieval.exclude", "models")):
             return ""
         if meant in ("retrieval", "retrieval.exclude"):
             return self._withhold_notes(repository)
@@ -273,10 +219,6 @@ def load_config(project: Project) -> Config:
 def repository_config(project: Project) -> Config:
     """Without the user's file or environment."""
     return Config(config_files(project)[1:])
-
-
-def merge_file(config: Config, path: str, author: str, project: Project, in_use: object) -> None:  # TRANSITION
-    config._merge(path, author, project)
 
 
 def user_config_path() -> str:
@@ -329,7 +271,7 @@ def _flatten(document: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, 
     """Dotted keys in lower case, with their values. A misspelt section is opened too, to see what it restricts."""
     for name, value in document.items():
         key = prefix + name.strip().lower()
-        if isinstance(value, dict) and (key in _SECTIONS or (value and key not in DEFAULTS and key.count(".") < 3)):
+        if isinstance(value, dict) and (key in SECTIONS or (value and key not in DEFAULTS and key.count(".") < 3)):
             yield from _flatten(value, key + ".")
         elif key == "models" and isinstance(value, dict):
             yield key, {alias: _with_lower_keys(model) for alias, model in value.items()}
@@ -361,86 +303,6 @@ def _number_in(value: object) -> float | None:
     return number if is_number(number) else None
 
 
-def setting_problem(key: str, value: object) -> str:
-    """What is wrong with this setting, or "". It never quotes the value, which could be a misplaced secret."""
-    if key in _SECTIONS:
-        return f"{key} must be an object"
-    if key not in DEFAULTS:
-        guess = intended_key(key)
-        return f"{visible(key[:80])} is not a setting" + (guess and f" (did you mean {guess}?)")
-    expected = _unmet_expectation(key, value)
-    return expected and f"{key} must be {expected}"
-
-
-def intended_key(key: str) -> str:
-    """The setting or section that was most likely meant, or ""."""
-    known = [*DEFAULTS, *_SECTIONS]
-    misplaced = [name for name in known if f".{name}".endswith(f".{key}")]
-    if misplaced:
-        return misplaced[0]
-    from difflib import get_close_matches  # Slow to import, and only needed after a mistake.
-
-    # The last part decides first, or any key in a section would resemble all the others there.
-    last = key.rpartition(".")[2][:80]
-    closest = get_close_matches(last, {name.rpartition(".")[2] for name in known}, 1, 0.66)
-    candidates = [name for name in known if name.rpartition(".")[2] in closest]
-    return "".join(get_close_matches(key[:80], candidates, 1, 0))
-
-
-def _unmet_expectation(key: str, value: Any) -> str:
-    default = DEFAULTS[key]
-    if isinstance(default, bool):
-        return "" if isinstance(value, bool) else "true or false, without quotes"
-    if key in BOUNDS:
-        low, high = BOUNDS[key]
-        is_whole = isinstance(default, int)
-        fits = is_number(value) and low <= value <= high and not (is_whole and value % 1)
-        return "" if fits else f"a {'whole ' * is_whole}number from {low} to {high}"
-    if isinstance(default, list):
-        if not (isinstance(value, list) and all(map(_is_text, value))):
-            return 'a list of strings, such as ["a", "b"]'
-        return "" if key == "curation.panel" else _unmet_by_globs(value)
-    if key == "models":
-        return _unmet_by_models(value)
-    if key.endswith("transport"):
-        return "" if value in TRANSPORTS else " or ".join(f'"{name}"' for name in TRANSPORTS)
-    if key.endswith("base_url"):
-        return "" if _is_url(value) else "an http:// or https:// address"
-    return "" if _is_text(value) else "a string"
-
-
-def _unmet_by_globs(patterns: list[str]) -> str:
-    return next((f"a list of globs, but one {problem}" for problem in map(pattern_problem, patterns) if problem), "")
-
-
-def _unmet_by_models(models: object) -> str:
-    if not isinstance(models, dict):
-        return "an object that maps names to models"
-    for name, model in models.items():
-        if not isinstance(model, dict) or not set(model) <= set(_MODEL_FIELDS):
-            return f"objects with only {', '.join(_MODEL_FIELDS)}, which {name!r} is not"
-        checks = {
-            "model": _is_text(model.get("model", name)),
-            "api": model.get("api", "messages") in MODEL_APIS,
-            "base_url": _is_url(model["base_url"]) if "base_url" in model else model.get("api") != "openai",
-            "api_key_env": _is_text(variable := model.get("api_key_env", "_")) and variable.isidentifier(),
-            "temperature": is_number(temperature := model.get("temperature", 0)) and 0 <= temperature <= 2,
-            "max_tokens_field": model.get("max_tokens_field", "max_tokens") in ("max_tokens", "max_completion_tokens"),
-        }
-        for field, is_valid in checks.items():
-            if not is_valid:
-                return f"valid, but {name!r} has a bad or missing {field}"
-    return ""
-
-
-def _is_text(value: object) -> bool:
-    return isinstance(value, str) and bool(value.strip()) and value.isprintable()
-
-
-def _is_url(value: Any) -> bool:
-    return _is_text(value) and value.lower().startswith(("http://", "https://")) and " " not in value
-
-
 def save_setting(key: str, text: str) -> str:
     """Set `key` in the user's file to the value typed as `text`, and return the file's path."""
     key = key.lower()
@@ -453,9 +315,9 @@ def save_setting(key: str, text: str) -> str:
 def unset_setting(key: str) -> str:
     """Also takes a misspelt key or section out of the file. Returns the file's path."""
     key, own = key.lower(), own_settings()
-    if key in _SECTIONS and key not in own:
+    if key in SECTIONS and key not in own:
         raise UserError(f"{key} is a section; name one of its settings")
-    keys = [key] if key in (*DEFAULTS, *_SECTIONS) else _keys_under(key, own)
+    keys = [key] if key in (*DEFAULTS, *SECTIONS) else _keys_under(key, own)
     if not keys:
         raise UserError(setting_problem(key, None))
     return change_settings(dict.fromkeys(keys))

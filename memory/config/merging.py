@@ -1,3 +1,0 @@
-# forwarding
-# ruff: noqa
-from memory.config import merge_file

@@ -1,3 +1,0 @@
-# forwarding
-# ruff: noqa
-from memory.notes.scan import Listing

@@ -1,3 +1,0 @@
-# forwarding
-# ruff: noqa
-from memory.files import retry_if_locked
