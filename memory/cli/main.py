@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import errno
-import importlib.util
+import importlib
 import io
 import os
 import sqlite3
@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from memory import __version__
-from memory.cli.common import Args, add_command, tell
+from memory.cli.common import Args, tell
 from memory.errors import UserError
 from memory.text.strings import well_formed
 
@@ -72,19 +72,8 @@ def build_parser(command: str = "") -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"memory-recall {__version__}")
     commands = parser.add_subparsers(prog="memory", metavar="COMMAND", help=argparse.SUPPRESS)
-    for module_name in [COMMANDS[command]] if command in COMMANDS else dict.fromkeys(COMMANDS.values()):
-        if importlib.util.find_spec(f"memory.cli.{module_name}"):  # TRANSITION: find_spec
-            importlib.import_module(f"memory.cli.{module_name}").add_commands(commands)
-    for name in [command] if command in COMMANDS else COMMANDS:  # TRANSITION: the whole loop
-        if name in commands.choices or not os.path.exists(f"{os.path.dirname(__file__)}/commands/{name}.py"):
-            continue
-        module = importlib.import_module(f"memory.cli.commands.{name}")
-        if hasattr(module, "run"):
-            subparser = add_command(commands, name, module.run)
-        else:
-            subparser = commands.add_parser(name, description=module.__doc__)
-        if hasattr(module, "add_arguments"):
-            module.add_arguments(subparser)
+    for module in [COMMANDS[command]] if command in COMMANDS else dict.fromkeys(COMMANDS.values()):
+        importlib.import_module(f"memory.cli.{module}").add_commands(commands)
     parser.description = _overview({name: sub.description or "" for name, sub in commands.choices.items()})
     return parser
 

@@ -18,6 +18,7 @@ from memory.config import save_setting, setting_problem, unset_setting
 from memory.entry import PACKAGE_PARENT, PYTHON_OPTIONS, hook_settings
 from memory.errors import UserError
 from memory.files import read_json_object
+from memory.judge import VerdictCache
 from memory.mcp.server import serve
 from memory.state import state_path
 
@@ -122,7 +123,9 @@ def _delete_history() -> list[str]:
             shutil.rmtree(path)
         else:
             os.unlink(path)
+    # These two files also hold the user's decisions, so only parts of them go.
     open_library().annotations.drop_excerpts()
+    VerdictCache().clear()
     return sorted(paths)
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from glob import escape, glob
 
 from memory.config import user_config_path
+from memory.curate.check import findings
 from memory.curate.enrich import cue_coverage
 from memory.curate.stores import as_typed, unused_places
 from memory.doctor import FAIL, OK, WARN, Check, background, hooks, models
@@ -109,8 +110,12 @@ def _stores(library: Library) -> Iterator[Check]:
 
 
 def _notes(library: Library) -> Iterator[Check]:
-    for path, problem in library.problems():
-        yield Check("store", WARN, f"{path} is skipped: {problem}", "correct it, or move it out of the store")
+    for finding in findings(library, ("unreadable", "conflict")):
+        yield Check("store", WARN, f"{finding.path} is skipped: {finding.problem}", finding.fix)
+    for finding in findings(library, ("trigger",)):
+        yield Check("trigger", WARN, f"{finding.path}: {finding.problem}", finding.fix)
+    if waiting := findings(library, ("pending", "contradiction")):
+        yield Check("review", OK, f"{counted(len(waiting), 'note')} to review", "run `memory review`")
     coverage = cue_coverage(library)
     if coverage.notes:
         yield Check("cues", OK, str(coverage), coverage.next_step)

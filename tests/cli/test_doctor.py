@@ -10,18 +10,22 @@ import pytest
 
 from memory.claude import settings as claude_settings
 from tests.support.sandbox import ROOT
+from tests.support.session import Session
 
 PLUGIN = "memory-recall@memory-recall"
 
 
 def problems(box):
-    return [check for check in box.cli("doctor", "--json").json["checks"] if check["status"] != "ok"]
+    run = box.cli("doctor", "--json")
+    found = [check for check in run.json["checks"] if check["status"] != "ok"]
+    assert run.code == int(any(check["status"] == "fail" for check in found))
+    return found
 
 
 def only_problem(box, status, detail):
     """The fix for the one problem that doctor reports."""
     [problem] = problems(box)
-    assert (problem["status"], box.cli("doctor").code) == (status, int(status == "fail"))
+    assert problem["status"] == status
     assert detail in problem["detail"]
     return problem["fix"]
 
@@ -92,7 +96,7 @@ def test_registered_beside_the_plugin(box, monkeypatch, python):
     with monkeypatch.context() as patch:
         patch.setattr(sys, "executable", python)
         box.data("install")
-    box.ask("the teal logo")
+    Session(box).say("the teal logo")
     run_fix(box, only_problem(box, "warn", "registered twice"))
     assert (problems(box), box.data("report")["facts"]["prompts"]) == ([], 1)
 
@@ -242,6 +246,25 @@ def test_a_note_that_is_not_utf8(box):
     only_problem(box, "warn", "save it as UTF-8")
     box.write(path, "The café closes at noon")
     assert problems(box) == []
+
+
+def test_a_merge_conflict(box):
+    path = box.write(box.store / "font.md", "<<<<<<< HEAD\nThe font is serif\n=======\nIt is not\n>>>>>>> other\n")
+    assert only_problem(box, "warn", f"{path} is skipped") == "resolve the conflict"
+    box.write(path, "The font is serif")
+    assert problems(box) == []
+
+
+@pytest.mark.parametrize("folder", [".memory", ".claude/memory"])
+def test_a_trigger_that_can_never_match(box, folder):
+    box.note("printing", "Use the logger", avoid="/print(/", folder=box.project / folder)
+    run_fix(box, only_problem(box, "warn", "/print(/").replace("VALUE", "print"))
+    assert (problems(box), box.data("show", "printing")["avoid"]) == ([], ["print"])
+
+
+def test_notes_to_review_get_a_tip(box):
+    box.note("font", "The font is serif", status="pending")
+    assert (problems(box), "1 note to review" in box.cli("doctor").stdout) == ([], True)
 
 
 def test_pinned_notes_that_do_not_fit(box):

@@ -6,9 +6,11 @@ import sysconfig
 
 import pytest
 
+from memory.judge import Validation, VerdictCache
 from memory.library import Library
 from tests.support.client import copy_of_plugin
-from tests.support.sandbox import ROOT, Chat
+from tests.support.sandbox import ROOT
+from tests.support.session import Session
 
 THEIRS = {
     "model": "é",
@@ -104,11 +106,13 @@ def test_uninstall_deletes_history_and_caches_and_keeps_notes_and_decisions(box,
     box.data("forget", "logo")
     box.data("feedback", "exporter", "--missed", "--prompt", "the nightly dump broke")
     box.set("retrieval.max_hints", "1")
-    Chat(box).say("is the quokka exporter flaky in Zanzibar")
+    Session(box).say("is the quokka exporter flaky in Zanzibar")
     box.data("report")
     box.note("draft", "The font is serif", status="pending")
     library = Library(str(box.project))
     library.annotate(library.find("draft"), source="user: use the font from Zanzibar")
+    VerdictCache().put("a draft", "a source", Validation("accept", "The user mentioned Zanzibar."))
+    VerdictCache().override("a draft", "a source", "reject", "maintainer")
     for name in ("activity.db.damaged-1", "activity.db-journal"):
         box.write(box.state / name, "Zanzibar")
     own_file = box.write(box.state / "todo.txt", "Mine")
@@ -120,12 +124,13 @@ def test_uninstall_deletes_history_and_caches_and_keeps_notes_and_decisions(box,
     assert (box.listed(), own_file.exists(), box.data("report")["facts"]["prompts"]) == (["exporter"], True, 0)
     assert "the nightly dump broke" in box.cli("feedback", "--list").stdout
     assert box.data("config")["retrieval.max_hints"]["value"] == 1
+    assert VerdictCache().get("a draft", "a source").verdict == "reject"
 
 
 def test_uninstall_can_keep_the_history(box):
     box.data("install")
     box.note("exporter", "The quokka exporter is flaky")
-    box.ask("the quokka exporter")
+    Session(box).say("the quokka exporter")
     assert box.data("uninstall", "--keep-history")["changed"]
     assert box.data("report")["facts"]["prompts"] == 1
 

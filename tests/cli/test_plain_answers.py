@@ -1,5 +1,7 @@
 """What a command says where a bare result would mislead, and what it does not repeat."""
 
+from memory.library import Library
+
 
 def test_unsetting_a_misspelt_key_prints_no_empty_table(box):
     box.write(box.state / "config.json", {"retrieval": {"max_hint": 0}})
@@ -18,7 +20,7 @@ def test_notes_that_fail_for_one_cause_share_a_line(box, judged):
 
 def test_check_says_why_it_saw_no_file(box):
     box.note("own", "The logo is teal", folder=box.auto)
-    assert "holds no notes" in box.cli("check").stderr
+    assert "has no notes" in box.cli("check").stderr
     assert box.cli("check", box.auto).stdout.startswith("Checked 1 file")
     box.note("shared", "The font is serif")
     assert box.cli("check").stderr == ""
@@ -30,3 +32,12 @@ def test_show_prints_a_short_note_once(box):
     assert (said.count("teal"), "pinned: true" in said) == (1, True)
     box.note("font", "The font is serif", "Use Georgia.")
     assert "description: The font is serif" in box.cli("show", "font").stdout
+
+
+def test_show_says_which_triggers_a_model_wrote(box):
+    box.note("pushing", "Lint before you push", avoid="no-verify")
+    library = Library(str(box.project))
+    library.annotate(library.find("pushing"), model_triggers={"before": ["git push"]})
+    lines = box.cli("show", "pushing").stdout.splitlines()
+    assert {"before: git push  (written by a model)", "avoid: no-verify"} <= set(lines)
+    assert box.data("show", "pushing")["model_triggers"] == ["before"]

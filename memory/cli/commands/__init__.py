@@ -1,1 +1,0 @@
-"""One file for each command, with its `run`, whose docstring is the help, and any `add_arguments`."""
