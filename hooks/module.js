@@ -3,6 +3,8 @@
 const PROGRAM = "import sys; sys.path.append(sys.argv[1]); from memory.entry import main; main(sys.argv[2])";
 // The same as the prompt hook's timeout in hooks.json.
 const PROMPT_TIMEOUT_MS = 15000;
+// The processes that wait for a prompt. There is one, unless two prompts have overlapped.
+const idle = [];
 
 // Whether the user's config turns one of these on. This only saves starting Python, which reads the settings again.
 async function isOn($, ...switches) {
@@ -13,64 +15,75 @@ async function isOn($, ...switches) {
   return switches.some((key) => (config[key] ?? key.split(".").reduce((at, name) => at?.[name], config)) === true);
 }
 
-// Runs a handler on an event, as a command hook would be run, and returns its output.
-async function run($, options, handler, fields, timeoutMs) {
-  const { transcriptPath, promptId } = await $.session.info();
-  const session = { session_id: await $.session.id(), cwd: await $.session.cwd(), transcript_path: transcriptPath };
+// Starts a handler with the environment that a command hook would get.
+async function start($, options, handler) {
+  const hookEnv = await $.process.hookEnv();
   const { token } = await $.process.open({
     argv: ["python3", "-I", "-S", "-X", "utf8", "-c", PROGRAM, $.plugin.root, handler],
+    cwd: hookEnv.CLAUDE_PROJECT_DIR,
     env: {
-      ...(await $.process.hookEnv()),
+      ...hookEnv,
       CLAUDE_PLUGIN_OPTION_API_KEY: options.api_key ?? "",
       MEMORY_RECALL_DIALOGUE: "1",
+      MEMORY_RECALL_ANSWER: "",
     },
   });
-  const close = () => $.process.close({ token }).catch(() => {});
-  const timer = timeoutMs && $.clock.after(timeoutMs, close);
-  try {
-    return await converse($, token, { ...session, prompt_id: promptId, ...fields });
-  } finally {
-    if (timer) timer.cancel();
-    close();
-  }
+  return token;
 }
 
-// Each whole line from Python is a request, and gets one line back. What follows the last line is its output.
-async function converse($, token, event) {
+function close($, token) {
+  $.process.close({ token }).catch(() => {});
+}
+
+// Sends an event, and answers each request until the output comes: as a line, or as what is left when Python exits.
+async function converse($, token, fields) {
   const send = (message) => $.process.send({ token, text: `${JSON.stringify(message)}\n` });
-  await send(event);
+  const { transcriptPath, promptId } = await $.session.info();
+  const session = { session_id: await $.session.id(), cwd: await $.session.cwd(), transcript_path: transcriptPath };
+  await send({ ...session, prompt_id: promptId, ...fields });
   let text = "";
   for (;;) {
     const piece = await $.process.read({ token });
-    if (piece.exit) return JSON.parse(text || "{}");
+    if (piece.exit) return { output: JSON.parse(text || "{}"), hasExited: true };
     if (piece.stream === "stdout") text += piece.text;
     if (!text.endsWith("\n")) continue;
-    const { request, question, options } = JSON.parse(text);
+    const { output, request, question, options } = JSON.parse(text);
+    if (output) return { output, hasExited: false };
     text = "";
     const reply = question ? $.ui.ask(question, { options, header: "Notes" }) : $.model.complete(request);
     await send(await reply.catch((error) => ({ reason: String(error) })));
   }
 }
 
-async function askOnce($, options) {
-  const { systemMessage } = await run($, options, "memory.recall.consent", {});
-  if (systemMessage) $.ui.log(systemMessage);
+async function runOnce($, options, handler) {
+  const token = await start($, options, handler);
+  const { output } = await converse($, token, {}).finally(() => close($, token));
+  if (output.systemMessage) $.ui.log(output.systemMessage);
 }
 
 async function startBackgroundWork($, options) {
-  if (await isOn($, "curation.auto_capture", "curation.auto_enrich")) {
-    await run($, options, "memory.curate.background", {});
-  }
+  const isDue = await isOn($, "curation.auto_capture", "curation.auto_enrich");
+  if (isDue) await runOnce($, options, "memory.curate.background");
 }
 
 // Runs the whole prompt hook here, where it has a model. The command hook then only prints its output.
 async function answerPrompt($, options, prompt) {
+  const session = await $.session.id();
+  const previous = idle.pop();
+  // A process has the environment of the session in which it started.
+  if (previous && previous.session !== session) close($, previous.token);
+  const token = previous?.session === session ? previous.token : await start($, options, "memory.recall.resident");
+  const timer = $.clock.after(PROMPT_TIMEOUT_MS, () => close($, token));
   $.ui.status("the judge is choosing notes…");
   try {
-    const event = { hook_event_name: "UserPromptSubmit", prompt };
-    const output = await run($, options, "memory.recall.hook", event, PROMPT_TIMEOUT_MS);
-    await $.env.set("MEMORY_RECALL_ANSWER", `${await $.session.id()} ${JSON.stringify(output)}`);
+    const { output, hasExited } = await converse($, token, { hook_event_name: "UserPromptSubmit", prompt });
+    await $.env.set("MEMORY_RECALL_ANSWER", `${session} ${JSON.stringify(output)}`);
+    if (!hasExited) idle.push({ session, token });
+  } catch {
+    // The command hook finds no output to print, so it searches by itself.
+    close($, token);
   } finally {
+    timer.cancel();
     $.ui.status(undefined);
   }
 }
@@ -80,7 +93,9 @@ export function register(on, options) {
   on("session.start", async ($, event, next) => {
     await $.env.set("MEMORY_RECALL_MODULE", event.isInteractive ? "interactive" : "headless");
     if (event.isInteractive) {
-      askOnce($, options).then(() => startBackgroundWork($, options)).catch(() => {});
+      runOnce($, options, "memory.recall.consent")
+        .then(() => startBackgroundWork($, options))
+        .catch(() => {});
     }
     return next(event);
   });
@@ -91,7 +106,6 @@ export function register(on, options) {
   // Managed settings switch off a module's `classic.UserPromptSubmit`, but not this. The command hook runs in `next`.
   on("prompt.submit", async ($, event, next) => {
     if (!(await isOn($, "retrieval.judge.enabled").catch(() => false))) return next(event);
-    // After a failure the command hook finds no output to print, so it searches by itself.
     await answerPrompt($, options, event.text).catch(() => {});
     return next(event).finally(() => $.env.set("MEMORY_RECALL_ANSWER", undefined));
   });

@@ -35,7 +35,7 @@ def claude_code_model(name: str, timeout: float) -> Model:
         raise ModelError("no client", _NO_CLIENT)
 
     def call(request: Request) -> Reply:
-        return decode_result(_exchange({"request": encode_call(request, name, timeout)}))
+        return _decode_result(_exchange({"request": _encode_call(request, name, timeout)}))
 
     return call
 
@@ -53,7 +53,7 @@ def _exchange(message: dict[str, object]) -> object:
         raise ModelError("no client", "the session ended before it had answered") from None
 
 
-def encode_call(request: Request, model: str, timeout: float) -> dict[str, object]:
+def _encode_call(request: Request, model: str, timeout: float) -> dict[str, object]:
     return {
         # The alias leaves it to Claude Code to pick the id for the user's provider.
         "model": "haiku" if model == DEFAULTS["retrieval.judge.model"] else model,
@@ -66,7 +66,7 @@ def encode_call(request: Request, model: str, timeout: float) -> dict[str, objec
     }
 
 
-def decode_result(result: Any) -> Reply:
+def _decode_result(result: Any) -> Reply:
     result = result if isinstance(result, dict) else {}
     reason = text_in(result.get("reason"))[:200]
     if reason == "aborted":

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import time
 from collections.abc import Sequence
+from functools import lru_cache
 
 from memory.claude.transcript import Turn
 from memory.files import is_number
@@ -108,7 +109,7 @@ def _candidate_lines(notes: list[Note], terms: dict[str, float], room: int) -> l
 def _candidate_line(number: int, note: Note, terms: dict[str, float], limit: int) -> str:
     labels = one_line(redact(", ".join(filter(None, (note.date, note.type, *note.tags)))), 80)
     start = f"[{number}] {note.id}: " + (f"({labels}) " if labels else "")
-    description, body = map(redact, _description_and_body(note))
+    description, body = map(_redacted, _description_and_body(note))
     if description and body:
         # A description may only say when the note applies, so the body always gets a share of the line.
         start += one_line(description, max(limit // 3, limit - len(start) - len(body) - len(" Text: "))) + " Text: "
@@ -117,6 +118,12 @@ def _candidate_line(number: int, note: Note, terms: dict[str, float], limit: int
         # A note usually states its rule first, in words that the prompt need not share.
         text = best_passages(text, terms, room, opening=room // 2) or text
     return one_line(start + text, limit)
+
+
+@lru_cache(maxsize=200)
+def _redacted(text: str) -> str:
+    """The same notes are candidates at prompt after prompt."""
+    return redact(text)
 
 
 def _description_and_body(note: Note) -> tuple[str, str]:

@@ -96,7 +96,7 @@ def test_the_daily_limit_applies(box, client, two_notes):
     assert "daily call limit" in last_verdict(box)["failure"]
 
 
-def test_a_prompt_is_searched_once_and_the_module_starts_a_process_only_when_opted_in(box, client, two_notes):
+def test_a_prompt_is_searched_once_by_one_process_that_starts_only_when_opted_in(box, client, two_notes):
     log = box.root / "started"
     script_text = f'#!/bin/sh\necho "$MEMORY_RECALL_DIALOGUE" >> "{log}"\nexec "{sys.executable}" "$@"\n'
     spy = box.write(box.root / "bin/python3", script_text)
@@ -109,8 +109,13 @@ def test_a_prompt_is_searched_once_and_the_module_starts_a_process_only_when_opt
     assert log.read_text().split() == []
 
     box.configure(b'\xef\xbb\xbf{"Retrieval": {"JUDGE": {"Enabled": true, "timeout_per_call": 12}}}\r\n')
-    assert client.recalled(two_notes) == ["dashboards"]
-    assert (log.read_text().split(), len(History(find_project(str(box.project))).prompts())) == (["1"], 3)
+    client.api.answer(lambda request: {"keep": []} if request.candidates else "Done.")
+    with client.conversation() as say:
+        say(two_notes)
+        box.note("latest", "The exporter has moved")
+        say(two_notes)
+    assert ["latest" in call.candidates for call in judge_calls(client)] == [False, True]
+    assert (log.read_text().split(), len(History(find_project(str(box.project))).prompts())) == (["1"], 4)
 
 
 def test_a_key_given_to_the_plugin_is_used_in_place_of_the_plan(box, client, api, two_notes):
