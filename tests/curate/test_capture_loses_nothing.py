@@ -188,8 +188,9 @@ def test_a_drafts_poor_triggers_are_dropped(box, judged, fields):
 
 
 @pytest.mark.parametrize("outage", [False, True])
-def test_a_draft_keeps_every_trigger_of_the_note_that_it_supersedes(box, judged, outage):
-    box.note("old", "Fetch the packages with yarn", avoid="bower install", errors="yarn.lock is stale", pinned="true")
+@pytest.mark.parametrize("avoid", ["bower install", "/bower i.*/"])
+def test_a_draft_keeps_every_trigger_of_the_note_that_it_supersedes(box, judged, outage, avoid):
+    box.note("old", "Fetch the packages with yarn", avoid=avoid, errors="yarn.lock is stale", pinned="true")
     box.data(
         "enrich", "--stdin", stdin=json.dumps({"cues": {"old": ["x"]}, "triggers": {"old": {"before": ["yarn add"]}}})
     )

@@ -33,3 +33,21 @@ def test_a_correction_is_captured_recalled_superseded_and_then_only_its_successo
     assert converse("install the dependencies") == ["use-bun"]
     assert box.data("show", "use-pnpm")["hidden"] == "superseded by use-bun"
     assert not any("<memory" in request.user for request in api.requests)
+
+
+def test_without_a_key_an_ended_session_is_captured_during_the_next_and_its_trigger_is_saved(box, client):
+    def answer(request):
+        if request.body.get("tools") or "Section code: " not in request.user:
+            return "Noted."
+        return curator([draft("Lint first", "Run the linter before you push", before=["git push"])])(request)
+
+    box.configure({"curation": {"auto_capture": True}})
+    client.api.answer(answer)
+    client.ask("Run the linter before you push.")
+    assert box.listed() == []
+    with client.conversation() as say:
+        say("hello")
+        wait_for(lambda: box.listed() and box.data("show", "lint-first")["before"] == ["git push"], 60)
+    [call] = [request for request in client.api.requests if section(request, "conversation")]
+    assert section(call, "conversation") == "user: Run the linter before you push.\n\nassistant: Noted."
+    assert call.body["output_config"]["effort"] == "low"
