@@ -344,7 +344,7 @@ def own_settings() -> dict[str, Any]:
 
 
 def nest(settings: dict[str, Any]) -> dict[str, Any]:
-    """Dotted keys as the objects within objects that a config file holds."""
+    """Dotted keys as the objects within objects that a config file contains."""
     document: dict[str, Any] = {}
     for key, value in settings.items():
         *sections, name = key.split(".")

@@ -115,6 +115,6 @@ def test_activity_format_2_opens_whole(box):
         db.executescript(dump.replace("$AUTO", str(box.auto)).replace("$PROJECT", str(box.project)))
     last = box.data("why")
     assert last["already_given"] == ["cued"]
-    assert [(each["injected"], each["hinted"]) for each in last["moments"]] == [(["cued"], []), ([], ["named"])]
+    assert [(event["injected"], event["hinted"]) for event in last["moments"]] == [(["cued"], []), ([], ["named"])]
     facts = box.data("report")["facts"]
     assert (facts["prompt_results"]["already given"], facts["other_moments"]) == (1, {"command": 1, "file": 1})
