@@ -129,7 +129,7 @@ def count_matches(value: str, text: str, *, is_trusted: bool, deadline: float = 
             if time.process_time() > deadline:
                 raise TimeoutError
             matches = pattern.finditer(line, start, start + size)
-            count += sum(bool(match[0]) and match.start() < start + step for match in matches)
+            count += len([match for match in matches if match[0] and match.start() < start + step])
     return count
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import glob
 import json
 import os
+import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from memory.claude.events import Call, text_of
 from memory.claude.transcript import blocks_in, records_from, subagent_task, turn_in
 from memory.project import Project
 from memory.recall.explain import describe_call, shortened
-from memory.recall.trace import TRACES_KEPT, prune
+from memory.recall.trace import KEPT_SECONDS, TRACES_KEPT
 from memory.state import claude_dir
 
 # A call is in the transcript at most this far before the place at which its event was recorded.
@@ -41,7 +42,6 @@ class EventRecord(NamedTuple):
 class History:
     def __init__(self, project: Project) -> None:
         self._database, self._project = open_activity(wait=10), project.main_root
-        self._database.write(lambda db: prune(db, db.execute("SELECT ifnull(max(id), 1) FROM events").fetchone()[0]))
 
     def events(self) -> list[EventRecord]:
         """The project's prompts, and its other events that searched or injected. Oldest first."""
@@ -84,8 +84,9 @@ class History:
     def _stored(self, session: str) -> list[dict[str, Any]]:
         rows = self._database.rows(
             "SELECT at, document FROM traces JOIN events ON id = prompt"
-            f" WHERE {'conversation' if session else 'project'} = ? ORDER BY id DESC",
+            f" WHERE {'conversation' if session else 'project'} = ? AND at > ? ORDER BY id DESC",
             session or self._project,
+            time.time() - KEPT_SECONDS,
         )
         return [{"at": at, **json.loads(document)} for at, document in rows]
 

@@ -6,15 +6,7 @@ import os
 import time
 from collections import namedtuple
 
-from memory.claude.events import (
-    AFTER_TOOLS,
-    BEFORE_TOOL,
-    MISSED_START,
-    PROMPT,
-    START,
-    hook_output,
-    parse_event,
-)
+from memory.claude.events import AFTER_TOOLS, BEFORE_TOOL, MISSED_START, PROMPT, START, hook_output, parse_event
 from memory.claude.prompts import terminal_text, users_words
 from memory.library import PROMPT as AT_A_PROMPT
 from memory.library import QUICK, Library
@@ -33,7 +25,7 @@ from memory.recall.session import (
     StoredSession,
     remember_caller,
 )
-from memory.recall.trace import log, record
+from memory.recall.trace import Stopwatch, log, record
 from memory.state import first_time, session_path
 
 TYPE_CHECKING = False
@@ -43,8 +35,8 @@ if TYPE_CHECKING:
 
     from memory.claude.events import Event
     from memory.claude.transcript import Turn
-    from memory.config import Config
-    from memory.recall.result import Judge, Verdict
+    from memory.notes.note import Note
+    from memory.recall.result import Judge
     from memory.recall.session import Seen
 
 # What one search gave: its name in traces, the tool call that it is about, and the judge's verdict if it was asked.
@@ -82,10 +74,10 @@ def handle(payload: dict[str, Any]) -> dict[str, object]:
 
 def recall(event: Event, library: Library, session: Session, judge: Judge | None = None) -> Result:
     """All that decides what Claude gets. `why`, `eval` and `replay` run it too."""
-    config, started = library.config, time.perf_counter()
+    config, clock = library.config, Stopwatch()
     triggered = _match_triggers(event, library)
     if event.kind == PROMPT:
-        searches = _search_prompt(event, library, session, judge)
+        searches = _search_prompt(event, library, session, judge, clock)
     elif event.kind == AFTER_TOOLS:
         searches = _search_task(library, session) + _search_failure(event, library)
     else:
@@ -97,7 +89,7 @@ def recall(event: Event, library: Library, session: Session, judge: Judge | None
         from memory.recall.opened import opened_notes, remember_opened, request_for_cues
 
         opened = opened_notes(event, library)
-    searched_at = time.perf_counter()
+    clock.lap("search")
 
     def decide(seen: Seen, is_remembered: bool) -> Result:
         _advance(event, seen)
@@ -110,7 +102,7 @@ def recall(event: Event, library: Library, session: Session, judge: Judge | None
         moment, call = _subject_of(event, first, chosen.choices)
         text = "\n".join(filter(None, [chosen.text, request]))
         counts = (chosen.new_blocks, chosen.retries, followed)
-        times = {"search": (searched_at - started) * 1000, "select": (time.perf_counter() - searched_at) * 1000}
+        times = clock.lap("render")
         return Result(moment, call, chosen.choices, chosen.blocks, text, first.found, first.verdict, counts, times)
 
     if event.kind == BEFORE_TOOL and not choices:
@@ -145,7 +137,9 @@ def _match_triggers(event: Event, library: Library) -> list[Choice]:
     return triggered_by(event, library)
 
 
-def _search_prompt(event: Event, library: Library, session: Session, judge: Judge | None) -> list[Searched]:
+def _search_prompt(
+    event: Event, library: Library, session: Session, judge: Judge | None, clock: Stopwatch
+) -> list[Searched]:
     config, prompt = library.config, users_words(event.prompt)
     if not prompt:
         return []
@@ -154,6 +148,7 @@ def _search_prompt(event: Event, library: Library, session: Session, judge: Judg
     seen = session.update(lambda seen, _: seen.versions()) if judge else frozenset()
 
     query = query_for_prompt(prompt, turns[-RECENT_TURNS:], terminal_text(event.prompt))
+    clock.lap("query")
     found = search(query, library, config["retrieval.judge.candidate_pool_size"] if judge else 0, seen)
     choices, verdict = gate(found, config), None
     if library.has_feedback(query.weights):
@@ -161,26 +156,31 @@ def _search_prompt(event: Event, library: Library, session: Session, judge: Judg
 
         choices = apply_feedback(choices, prompt, query, library)
     if judge:
+        clock.lap("search")
         # The user's feedback overrules the judge, so those notes stay out of its pool too.
         settled = seen | {choice.note.version for choice in choices if choice.feedback}
         candidates = [choice for choice in choices if choice.note.version not in settled]
         terms = {**dict.fromkeys(query.weights, 0.0), **found.terms}
         verdict = judge(Question(prompt, event.prompt, turns, candidates, terms, settled, library))
-    if verdict:
-        choices = _after_verdict(choices, verdict, seen, config)
+        clock.lap("judge")
+    if verdict and verdict.kept is None:
+        choices = _fallback(choices, config["retrieval.judge.fallback_top_k"])
+    elif verdict:
+        choices = _judged(choices, verdict.kept or [], seen)
     return [Searched("prompt", "", found, choices, verdict)]
 
 
-def _after_verdict(choices: list[Choice], verdict: Verdict, seen: frozenset[str], config: Config) -> list[Choice]:
-    if verdict.kept is None:
-        most = config["retrieval.judge.fallback_top_k"]
-        kept = [choice for choice in choices if choice.outcome == FULL][:most]
-        kept += [choice for choice in choices if choice.feedback or (most and choice.outcome != FULL)]
-        unwanted = [choice for choice in choices if choice.outcome in (FULL, HINT) and choice not in kept]
-        too_many = Outcome("too many", most)
-        return [choice._replace(outcome=too_many) if choice in unwanted else choice for choice in choices]
+def _fallback(choices: list[Choice], most: int) -> list[Choice]:
+    """The gate's choices, with at most this many full notes. With none, there are no hints either."""
+    surplus = [choice for choice in choices if choice.outcome in ((FULL,) if most else (FULL, HINT))][most:]
+    left_out = {choice.note.key for choice in surplus if not choice.feedback}
+    too_many = Outcome("too many", most)
+    return [choice._replace(outcome=too_many) if choice.note.key in left_out else choice for choice in choices]
+
+
+def _judged(choices: list[Choice], kept_notes: list[Note], seen: frozenset[str]) -> list[Choice]:
     by_key = {choice.note.key: choice for choice in choices}
-    kept = [by_key.pop(note.key, Choice(note, FULL))._replace(outcome=FULL) for note in verdict.kept]
+    kept = [by_key.pop(note.key, Choice(note, FULL))._replace(outcome=FULL) for note in kept_notes]
     for choice in by_key.values():
         outcome = Outcome("seen" if choice.note.version in seen else "not kept")
         kept.append(choice if choice.feedback else choice._replace(outcome=outcome))
@@ -218,8 +218,12 @@ def _advance(event: Event, seen: Seen) -> None:
 
 def _subject_of(event: Event, searched: Searched, choices: list[Choice]) -> tuple[str, str]:
     """The event's name in traces, and the id of the tool call that it is about."""
-    triggers = [choice.trigger for choice in choices if choice.trigger]
-    if event.kind == PROMPT or searched.moment == "subagent" or not triggers:
-        return "prompt" if event.kind == PROMPT else searched.moment or "file", searched.call
-    is_edit = any(call.path for call in event.calls if call.id == triggers[0].call)
-    return "file" if is_edit else _MOMENTS[triggers[0].field], triggers[0].call
+    # A trigger that had nothing new to inject is the subject only if nothing was searched for.
+    relevant = (choice for choice in choices if choice.outcome in (FULL, HINT) or not searched.moment)
+    trigger = next((choice.trigger for choice in relevant if choice.trigger), None)
+    if event.kind == PROMPT:
+        return "prompt", ""
+    if searched.moment == "subagent" or not trigger:
+        return searched.moment or "file", searched.call
+    is_about_a_file = any(call.path for call in event.calls if call.id == trigger.call)
+    return "file" if is_about_a_file else _MOMENTS[trigger.field], trigger.call

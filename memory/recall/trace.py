@@ -28,6 +28,18 @@ KEPT_SECONDS = 30 * 86400
 _CANDIDATES_KEPT = 50
 
 
+class Stopwatch:
+    def __init__(self) -> None:
+        self._last = time.perf_counter()
+        self._milliseconds: dict[str, float] = {}
+
+    def lap(self, stage: str) -> dict[str, float]:
+        """Add the time since the last lap to this stage, and return the milliseconds of all stages."""
+        before, self._last = self._last, time.perf_counter()
+        self._milliseconds[stage] = self._milliseconds.get(stage, 0) + (self._last - before) * 1000
+        return self._milliseconds
+
+
 def stored_trace(result: Result) -> Trace:
     return {
         "moment": result.moment,
@@ -60,12 +72,12 @@ def record(event: Event, result: Result, project: Project, session: StoredSessio
         number = db.execute(f"INSERT INTO events VALUES (NULL{', ?' * len(row)})", row).lastrowid or 0
         if has_trace:
             db.execute("REPLACE INTO traces VALUES (?, ?)", (number, json.dumps({**stored_trace(result), **pointer})))
-        prune(db, number)
+        _prune(db, number)
 
     session.write(save)
 
 
-def prune(db: sqlite3.Connection, newest: int) -> None:
+def _prune(db: sqlite3.Connection, newest: int) -> None:
     """The traces of earlier releases have the user's text, so what is deleted is overwritten."""
     db.execute("PRAGMA secure_delete = ON")
     oldest = time.time() - KEPT_SECONDS

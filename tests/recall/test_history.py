@@ -131,7 +131,7 @@ def test_each_stored_format_opens(box, monkeypatch, version):
 
 def test_what_a_session_had_seen_is_migrated(box):
     load_sample(box, 2)
-    history(box)
+    history(box).events()
     with closing(sqlite3.connect(box.state / "activity.db")) as db:
         assert sorted(db.execute("SELECT session, version, field, state FROM seen")) == [
             ("s", "0efe1419", "before", "retried"),
