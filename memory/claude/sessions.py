@@ -21,7 +21,7 @@ from memory.state import claude_dir
 
 _PASTE = "[paste]"
 # How history.jsonl and a transcript show what was pasted.
-_PASTED = r"\[(?:Pasted text|Image) #\d+[^\]\n]{0,40}\]|<pasted_content\b.*?(?:</pasted_content[^>]*>|\Z)"
+_PASTED = r"\[(?:Pasted text|Image) #\d+[^\]\n]{0,40}\]|<pasted_content id=.*?(?:</pasted_content[^>]{0,100}>|\Z)"
 
 
 class PastPrompt(NamedTuple):
@@ -117,7 +117,7 @@ def _records(path: str, is_wanted: Callable[[bytes], bool]) -> Iterator[dict[str
 
 
 def _without_pastes(text: str) -> str:
-    return " ".join(re.sub(_PASTED, _PASTE, text, flags=re.DOTALL).split())
+    return re.sub(_PASTED, _PASTE, text, flags=re.DOTALL)
 
 
 def _is_shortened(text: str, full_text: str) -> bool:

@@ -25,7 +25,7 @@ from memory.cli.common import (
     typed_text,
 )
 from memory.curate import edit, enrich, feedback
-from memory.curate.resemblance import near_duplicates
+from memory.curate.similar import near_duplicates
 from memory.errors import UserError
 from memory.files import parse_json, read_text
 from memory.index.feedback_rows import MISSED, WRONG
@@ -124,6 +124,9 @@ def _edit(args: Args) -> None:
     note = edit.edit_note(library, library.find_one(args.id), additions, args.clear)
     for warning in edit.warnings_about(note):
         tell(warning)
+    annotation = library.annotation(note)
+    if library.may_edit(note) and (annotation.get("triggers") or any(annotation.get("removed_triggers", {}).values())):
+        tell("some of your changes to its triggers are not in its file, so they apply only to you")
     place = f": {note.path}" if library.may_edit(note) else ", for you only. Its file is unchanged."
     emit(args.json, note_json(note), [f"Edited {note.id}{place}", _triggers_line(note)])
 

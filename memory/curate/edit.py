@@ -25,7 +25,7 @@ from memory.text.strings import one_line, visible
 ALL_TRIGGERS = (*TRIGGER_FIELDS, "pinned")
 EDITABLE_FIELDS = (*ALL_TRIGGERS, "cues")
 # A pending note's annotation quotes the session that it came from. Deciding on the note removes that.
-_NO_EXCERPT = dict.fromkeys(("source", "claim", "doubt", "unjudged"))
+_NO_EXCERPT = dict.fromkeys(("source", "claim", "doubt", "unjudged", "bad_replies"))
 _TRIGGER_PHRASES = {
     "before": "before {}",
     "files": "on the files {}",
@@ -89,20 +89,18 @@ def share(library: Library, note: Note) -> Note:
     return _with_annotated_triggers(library, shared, note)
 
 
-def edit_note(
-    library: Library, note: Note, additions: Mapping[str, Any], clear: Collection[str] = (), *, in_file: bool = True
-) -> Note:
+def edit_note(library: Library, note: Note, additions: Mapping[str, Any], clear: Collection[str] = ()) -> Note:
     """Empty the fields in `clear`, and then add triggers and cues.
 
-    The change goes in the note's file if that is writable and `in_file` is set, and otherwise in its annotation.
+    The change goes in the note's file if that is writable, and otherwise in its annotation.
     """
     given = {name: value for name, value in additions.items() if value is not None}
     clear = {*clear, *(["pinned"] if given.get("pinned") is False else [])}
     added = without_secrets(draft_note("", given, library.project))
     if not clear and not any(getattr(added, field) for field in EDITABLE_FIELDS):
         raise UserError("nothing to change; give a trigger or a cue to add, or a field to clear")
-    in_file = in_file and library.may_edit(note)
-    if "cues" in clear and note.cues and not in_file:
+    is_writable = library.may_edit(note)
+    if "cues" in clear and note.cues and not is_writable:
         raise UserError(f"the cues of {note.id} are in a file that is not ours to change; edit {note.path}")
     library.require_unchanged(note)
     triggers = _edited_triggers(library, note, added, clear)
@@ -111,12 +109,12 @@ def edit_note(
         fields.update(cues=added.cues, cues_for=None, model_cues=None)
     elif added.cues:
         fields.update(cues=_joined(note.cues, added.cues))
-    if in_file:
+    if is_writable:
         library.edit(note, fields)
     if "cues" in clear:
         # `cues_for` keeps enrich from writing them again.
         library.annotate(note, cues=None, own_cues=None, cues_for=note.digest)
-    if not in_file:
+    if not is_writable:
         add_own_cues(library, note, added.cues)
     if triggers:
         _annotate_triggers(library, note, triggers, clear)

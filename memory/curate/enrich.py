@@ -8,10 +8,12 @@ A model's triggers are kept in the note's annotation, so they are never shared a
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
+from memory.curate.check import project_files
 from memory.curate.edit import ALL_TRIGGERS
 from memory.errors import UserError
 from memory.library import Library
@@ -21,6 +23,7 @@ from memory.notes.note import Note
 from memory.notes.parse import split_patterns
 from memory.notes.triggers import is_too_broad
 from memory.state import checksum, leave_notice
+from memory.text.globs import covers
 from memory.text.secrets import REDACTED, redact
 from memory.text.strings import counted, head_and_tail, one_line, visible
 
@@ -31,6 +34,8 @@ MODEL_TRIGGER_FIELDS = ("before", "files", "errors")
 _CUE_CHARS = 200
 _MAX_CUES_IN_A_REPLY = 10
 _MAX_VALUES_OF_A_FIELD = 6
+# A pattern's share of the project is estimated from this many files. In a smaller project, any share may be narrow.
+_MIN_FILES_SAMPLED, _MAX_FILES_SAMPLED = 20, 200
 
 _CUE_GUIDANCE = """\
 For each note, write five cues. A cue is a short line that a developer who has forgotten the note might type to a \
@@ -169,7 +174,7 @@ def save_enrichment(library: Library, cues: Mapping[str, object], triggers: Mapp
 
 def save_model_triggers(library: Library, note: Note, triggers: object) -> None:
     """Save the triggers that a model wrote while the user was not watching."""
-    fields, outcome = _trigger_annotation(library, note, triggers)
+    fields, outcome = _trigger_annotation(library, note, triggers, _file_sampler(library))
     library.annotate(note, **fields)
     _announce_later(library, {note.id: outcome})
 
@@ -193,7 +198,7 @@ def _blocks_notice(outcomes: Mapping[str, Outcome]) -> list[str]:
         for command in outcome.blocks:
             notes.setdefault(command, []).append(name)
     commands = ", ".join(f"`{command}` ({', '.join(names)})" for command, names in notes.items())
-    undo = "To stop one: `memory edit ID --clear before`"
+    undo = "To stop one, ask Claude or run `memory edit ID --clear before`"
     return [f"Now blocked once, so that Claude reads the note first: {commands}. {undo}"] if notes else []
 
 
@@ -226,11 +231,11 @@ def _enrich_batch(
 
 def _save(library: Library, answers: list[tuple[Note, list[str], object]], *, unattended: bool) -> list[Outcome]:
     """Each answer is a note, its cues and its triggers. Unattended work leaves a repository's files alone."""
-    outcomes, annotations = [], []
+    outcomes, annotations, sample_files = [], [], _file_sampler(library)
     with library.batch:
         for note, cues, triggers in answers:
             try:
-                trigger_fields, outcome = _trigger_annotation(library, note, triggers)
+                trigger_fields, outcome = _trigger_annotation(library, note, triggers, sample_files)
                 if not (cues or triggers) and needs_cues(library, note):
                     raise UserError("it needs cues, as a list of strings")
                 cue_fields = _save_cues(library, note, cues, unattended) if cues else {}
@@ -242,7 +247,9 @@ def _save(library: Library, answers: list[tuple[Note, list[str], object]], *, un
     return outcomes
 
 
-def _trigger_annotation(library: Library, note: Note, triggers: object) -> tuple[dict[str, Any], Outcome]:
+def _trigger_annotation(
+    library: Library, note: Note, triggers: object, sample_files: Callable[[], list[str]]
+) -> tuple[dict[str, Any], Outcome]:
     """The annotation's new fields. A field that the model gives replaces what a model gave for it earlier."""
     given = triggers if isinstance(triggers, dict) else {}
     kept = dict(library.annotation(note).get("model_triggers", {}))
@@ -255,6 +262,8 @@ def _trigger_annotation(library: Library, note: Note, triggers: object) -> tuple
         values = [one_line(redact(visible(text)), 500) for text in texts_in(written)]
         values = list(dict.fromkeys(split_patterns(values) if field == "files" else values))
         narrow = [value for value in values if REDACTED not in value and not is_too_broad(field, value)]
+        if field == "files" and narrow:
+            narrow = [pattern for pattern in narrow if not _covers_most(pattern, sample_files())]
         refused += [f"`{field}: {value}`: it is too broad, or cannot match" for value in values if value not in narrow]
         if len(narrow) > _MAX_VALUES_OF_A_FIELD:
             refused.append(f"all but the first {_MAX_VALUES_OF_A_FIELD} values of `{field}`")
@@ -263,6 +272,21 @@ def _trigger_annotation(library: Library, note: Note, triggers: object) -> tuple
             blocks = tuple(command for command in kept[field] if command not in note.before)
     by_model = {field: values for field, values in kept.items() if values}
     return {"model_triggers": by_model or None, "triggers_for": note.digest}, Outcome("", blocks, tuple(refused))
+
+
+def _file_sampler(library: Library) -> Callable[[], list[str]]:
+    """Lists the project's files on first use, and keeps an even sample of those outside hidden folders."""
+
+    @cache
+    def sample_files() -> list[str]:
+        files = sorted(path for path in project_files(library.project) if not path.startswith("."))
+        return files[:: len(files) // _MAX_FILES_SAMPLED + 1]
+
+    return sample_files
+
+
+def _covers_most(pattern: str, files: list[str]) -> bool:
+    return len(files) >= _MIN_FILES_SAMPLED and 2 * sum(covers([pattern], path) for path in files) > len(files)
 
 
 def _why_not_writable(note: Note, field: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from memory.claude import sessions
 from memory.curate import edit, enrich, feedback, stores, switches
-from memory.curate.resemblance import near_duplicates
+from memory.curate.similar import near_duplicates
 from memory.doctor.checks import describe, run_checks
 from memory.errors import UserError
 from memory.files import read_text
@@ -247,7 +247,7 @@ def _past_prompts(library: Library, offset: int = 0) -> str:
     numbers = {session: n for n, session in enumerate(dict.fromkeys(item.session for item in prompts[::-1]), 1)}
     lines = _page(
         f"{time.strftime('%Y-%m-%d', time.localtime(prompt.at))} session {numbers[prompt.session]}: "
-        + head_and_tail(redact(prompt.text), PROMPT_CHARS).replace("\n", " ")
+        + one_line(head_and_tail(" ".join(redact(prompt.text).split()), PROMPT_CHARS), PROMPT_CHARS)
         for prompt in prompts[offset:]
     )
     end = offset + len(lines)

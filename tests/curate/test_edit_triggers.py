@@ -112,6 +112,14 @@ def test_clear_empties_one_field_and_can_replace_it(box, folder):
     assert sorted(triggers(box, "rule")["before"]) == ["git push", "git tag"]
 
 
+def test_edit_says_when_a_change_could_not_go_in_a_writable_file(box):
+    box.note("rule", "Ask first", globs="db/", before="git push")
+    assert ["only to you" in box.cli("edit", "rule", "--clear", field).stderr for field in ("before", "files")] == [
+        0,
+        1,
+    ]
+
+
 def test_a_pin_can_be_removed_and_set_again(box, folder):
     box.note("rule", "Ask first", folder=folder, pinned="true")
     pins = [box.data("edit", "rule", flag)["pinned"] for flag in ("--no-pinned", "--pinned", "--clear=pinned")]

@@ -67,6 +67,14 @@ def test_what_a_model_may_not_set_is_left_out_and_named(box, field, value):
     assert box.data("show", "rule")[field] in (False, [], ["docs/a.md"])
 
 
+def test_a_folder_that_holds_most_of_the_project_is_too_broad(box):
+    box.note("rule", "Ask first")
+    for number in range(30):
+        box.write(box.project / f"shop/{'billing' if number < 5 else 'views'}/{number}.py", "")
+    assert "left out `files: shop/**`" in suggest(box, files=["shop/**", "shop/billing/**"])
+    assert box.data("show", "rule")["files"] == ["shop/billing/**"]
+
+
 def test_the_users_own_trigger_is_neither_replaced_nor_narrowed(box):
     box.note("rule", "Ask first", before="make release", avoid="console.log")
     said = suggest(box, before=["git push"], files=["web/app.ts"], errors=["disk quota exceeded"])

@@ -189,6 +189,12 @@ def test_past_prompts_are_dated_capped_redacted_and_paged(box, tools):
     assert (len(pages), "ghp_" in "".join(pages), "<system" in "".join(pages)) == (3, False, False)
 
 
+def test_a_past_prompt_is_redacted_while_it_still_has_its_lines(box, tools):
+    Session(box).say("my settings are\npassword: hunter\nand they fail")
+    text = tools.call("past_prompts")
+    assert ("my settings are password: [redacted] and" in text, "hunter" in text) == (True, False)
+
+
 def test_add_store_takes_only_a_place_that_status_lists(box, tools):
     box.write(box.project / "docs/adr/0001-queues.md", "# Use wombat queues\n\nThey are simple.")
     diary = box.write(box.home / "diary/today.md", "A wombat bit me")

@@ -1,3 +1,0 @@
-# forwarding
-# ruff: noqa
-from memory.mcp.server import serve as serve
