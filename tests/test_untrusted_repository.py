@@ -6,8 +6,8 @@ import re
 
 import pytest
 
+from memory.entry import hook_command
 from memory.notes.visibility import superseders
-from memory.system.launching import hook_command
 from memory.text.strings import visible
 from tests.support.growth import assert_linear
 from tests.support.noise import noise
