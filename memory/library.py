@@ -62,15 +62,12 @@ class Library:
         freshness: str = COMMAND,
         *,
         in_memory: bool = False,
-        budget: float | None = None,
-        is_hurried: bool = False,  # TRANSITION
     ) -> None:
-        freshness = QUICK if is_hurried else PROMPT if budget else freshness  # TRANSITION
         project = find_project(folder, launch_folder)
         moves = follow_repository(project)
         config = load_config(project)
         stores, refusals = find_stores(project, config)
-        config.problems += [*moves, *refusals]  # TRANSITION
+        config = config.with_problems([*moves, *refusals])
         self._open(project, config, stores, Index(project, stores, freshness, in_memory=in_memory))
 
     @classmethod
@@ -350,42 +347,6 @@ class Library:
     def _changed(self) -> None:
         if not self.batch.is_open:
             self._index.refresh()
-
-    # TRANSITION: everything below.
-
-    entries = notes
-
-    def use_only(self, folder: str) -> None:
-        vars(self).update(vars(Library.of_stores(self.project, [Store("other", folder, self.project)], self.config)))
-
-    def capture_cursors(self) -> dict[str, int]:
-        return self.annotations.capture_cursors()
-
-    def move_capture_cursor(self, transcript: str, position: int) -> None:
-        self.annotations.move_capture_cursor(transcript, position)
-
-    def unfinished_captures(self) -> dict[str, int]:
-        return self.annotations.unfinished_captures(self.project.main_root)
-
-    def mark_capture(self, transcript: str, bad_replies: int | None) -> None:
-        self.annotations.mark_capture(transcript, self.project.main_root, bad_replies)
-
-    @property
-    def index(self):  # type: ignore[no-untyped-def]
-        from types import SimpleNamespace
-
-        return SimpleNamespace(
-            library=self,
-            was_used=self.was_used,
-            is_in_memory=self.is_in_memory,
-            gaps=self.gaps,
-            problems=self.notices,
-            rows=self._index.rows,
-            entries=self._where,
-            path=self.index_path,
-            checked_in_a_hurry=self._index.watched,
-            search=self.search,
-        )
 
 
 def _is_unchanged(indexed: Note, parsed: Note) -> bool:

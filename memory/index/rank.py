@@ -174,7 +174,7 @@ def rank(db: sqlite3.Connection, query: Query, limit: int, own: int) -> tuple[Sc
     forms: dict[str, dict[str, str]] = {}
     filler: set[str] = set()
     if languages:
-        from memory.text.languages.readings import filler_among, readings
+        from memory.text.languages import filler_among, readings
 
         filler = set() if query.language else filler_among(query.words, languages)
         forms = {language: readings(query.words, query.typed, language) for language in languages}

@@ -93,7 +93,7 @@ def make_searchable(db: sqlite3.Connection, is_out_of_time: Callable[[], bool]) 
     # In a first index this order is the user's own first, and then the newest.
     rows = [row for (row,) in db.execute(waiting)]
     for row in rows:
-        note = _load(db, row)
+        note = _load(db, row).without_lead_in()
         language = language_of(note.text)
         terms = (row, *_terms_by_field(note, language))
         db.execute("INSERT INTO searchable VALUES (?, ?)", (row, language))

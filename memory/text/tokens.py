@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 
-from memory.text.stem import stem
-from memory.text.words import STOP_WORDS
+from memory.text.words import STOP_WORDS, stem
 
 MAX_TERM_LENGTH = 48
 _MOST_CACHED = 80_000
@@ -77,7 +76,7 @@ def word_term(word: str, language: str) -> str:
         return ""
     if language in _READ_AS_ENGLISH or not word.isalpha():
         return stem(word)
-    from memory.text.languages.grammar import grammar_of
+    from memory.text.languages import grammar_of
 
     grammar = grammar_of(language)
     return "" if grammar.is_filler(word) else f"{grammar.stem(word)}#{language}"
@@ -91,7 +90,7 @@ def words_of(chunk: str, language: str) -> list[str]:
 def typed_words(chunk: str, language: str) -> list[tuple[str, list[str]]]:
     """The same, under the word that each was typed in: `macOS` has mac, os and macos."""
     if language not in _READ_AS_ENGLISH:
-        from memory.text.languages.grammar import grammar_of
+        from memory.text.languages import grammar_of
 
         chunk = grammar_of(language).detached(chunk.strip(_PUNCTUATION + "«»“”"))
     bare = chunk.replace("'", "").replace("\u2019", "").strip(_PUNCTUATION)
@@ -137,13 +136,13 @@ def _identifier_parts(identifier: str) -> list[str]:
 
 def _is_all_filler(parts: list[str], language: str) -> bool:
     """As in `peut-être`, whose parts joined are no identifier."""
-    from memory.text.languages.grammar import grammar_of
+    from memory.text.languages import grammar_of
 
     return all(map(grammar_of(language).is_filler, parts))
 
 
 def _russian_term(word: str) -> str:
-    from memory.text.languages.grammar import grammar_of
+    from memory.text.languages import grammar_of
 
     russian = grammar_of("ru")
     return "" if russian.is_filler(word) else russian.stem(word)

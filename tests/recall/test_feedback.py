@@ -118,7 +118,7 @@ def test_later_feedback_overrules_earlier_and_can_be_undone(box):
     [
         ("--wrong", MISLEADING, "no, leave the exporter out of this", {}),
         ("--wrong", MISLEADING, "diese Notiz passt hier nicht", {"CLAUDECODE": "1"}),
-        ("--missed", UNWORDED, "you should have recalled the note on the flaky quokka exporter", {}),
+        ("--missed", UNWORDED, "you should have recalled the note on the flaky quokka exporter", {"CLAUDECODE": "1"}),
         ("--missed", UNWORDED, "da fehlte etwas zum quokka exporter", {"CLAUDECODE": "1"}),
     ],
 )
@@ -138,11 +138,11 @@ def test_wrong_through_a_skill_is_about_the_prompt_that_got_the_note(box):
     assert feedback(box, "--wrong")["prompt"] == MISLEADING
 
 
-def test_feedback_on_a_follow_up_takes_in_its_subject(box):
+def test_feedback_on_a_follow_up_is_about_the_prompt_before_it(box):
     chat = Chat(box)
     chat.say(UNWORDED)
     chat.turn("assistant", "Shall I look?").say("yes, do it")
-    assert feedback(box, "--missed")["prompt"] == f"{UNWORDED} yes, do it"
+    assert feedback(box, "--missed")["prompt"] == UNWORDED
 
 
 @pytest.mark.parametrize(

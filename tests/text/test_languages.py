@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 from memory.index.query import Query
-from memory.text.languages import language_of
-from memory.text.languages.readings import filler_among, readings
+from memory.text.languages import filler_among, language_of, readings
 from memory.text.scripts import without_accents
 from memory.text.tokens import tokenize
 from tests.support.noise import noise
@@ -171,7 +170,7 @@ def test_english_reads_no_data():
     program = (
         "import sys; from memory.index.query import Query;"
         "Query('fix login bug'); Query('why does the café page die — again?');"
-        "sys.exit('memory.text.languages.grammar' in sys.modules)"
+        "from memory.text.languages import grammar_of; sys.exit(grammar_of.cache_info().currsize)"
     )
     assert subprocess.run([sys.executable, "-c", program], cwd=Path(__file__).parents[2], env={}).returncode == 0
 

@@ -4,9 +4,9 @@ import unicodedata
 import pytest
 
 from memory.text.passages import best_passages
-from memory.text.stem import stem
 from memory.text.strings import head_and_tail, utf16_length
 from memory.text.tokens import tokenize
+from memory.text.words import stem
 from tests.support.noise import noise
 
 

@@ -1,11 +1,33 @@
-"""Which language a text is in. The languages' data is read only for text that does not look English."""
+"""German, Spanish, French, Portuguese and Russian: which one a text is in, and how its words become terms.
+
+The data is read only for text that does not look English.
+
+A language's data file is words under headings. `a{b,c}` stands for `ab ac`, and `a>b` says that `a` becomes `b`.
+Accents do not count.
+
+    [filler]                        words that give no term
+    [filler that is also English]   the same, but a prompt that may be English keeps them
+    [elided], [attached]            words joined to the next by an apostrophe, and to the last by a hyphen
+    [spelling]                      other ways to type a letter
+    [words]                         forms that the rules cannot reach, each with its stem
+    [prefixes N], [final N]         cut once from the start or the end, if N letters remain
+    [suffixes N]                    cut again and again, longest first, while N letters remain
+    [roots]                         stems that only seem to have a suffix or a prefix
+
+Cutting until nothing fits may cut into the root, but does so in every form alike, so the forms still meet.
+"""
 
 from __future__ import annotations
 
+import os
 import re
-from functools import lru_cache
+import unicodedata
+from functools import cache, lru_cache
 
+from memory.text.scripts import without_accents
+from memory.text.tokens import word_term, words_of
 from memory.text.words import FOREIGN_WORDS, STOP_WORDS
+from memory.text.words import stem as english_stem
 
 # The start of a text tells its language as well as the whole does.
 _SAMPLE_LENGTH = 800
@@ -35,6 +57,10 @@ _WEAK_EVIDENCE = 0.5
 # A store uses the same words again and again, and weighing each anew would be much of the time that indexing takes.
 _WORDS_REMEMBERED = 30_000
 
+# An affix, with its replacement and the fewest letters that must remain.
+Rules = dict[str, tuple[str, int]]
+_LONGEST_AFFIX = 12
+
 
 def language_of(text: str) -> str:
     """One of de, es, fr, pt and ru, or "" for English and for text that gives too little to go by."""
@@ -47,7 +73,7 @@ def language_of(text: str) -> str:
     if sum(map(_looks_foreign, words)) <= english:
         return ""
     by_word = [_evidence_by_language(word) for word in words]
-    evidence = {language: sum(each[language] for each in by_word) for language in _SIGNS}
+    evidence = {language: sum(word[language] for word in by_word) for language in _SIGNS}
     evidence["ru"] = _LEAST_EVIDENCE * sum(map(_is_cyrillic, words))
     least = _LEAST_EVIDENCE if english or len(words) < _WORDS_IN_A_SENTENCE else 1
     needed = max(least, english + _WEAK_EVIDENCE, _LEAST_EVIDENCE_PER_WORD * len(words))
@@ -77,11 +103,6 @@ def _evidence_by_language(word: str) -> dict[str, float]:
 
 
 def _evidence(typed: str, language: str) -> float:
-    import unicodedata
-
-    from memory.text.languages.grammar import grammar_of
-    from memory.text.scripts import without_accents
-
     grammar = grammar_of(language)
     letters, endings = _SIGNS[language]
     word = grammar.detached(unicodedata.normalize("NFC", typed))
@@ -91,3 +112,123 @@ def _evidence(typed: str, language: str) -> float:
         return of_letters + (_WEAK_EVIDENCE if is_weak and word not in FOREIGN_WORDS else 1)
     is_elided = "'" in typed.replace("\u2019", "'") and len(word) < len(typed)
     return of_letters + (1 if word.endswith(endings) or is_elided else 0)
+
+
+def readings(words: dict[str, str], typed: dict[str, str], language: str) -> dict[str, str]:
+    """By each word's English term, its term in this language. Of two forms of one word only the first gets it."""
+    found: dict[str, str] = {}
+    for term, word in words.items():
+        # A prompt that is too short to show its language has not had `l'index` taken apart.
+        has_apostrophe = "'" in typed[term].replace("\u2019", "'")
+        parts = words_of(typed[term], language) if has_apostrophe else []
+        found.setdefault(word_term(parts[0] if len(parts) == 1 else word, language), term)
+    return {term: form for form, term in found.items() if form}
+
+
+def filler_among(words: dict[str, str], languages: set[str]) -> set[str]:
+    """The terms whose words are filler in one of these languages, and cannot be English."""
+    return {
+        term
+        for grammar in map(grammar_of, languages)
+        for term, word in words.items()
+        if grammar.is_filler(word) and word not in grammar.also_english
+    }
+
+
+@cache
+def grammar_of(language: str) -> Grammar:
+    with open(os.path.join(os.path.dirname(__file__), language + ".txt"), encoding="utf-8") as file:
+        return Grammar(file.read())
+
+
+class Grammar:
+    def __init__(self, data: str) -> None:
+        self._sections = _sections(without_accents(data))
+        self.also_english = self._words("filler that is also English")
+        self.filler = self._words("filler") | self.also_english
+        self._elided, self._attached = self._words("elided"), self._words("attached")
+        self._roots = self._words("roots")
+        self._spelling, self._whole_words = self._rules("spelling"), self._rules("words")
+        self._prefixes, self._final, self._suffixes = map(self._rules, ("prefixes", "final", "suffixes"))
+
+    def is_filler(self, word: str) -> bool:
+        """`word` is in lower case and has no accents, here and in `stem`."""
+        # Respelling would make filler of short English words, such as due.
+        return word in self.filler or (len(word) > 3 and self._respelt(word) in self.filler)
+
+    def stem(self, word: str) -> str:
+        stem = self._own_stem(self._respelt(word))
+        # The English stemmer comes last, for the English terms that developers' notes are full of.
+        return stem if stem in self._roots else english_stem(stem)
+
+    def _own_stem(self, word: str) -> str:
+        if word in self._whole_words:
+            word = self._whole_words[word][0]
+        stem = self._without_suffixes(word)
+        if self._prefixes and stem not in self._roots:
+            for length in range(_LONGEST_AFFIX, 0, -1):
+                rule = self._prefixes.get(word[:length])
+                if rule and len(word) - length >= rule[1]:
+                    return self._without_suffixes(rule[0] + word[length:])
+        return stem
+
+    def detached(self, chunk: str) -> str:
+        """The word without the small ones that are joined to it: `qu'ajoute-t-il` gives `ajoute`."""
+        head, apostrophe, rest = chunk.replace("\u2019", "'").partition("'")
+        if apostrophe and head.lower() in self._elided:
+            chunk = rest
+        parts = chunk.split("-")
+        while len(parts) > 1 and without_accents(parts[-1]).lower() in self._attached:
+            parts.pop()
+        return "-".join(parts)
+
+    def _without_suffixes(self, word: str) -> str:
+        if word not in self._roots:
+            word = self._cut(word, self._final)
+        while word not in self._roots:
+            shorter = self._cut(word, self._suffixes)
+            if shorter == word:
+                break
+            word = shorter
+        return word
+
+    def _cut(self, word: str, rules: Rules) -> str:
+        """The word without the suffix that leaves a root, or else without its longest."""
+        cuts = []
+        for start in range(max(0, len(word) - _LONGEST_AFFIX), len(word)):
+            rule = rules.get(word[start:])
+            if rule and start >= rule[1]:
+                cuts.append(word[:start] + rule[0])
+        return next(filter(self._roots.__contains__, cuts), cuts[0]) if cuts else word
+
+    def _respelt(self, word: str) -> str:
+        if not any(map(word.__contains__, self._spelling)):
+            return word
+        return re.sub("|".join(self._spelling), lambda found: self._spelling[found[0]][0], word)
+
+    def _words(self, heading: str) -> frozenset[str]:
+        return frozenset(self._sections.get(heading, ()))
+
+    def _rules(self, kind: str) -> Rules:
+        rules = {}
+        for heading, entries in self._sections.items():
+            name, _, fewest = heading.partition(" ")
+            if name == kind:
+                for entry in entries:
+                    affix, _, replacement = entry.partition(">")
+                    rules[affix] = replacement, int(fewest or 0)
+        return rules
+
+
+def _sections(data: str) -> dict[str, list[str]]:
+    sections: dict[str, list[str]] = {}
+    entries: list[str] = []
+    for line in data.splitlines():
+        if line.startswith("["):
+            entries = sections.setdefault(line.strip("[]"), [])
+        elif not line.startswith("#"):
+            for entry in line.split():
+                start, _, rest = entry.partition("{")
+                choices, _, end = rest.partition("}")
+                entries += [start + choice + end for choice in choices.split(",")]
+    return sections
