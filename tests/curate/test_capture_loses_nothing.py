@@ -187,9 +187,9 @@ def test_a_drafts_poor_triggers_are_dropped(box, judged, fields):
     assert (captured(box), triggers(box, "use-pnpm")) == (["pending"], {})
 
 
-@pytest.mark.parametrize("outage", [False, True])
+@pytest.mark.parametrize("delay", ["none", "outage", "review"])
 @pytest.mark.parametrize("avoid", ["bower install", "/bower i.*/"])
-def test_a_draft_keeps_every_trigger_of_the_note_that_it_supersedes(box, judged, outage, avoid):
+def test_a_draft_keeps_every_trigger_of_the_note_that_it_supersedes(box, judged, delay, avoid):
     box.note("old", "Fetch the packages with yarn", avoid=avoid, errors="yarn.lock is stale", pinned="true")
     box.data(
         "enrich", "--stdin", stdin=json.dumps({"cues": {"old": ["x"]}, "triggers": {"old": {"before": ["yarn add"]}}})
@@ -197,11 +197,12 @@ def test_a_draft_keeps_every_trigger_of_the_note_that_it_supersedes(box, judged,
     before = triggers(box, "old")
     Chat(box).turn("user", "No more yarn for packages: use pnpm install before you push anything in web/lib.")
     replacing = {**REPLACING, "before": ["git push"], "files": ["web/lib/**"]}
-    if outage:
+    if delay != "none":
         judged.answer(curator([replacing], lambda request: OUTAGE))
         assert captured(box) == ["pending"]
     judged.answer(curator([replacing]))
-    assert (captured(box), box.listed()) == (["saved"], ["use-pnpm"])
+    box.data(*["review", "approve", "use-pnpm"] if delay == "review" else ["capture"])
+    assert box.listed() == ["use-pnpm"]
     assert triggers(box, "use-pnpm") == {**before, "before": ["yarn add", "git push"]}
 
 
