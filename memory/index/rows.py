@@ -38,10 +38,10 @@ def replace_notes(
     known = db.execute("SELECT fingerprint, note, anchor FROM notes WHERE file = ?", (file,)).fetchall()
     outdated = {fingerprint: row for fingerprint, row, _ in known}
     for note, annotation in notes:
-        fields = note.content_fields()
-        document = json.dumps(fields)
+        document = json.dumps(note.content_fields())
         # An edit of one entry changes the line and the date of others.
-        fingerprint = _hash([note.anchor, {**fields, "line": 0, "date": ""}, annotation])
+        lasting = repr(note._replace(line=0, date="").content_fields()) if note.anchor else document
+        fingerprint = _hash(note.anchor, lasting, repr(annotation))
         row = outdated.pop(fingerprint, None) or _add(db, file, note, annotation, fingerprint, project, store)
         db.execute("REPLACE INTO documents VALUES (?, ?)", (row, document))
     for row in outdated.values():
@@ -120,9 +120,10 @@ def _add(
     row: int = (last.fetchone()[0] or first) + 1
     version = checksum(key_of(project.in_main_checkout(note.path), note.anchor), note.digest)
     facts = standing_of(note, annotation)
+    triggers = _triggers_of(note)
     # Equal for two notes of which Claude needs only one.
-    content = _hash([note.name, note.description, note.body, note.tags, note.keywords, _triggers_of(note)])
-    is_rule = note.type in _TYPES_OF_RULES or any(_triggers_of(note))
+    content = _hash(note.name, note.description, note.body, repr((note.tags, note.keywords, triggers)))
+    is_rule = note.type in _TYPES_OF_RULES or any(triggers)
     values = (row, file, note.anchor, version, json.dumps(facts) if facts else "", content)
     db.execute(
         "INSERT INTO notes VALUES (?, ?, ?, '', NULL, ?, ?, '', ?, ?, ?, ?)",
@@ -192,6 +193,6 @@ def _terms_by_field(note: Note, language: str) -> list[str]:
     return [line + " " for line in (name, description, tags, cues, body)]
 
 
-def _hash(value: object) -> bytes:
+def _hash(*parts: str) -> bytes:
     """Among many notes, checksums would collide."""
-    return hashlib.blake2b(repr(value).encode(), digest_size=12).digest()
+    return hashlib.blake2b("\0".join(parts).encode(), digest_size=12).digest()

@@ -233,7 +233,7 @@ def _is_outdated(index_path: str, roots: tuple[str, ...]) -> bool:
             files = db.execute("SELECT path, signature FROM files WHERE annotations IS NOT NULL").fetchall()
     except sqlite3.DatabaseError as error:
         return is_damage(error)
-    return any(os.path.join(path, "").startswith(roots) and signature(path) != known for path, known in files)
+    return any((path + os.sep).startswith(roots) and signature(path) != known for path, known in files)
 
 
 def _settled_signature(path: str) -> int:

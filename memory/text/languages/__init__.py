@@ -67,7 +67,8 @@ def language_of(text: str) -> str:
     sample = text[:_SAMPLE_LENGTH].lower()
     chunks = set(sample.split())
     english = len(chunks & _ENGLISH)
-    if english > 2 and english >= len(chunks & FOREIGN_WORDS) and not re.search(_FOREIGN_LETTER, sample):
+    has_foreign_letter = not sample.isascii() and re.search(_FOREIGN_LETTER, sample)
+    if english > 2 and english >= len(chunks & FOREIGN_WORDS) and not has_foreign_letter:
         return ""
     words = {chunk.strip(_PUNCTUATION) for chunk in chunks}
     if sum(map(_looks_foreign, words)) <= english:
