@@ -28,7 +28,7 @@ from memory.curate import edit, enrich, feedback
 from memory.curate.similar import near_duplicates
 from memory.errors import UserError
 from memory.files import parse_json, read_text
-from memory.index.feedback_rows import MISSED, WRONG
+from memory.index.feedback import MISSED, WRONG
 from memory.library import Library
 from memory.llm.model import ModelError
 from memory.notes.dates import parse_expiry

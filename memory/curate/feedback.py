@@ -8,7 +8,7 @@ from memory.claude.prompts import users_words
 from memory.curate.edit import ALL_TRIGGERS, describe_triggers
 from memory.errors import UserError
 from memory.files import exclusively
-from memory.index.feedback_rows import MISSED, WRONG, opening_of
+from memory.index.feedback import MISSED, WRONG, opening_of
 from memory.library import Library
 from memory.notes.note import Note, today
 from memory.recall.feedback import topics_of

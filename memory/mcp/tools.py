@@ -16,8 +16,8 @@ from memory.files import read_text
 from memory.library import Library
 from memory.llm.features import FEATURES, route_for
 from memory.notes.note import PENDING, Note
-from memory.recall.prompt_query import weighted_query
 from memory.recall.render import escape_tags, tag
+from memory.recall.search import query_for_words
 from memory.text.secrets import REDACTED, redact
 from memory.text.strings import counted, head_and_tail, one_line, visible
 
@@ -114,7 +114,7 @@ _AS_IN_REMEMBER: dict[str, Any] = {
 @_tool("search", read_only=True, query=_string(longest=100_000), limit=_schema("integer", minimum=1, maximum=50))
 def _search(library: Library, query: str, limit: int = 8) -> str:
     """Search the saved notes. Returns ids and first lines, of weak matches too."""
-    _, found = library.search(weighted_query(query), limit)
+    _, found = library.search(query_for_words(query), limit)
     lines = [_quoted(note, one_line(note.summary or note.name, 200), scope=note.store.scope) for note, _ in found]
     return "\n".join([CAUTION, *lines]) if lines else "No note matches."
 
