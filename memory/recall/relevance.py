@@ -9,12 +9,14 @@ import time
 from memory.activity import open_activity
 from memory.config import Config
 from memory.errors import warn
+from memory.index.query import without_locators
 from memory.llm.connect import CLIENT, choose_transport, connect, own_key_variable, route_id
 from memory.llm.limits import Allowance
 from memory.llm.model import Model, ModelError, Reply, Request
 from memory.notes.note import Note
 from memory.recall.judge_request import kept_numbers, relevance_request
 from memory.recall.result import Question, Verdict
+from memory.recall.search import query_for_words, search
 from memory.state import first_time
 
 TYPE_CHECKING = False
@@ -89,11 +91,15 @@ def hook_judge(config: Config) -> Judge:
 
 def _pool(question: Question, size: int) -> list[Note]:
     """The matches, best first, and then notes that share no word with the prompt. Empty for a bare courtesy."""
+    candidates, library = [candidate.note for candidate in question.candidates], question.library
     if not question.terms:
-        return []
-    matches = [candidate.note for candidate in question.candidates[:size]]
-    taken = {*question.seen, *(note.version for note in matches)}
-    return matches + (question.library.fill(size - len(matches), taken) if len(matches) < size else [])
+        if without_locators(question.prompt).split() == question.prompt.split():
+            return []
+        # The prompt is only a link or the like, and was not searched: BM25 would misread it, but a model does not.
+        found = search(query_for_words(question.prompt), library, size, question.seen)
+        candidates = [candidate.note for candidate in found.candidates if candidate.note.version not in question.seen]
+    matches = candidates[:size]
+    return matches + library.fill(size - len(matches), {*question.seen, *(note.version for note in matches)})
 
 
 def _shuffled(notes: list[Note], seed: str) -> list[Note]:

@@ -14,7 +14,10 @@ _GAP = "\n[…]\n"
 _LINE_GAP = " … "
 # A term that an earlier passage has shown counts for this much in the next.
 _REPEAT_WEIGHT = 0.5
+# Of the strongest term. Reading on says more than a scatter of weaker matches does.
+_WEAKEST_MATCH = 0.25
 _BULLET = r"[ \t]*(?:[-*+•]|\d{1,3}[.)]) "
+_FENCES = ("```", "~~~")
 _SENTENCE_ENDS = (". ", "? ", "! ", ".\n", "。")
 
 
@@ -44,13 +47,15 @@ def best_passages(text: str, terms: dict[str, float], room: int, opening: int = 
         while position < len(passages) and take(position, limit):
             position += 1
 
-    # A heading says nothing alone. It is shown, and matched, with the passages below it.
-    headings = {at for lead_in in lead_ins for at in lead_in if passages[at].startswith("#")}
+    # A heading or a lead-in says nothing alone. It is shown only with a passage below it.
+    openers = {at for at, passage in enumerate(passages) if _is_heading(passage) or _is_lead_in(passage)}
     read_on(0, opening)
-    matches = [at for at in _by_relevance(passages, lead_ins, terms) if at not in headings and take(at, room)]
+    matches = [at for at in _by_relevance(passages, lead_ins, terms) if at not in openers and take(at, room)]
     for position in [*matches, 0]:
         read_on(position, room)
-    chosen &= {at for position in chosen - headings for at in (position, *lead_ins[position])} or chosen
+    for position in sorted(chosen & openers, reverse=True):
+        if len(chosen) > 1 and position + 1 not in chosen and not any(position in lead_ins[at] for at in chosen):
+            chosen.remove(position)
     pieces = (passages[at] if at - 1 in chosen else _GAP + passages[at] for at in sorted(chosen))
     return "".join(pieces).removeprefix(_GAP).replace("\n" + _GAP, _GAP).strip()
 
@@ -70,10 +75,15 @@ def _by_relevance(passages: list[str], lead_ins: list[list[int]], terms: dict[st
     # The first passage under a matching heading is a match too.
     found = {at: own | (own_terms[at - 1] if at - 1 in lead_ins[at] else set()) for at, own in enumerate(own_terms)}
     matching = {at: sorted(matched) for at, matched in found.items() if matched}
-    weights, order = dict(terms), []
+    weights, order = dict(terms), list[int]()
+    least = _WEAKEST_MATCH * max(terms.values(), default=0)
     while matching and len(order) < _MOST_MATCHES:
-        order.append(max(matching, key=lambda at: sum(map(weights.__getitem__, matching[at]))))
-        for term in matching.pop(order[-1]):
+        strengths = {at: sum(map(weights.__getitem__, matched)) for at, matched in matching.items()}
+        best = max(strengths, key=strengths.__getitem__)
+        if strengths[best] < least:
+            break
+        order.append(best)
+        for term in matching.pop(best):
             weights[term] *= _REPEAT_WEIGHT
     return order
 
@@ -84,15 +94,29 @@ def _passages(text: str, size: int) -> tuple[list[str], list[list[int]]]:
     lead_ins: list[list[int]] = []
     above: list[tuple[int, int]] = []
     for block in _blocks(text):
-        bullet = re.match(_BULLET, block)
-        depth = 0 if re.match("#{1,6} ", block) else 2 + min(block.index(block.split()[0]), 8) if bullet else 1
+        depth = _depth(block)
         above = [(outer, position) for outer, position in above if outer < depth]
         for piece in [block] if len(block) <= size else _sentences(block, size):
             passages.append(piece)
             lead_ins.append([position for _, position in above])
-        if depth != 1 or block.rstrip("*_ \n").endswith(":"):
+        if _is_heading(block) or _is_lead_in(block) or re.match(_BULLET, block):
             above.append((depth, len(passages) - 1))
     return passages, lead_ins
+
+
+def _depth(block: str) -> int:
+    """0 for a heading, 1 for a paragraph, and more for a list, a table or code, by its indentation."""
+    if re.match(_BULLET, block) or block.lstrip().startswith((*_FENCES, "|")):
+        return 2 + min(len(block) - len(block.lstrip()), 8)
+    return 0 if _is_heading(block) else 1
+
+
+def _is_heading(text: str) -> bool:
+    return bool(re.match("#{1,6} ", text))
+
+
+def _is_lead_in(text: str) -> bool:
+    return text.rstrip("*_ \r\n").endswith(":")
 
 
 def _blocks(text: str) -> list[str]:
@@ -100,11 +124,11 @@ def _blocks(text: str) -> list[str]:
     blocks: list[list[str]] = []
     has_ended, is_code = True, False
     for line in text.splitlines(keepends=True):
-        is_heading = not is_code and bool(re.match("#{1,6} ", line))
+        is_heading = not is_code and _is_heading(line)
         if not blocks or (line.strip() and not is_code and (has_ended or is_heading or re.match(_BULLET, line))):
             blocks.append([])
         blocks[-1].append(line)
-        is_code ^= line.lstrip().startswith(("```", "~~~"))
+        is_code ^= line.lstrip().startswith(_FENCES)
         has_ended = is_heading or not line.strip()
     return ["".join(lines) for lines in blocks]
 

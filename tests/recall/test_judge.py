@@ -255,6 +255,13 @@ def test_a_pool_with_room_is_filled_rules_first_and_an_empty_store_makes_no_call
     assert (ask(box).stdout, len(judged.requests)) == ("", 1)
 
 
+def test_a_prompt_that_is_only_a_link_is_judged_with_the_notes_that_match_it(box, judged):
+    box.set("retrieval.judge.candidate_pool_size", "1")
+    box.note("reviews", "Answer every comment on a pull request")
+    judged.answer(keep("reviews"))
+    assert ask(box, "https://forge.invalid/shop/pull/188").ids == ["reviews"]
+
+
 def test_the_client_transport_without_the_module_names_the_cause_and_spends_nothing(box):
     box.configure({"retrieval": {"judge": {"enabled": True, "transport": "client", "daily_call_limit": 1}}})
     runs = [ask(box) for _ in range(4)]

@@ -42,6 +42,15 @@ def test_a_matching_heading_brings_its_text_and_never_comes_alone():
     assert shown == "# Wombat\n\nFeed it."
 
 
+def test_a_lead_in_brings_its_code_and_never_comes_alone():
+    text = f"{PADDING}To stop the wombat:\n\n```\nhalt\n```\n\nThen run:\n\n```\n{'x' * 40}\n```\n"
+    assert best_passages(text, WOMBAT, 70) == "To stop the wombat:\n\n```\nhalt\n```"
+
+
+def test_a_weak_match_does_not_displace_the_start():
+    assert "wombat" not in best_passages(f"First.\n\n{PADDING}The wombat.", {"wombat": 1, "quokka": 9}, 70)
+
+
 def test_a_comment_in_a_code_block_is_no_heading():
     code = "```sh\n# first\nstop wombat\n\n- then\nstart\n```"
     assert best_passages(f"{PADDING}{code}\n\n{PADDING}", WOMBAT, 80) == code
