@@ -42,8 +42,7 @@ class Wording:
 
 def near_duplicates(library: Library, note: Note) -> list[tuple[Note, float]]:
     """The other live notes that say much the same as this one, each with its resemblance, the closest first."""
-    query, wording = Query(note.summary), Wording(note)
-    query.add(note.text, _BODY_WEIGHT)
+    query, wording = Query(note.summary, (note.text, _BODY_WEIGHT)), Wording(note)
     _, found = library.search(query, _NEIGHBOURS)
     scored = [(other, resemblance(wording, Wording(other))) for other, _ in found if other.key != note.key]
     return sorted((pair for pair in scored if pair[1]), key=lambda pair: -pair[1])
