@@ -116,8 +116,8 @@ def count_matches(value: str, text: str, *, is_trusted: bool, deadline: float = 
     expression = regex_in(value)
     if not expression:
         words = (re.sub("['\u2019]", "['\u2019]", re.escape(word)) for word in value.split())
-        start, end = (_is_word_character(char) for char in (value.strip()[:1], value.strip()[-1:]))
-        literal = r"(?<![\w])" * start + r"\s+".join(words) + r"(?![\w])" * end
+        opens, closes = (_is_word_character(char) for char in (value.strip()[:1], value.strip()[-1:]))
+        literal = r"(?<![\w])" * opens + r"\s+".join(words) + r"(?![\w])" * closes
         return len(re.findall(literal, text, re.IGNORECASE)) if value.strip() else 0
     if _problem("avoid", value, is_trusted):
         return 0

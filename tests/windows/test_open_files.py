@@ -46,7 +46,7 @@ def test_a_change_waits_for_a_reader(box):
 
 @only_on_windows
 def test_a_change_that_cannot_be_made_names_the_cause_and_leaves_nothing(box, monkeypatch):
-    monkeypatch.setattr("memory.system.files_in_use.WAIT_SECONDS", 0.1)
+    monkeypatch.setattr("memory.files.WAIT_SECONDS", 0.1)
     path = box.note("tabs", "Use tabs")
     with path.open("rb"):
         run = box.cli("forget", "tabs")
