@@ -14,25 +14,29 @@ DATE = (
     r"(?<![\d.])(?:\d{4}[-/.年]\d\d?[-/.月]\d\d?日?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d\b"
     rf"|20\d\d[01]\d[0-3]\d\b|{_MONTH} {_DAY},? \d{{4}}|{_DAY} {_MONTH},? \d{{4}})"
 )
+_YEAR = re.compile(r"\d{4}")
 STAMP = rf"{DATE}(?:[ T]\d\d:\d\d[:\d]*Z?)?"
 _LABEL = (
     r"(?i:(?:last |date |decision )?(?:updated|modified|date|created|logged|found|decided|added|accepted|written)"
     r"(?: on| at)?)"
 )
 # At the start of a line or of a table's cell, and with nothing but marks between the label and the date.
-_STATED = rf"(?m)(?:^|[|·])[-*>_# ]{{0,6}}{_LABEL}[\s*_`:|(]{{1,9}}({DATE})|^[*_]{{0,2}}({DATE})[*_]{{0,2}}$"
+_STATED = (
+    rf"[\n|·](?=[^\d]{{0,40}}\d)"
+    rf"(?:[-*>_# ]{{0,6}}{_LABEL}[\s*_`:|(]{{1,9}}({DATE})|(?<=\n)[*_]{{0,2}}({DATE})[*_]{{0,2}}(?=\n|$))"
+)
 
 
 def stated_date(body: str) -> str:
     """From a line such as "Date: 2024-05-01" near the top or at the foot. The latest wins."""
     ends = body[:600].rstrip("0123456789" if len(body) > 600 else "") + "\n" + body.rpartition("\n")[2][:100]
-    found = re.findall(_STATED, ends) if re.search(r"\d{4}", ends) else []
+    found = re.findall(_STATED, "\n" + ends)
     return max((date_in(labelled or bare) for labelled, bare in found), default="")
 
 
 def date_in(text: str) -> str:
     """The first date in the text, or "". One such as 03/04/2024 can be read in two ways, and does not count."""
-    found = re.search(DATE, text) if re.search(r"\d{4}", text) else None
+    found = re.search(DATE, text) if _YEAR.search(text) else None
     if not found:
         return ""
     numbers = re.findall(r"\d+", found[0])

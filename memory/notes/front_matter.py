@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections import namedtuple
+from collections.abc import Callable
 
 from memory.errors import UserError
 from memory.notes.note import first_word
@@ -62,27 +63,33 @@ class FrontMatter:
         return ""
 
     def is_true(self, *keys: str) -> bool:
-        return any(first_word(self.text(key)) in ("true", "yes", "on") for key in self.present(keys))
+        return self._has_word(keys, ("true", "yes", "on"))
 
     def is_false(self, *keys: str) -> bool:
-        return any(first_word(self.text(key)) in ("false", "no", "off") for key in self.present(keys))
+        return self._has_word(keys, ("false", "no", "off"))
 
     def items(self, *keys: str) -> tuple[str, ...]:
         """The items of these fields, each a block list, `[a, b]`, or values with commas between them."""
-        return tuple(filter(None, map(_unquoted, self._items(keys, has_comments=False))))
+        return self._items(keys, _unquoted, has_comments=False)
 
     def names(self, *keys: str) -> tuple[str, ...]:
         """Items that are not prose, so " # " after one starts a comment."""
-        return tuple(filter(None, map(_unquoted, self._items(keys, has_comments=True))))
+        return self._items(keys, _unquoted, has_comments=True)
 
     def patterns(self, *keys: str) -> tuple[str, ...]:
         """Names in which a backslash is literal, and which may be in curly quotes or backticks."""
-        return tuple(filter(None, map(_unquoted_pattern, self._items(keys, has_comments=True))))
+        return self._items(keys, _unquoted_pattern, has_comments=True)
 
-    def _items(self, keys: tuple[str, ...], *, has_comments: bool) -> list[str]:
-        return [
+    def _has_word(self, keys: tuple[str, ...], words: tuple[str, ...]) -> bool:
+        return not self._values.keys().isdisjoint(keys) and any(first_word(self.text(key)) in words for key in keys)
+
+    def _items(self, keys: tuple[str, ...], unquote: Callable[[str], str], has_comments: bool) -> tuple[str, ...]:
+        if self._values.keys().isdisjoint(keys):
+            return ()
+        items = (
             item for key in self.present(keys) for lines in self._values[key] for item in _list(lines, has_comments)
-        ]
+        )
+        return tuple(filter(None, map(unquote, items)))
 
 
 def _find_block(lines: list[str]) -> tuple[int, int] | None:

@@ -41,12 +41,16 @@ _VAGUE_NAME = (
     r"(?:(?:project|dev|agent|claude|my|our) )?(?:notes|knowledge(?: base)?|patterns|errors|findings"
     r"|retros?|retrospectives|post ?mortems)|(?:things|what) (?:i|we)\b.*"
 )
-_NAME = re.compile(rf"(?P<log>{_LOG_NAME})|(?P<topic>(?:\w+ ){{1,3}}{_LOG_NAME})|(?P<vague>{_VAGUE_NAME})")
+_NAME_IF_DESCRIBED = rf"(?P<log>{_LOG_NAME})"
+_NAME = rf"{_NAME_IF_DESCRIBED}|(?P<topic>(?:\w+ ){{1,3}}{_LOG_NAME})|(?P<vague>{_VAGUE_NAME})"
 # A title that adds nothing to an entry's meaning, as "Mistakes" does.
 _NEUTRAL_TITLE = rf"(?!.*(?:mistakes|pitfalls))(?:{_LOG_NAME}|(?:project )?(?:memory|notes)(?: index)?)"
 # The dated or labelled sections of one text, such as a post-mortem or a runbook.
 _WITHIN_ONE_TEXT = r"(?i)\W*(?:(?:timeline|history|updates?|follow.?ups?|addendum)\W*$|(?:step|phase|option) \w{1,2}\b)"
-_DATED_START = rf"\n(?:#+ (?:.*?{DATE}|20\d\d-)|[-*#\[(`| ]{{0,9}}(?:x\] )?(?:{DATE}|{SERIAL}))"
+# The lookaheads only make it fail sooner.
+_DATED_START = (
+    rf"\n(?:#+ (?=.*\d\d)(?:.*?{DATE}|20\d\d-)|(?=.{{0,30}}\d)[-*#\[(`| ]{{0,9}}(?:x\] )?(?:{DATE}|{SERIAL}))"
+)
 # Under a title, or at the end of a bullet.
 _DATED_WITHIN = rf"(?m:^[-*_ ]{{0,4}}(?:(?:Date|Logged|Found|Added)[*_: ]+)?{DATE}|\({DATE}\)[.:]?(?: |$))"
 _PROBLEM_LINE, _PART_LINE = (rf"(?im:^[-*# ]{{0,9}}(?:{names})[* ]*(?::|$))" for names in (PROBLEM_PARTS, PARTS))
@@ -70,7 +74,7 @@ def log_entries(whole: Note, text: str) -> list[Note]:
         # Its triggers are for the whole text.
         return []
     is_described = bool(whole.description or whole.keywords)
-    names = _kinds_of_name(whole) & ({"log"} if is_described else {"log", "topic", "vague"})
+    names = _kinds_of_name(whole, _NAME_IF_DESCRIBED if is_described else _NAME)
     min_entries = _MIN_ENTRIES_IF_DESCRIBED if is_described else _MIN_ENTRIES - ("vague" in names)
     signs = _DATED_START if is_described else f"{_DATED_START}|{_DATED_WITHIN}|{_PROBLEM_LINE}"
     if not names and (
@@ -109,13 +113,13 @@ def as_entries(whole: Note, pieces: list[Piece]) -> list[Note]:
     return _with_distinct_anchors(list(by_text.values()))
 
 
-def _kinds_of_name(whole: Note) -> set[str | None]:
+def _kinds_of_name(whole: Note, pattern: str) -> set[str | None]:
     """A file whose name starts with a date or a number is one entry. A year alone may start a log's."""
     stem = stem_of(whole.path)
     if stem[:1].isdigit() and not re.match(r"20\d\d.\D", stem):
         return set()
     names = (stem if stem.islower() else re.sub(r"(?<=[a-z])(?=[A-Z])", " ", stem), whole.name)
-    return {found.lastgroup for found in map(_NAME.fullmatch, map(_plain_words, names)) if found}
+    return {found.lastgroup for name in names if (found := re.fullmatch(pattern, _plain_words(name)))}
 
 
 def _plain_words(name: str) -> str:

@@ -156,9 +156,10 @@ def _activation(path: str, fields: FrontMatter) -> tuple[tuple[str, ...], bool]:
         return (), True
     if mode in (("manual",), ("auto",), ("model_decision",)):
         return (), False
-    patterns = tuple(map(globs.in_any_folder, split_patterns(fields.patterns(*_GLOB_FIELDS))))
+    if patterns := fields.patterns(*_GLOB_FIELDS):
+        return tuple(map(globs.in_any_folder, split_patterns(patterns))), False
     folder = _RULES_FOLDER.search(path.replace(os.sep, "/"))
-    return patterns, bool(folder and folder["always"] and not (mode or patterns))
+    return (), bool(folder and folder["always"] and not mode)
 
 
 def _switched_off(fields: FrontMatter) -> str:

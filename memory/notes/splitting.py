@@ -260,7 +260,7 @@ def _is_part(name: str) -> bool:
 
 def _label(line: Line) -> str:
     """The name in a line such as "**Cause:** ...", in lower case."""
-    found = re.match(_LABEL, line.text) if line.text and not line.is_code else None
+    found = re.match(_LABEL, line.text[:60]) if line.text and not line.is_code else None
     return found[1].strip().lower() if found else ""
 
 

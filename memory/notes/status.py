@@ -66,10 +66,8 @@ def stated_status(text: str) -> str:
 
 def decision_status(path: str, body: str) -> str:
     """As `stated_status`, for a decision record. In another note a Status section is about the work."""
-    if "status" not in body[:3000].lower():
-        return ""
-    is_decision = re.match(_NUMBERED_FILE, os.path.basename(path)) or re.search(r"(?im)^#+ *decision\b", body)
-    return stated_status(body) if is_decision else ""
+    is_decision = re.match(_NUMBERED_FILE, os.path.basename(path)) or re.search(r"\n#+ *(?i:decision)\b", "\n" + body)
+    return stated_status(body) if is_decision and "status" in body[:3000].lower() else ""
 
 
 def names_a_successor(value: str) -> bool:
