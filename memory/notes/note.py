@@ -107,41 +107,9 @@ class _Fields(NamedTuple):
 
 
 if not TYPE_CHECKING:
-    # TRANSITION: assignable, and its sequences mix with lists, until every caller uses _replace and tuples.
+    # At run time it is a plain namedtuple, since importing typing would slow every hook.
     _DEFAULTS = {name: getattr(_Fields, name) for name in _Fields.__annotations__}
-
-    class _Items(list):
-        def __add__(self, other):
-            return _Items([*self, *other])
-
-        def __radd__(self, other):
-            return _Items([*other, *self])
-
-        def __eq__(self, other):
-            return isinstance(other, (list, tuple)) and list(self) == list(other)
-
-        def __ne__(self, other):
-            return not self == other
-
-    class _Fields:
-        _fields, _field_defaults = tuple(_DEFAULTS), _DEFAULTS
-        store, id, hidden, version = None, "", None, ""
-
-        def __init__(self, *values, **fields):
-            for name, value in {**dict(list(_DEFAULTS.items())[:-4]), **dict(zip(_DEFAULTS, values)), **fields}.items():
-                setattr(self, name, _Items(value) if _DEFAULTS[name] == () else value)
-
-        def _asdict(self):
-            return {name: getattr(self, name) for name in _DEFAULTS}
-
-        def _replace(self, **fields):
-            return type(self)(**{**vars(self), **fields})
-
-        def __eq__(self, other):
-            return isinstance(other, _Fields) and self._asdict() == other._asdict()
-
-        def __hash__(self):
-            return hash((self.path, self.anchor))
+    _Fields = namedtuple("Note", _DEFAULTS, defaults=_DEFAULTS.values())
 
 
 class Note(_Fields):

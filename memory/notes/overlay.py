@@ -66,6 +66,9 @@ def inherit_triggers(note: Note, replaced: list[Note]) -> Note:
             triggers[field] = True if field == "pinned" else tuple(dict.fromkeys(values))
             by_model = by_model - {field} if by_person else by_model | {field}
             is_untrusted |= any(old.has_untrusted_triggers for old in sources)
+    if "avoid" in triggers and "avoid" not in by_model and "files" in by_model:
+        # A model's `files` would narrow the user's `avoid` to those files.
+        triggers["files"], by_model = (), by_model - {"files"}
     return note._replace(model_triggers=tuple(sorted(by_model)), inherits_from_repository=is_untrusted, **triggers)
 
 

@@ -131,5 +131,6 @@ def test_what_a_replacement_inherits():
     old = Note(before=("a",), pinned=True, store=Store("project", "x", Project("."), from_repository=True))
     heir = inherit_triggers(Note(before=("m",), model_triggers=("before",)), [old])
     assert (heir.before, heir.pinned, heir.model_triggers, heir.inherits_from_repository) == (("a",), True, (), True)
+    assert inherit_triggers(Note(files=("m",), model_triggers=("files",)), [old._replace(avoid=("x",))]).files == ()
     assert inherit_triggers(Note(errors=("e",)), [old]) == Note(errors=("e",))
     assert inherit_triggers(Note(cleared_triggers=("before",)), [old]).before == ()

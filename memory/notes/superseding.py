@@ -1,3 +1,0 @@
-# forwarding
-# ruff: noqa
-from memory.notes.visibility import superseders as superseders
