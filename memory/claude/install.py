@@ -77,11 +77,15 @@ def run_claude(args: list[str]) -> str:
 
 def our_hooks(settings: Settings) -> Hooks:
     """The hooks that `memory install`, of any release, has put in these settings."""
-    found: Hooks = {}
-    for event, groups in _hooks_of(settings).items():
-        for group in groups:
-            if hooks := [hook for hook in group.get("hooks", []) if _is_our_hook(hook)]:
-                found.setdefault(event, []).append({**group, "hooks": hooks})
+    hooks, found = settings.get("hooks"), {}
+    for event, groups in hooks.items() if isinstance(hooks, dict) else ():
+        ours = [
+            {**group, "hooks": list(filter(_is_ours, group["hooks"]))}
+            for group in (groups if isinstance(groups, list) else ())
+            if _has_ours(group)
+        ]
+        if ours:
+            found[event] = ours
     return found
 
 
@@ -93,52 +97,44 @@ def register_hooks(wanted: Hooks) -> bool:
             settings = read_json_object(path)
             if our_hooks(settings) == wanted:
                 return False
+            _replace_hooks(settings, wanted)
         except UserError as error:
             raise UserError(f"{path} was left alone: {error}") from None
-        hooks = _without_our_hooks(_hooks_of(settings))
-        for event, groups in wanted.items():
-            hooks[event] = [*hooks.get(event, []), *groups]
-        settings["hooks"] = hooks
-        if not hooks:
-            del settings["hooks"]
         write_atomically(path, json.dumps(settings, indent=2, ensure_ascii=False) + "\n")
     return True
 
 
-def _hooks_of(settings: Settings) -> Hooks:
-    hooks = settings.get("hooks") or {}
+def _replace_hooks(settings: Settings, wanted: Hooks) -> None:
+    """Also drops each group, event and key that held nothing but our hooks."""
+    hooks = settings["hooks"] = settings.get("hooks") or {}
     if not isinstance(hooks, dict):
         raise UserError('its "hooks" must be an object')
-    for event, groups in hooks.items():
-        if not isinstance(groups, list) or not all(map(_is_group, groups)):
-            raise UserError(f'its hooks for {event} must be a list of objects, each with a list of "hooks"')
-    return hooks
-
-
-def _is_group(group: object) -> bool:
-    return isinstance(group, dict) and isinstance(group.get("hooks", []), list)
-
-
-def _is_our_hook(hook: object) -> bool:
-    # Both names, since the user may have a package of their own called `memory`.
-    args = str(hook.get("args")) if isinstance(hook, dict) else ""
-    return "memory.entry" in args and NAME in args
-
-
-def _without_our_hooks(hooks: Hooks) -> Hooks:
-    """Also drops each group and event that held nothing else."""
-    remaining: Hooks = {}
-    for event, groups in hooks.items():
+    for event in {**our_hooks(settings), **wanted}:
+        groups = hooks.get(event) or []
+        if not isinstance(groups, list):
+            raise UserError(f"its hooks for {event} must be a list")
         kept = []
         for group in groups:
-            others = [hook for hook in group.get("hooks", []) if not _is_our_hook(hook)]
-            if others == group.get("hooks", []):
+            if not _has_ours(group):
                 kept.append(group)
-            elif others:
+            elif others := [hook for hook in group["hooks"] if not _is_ours(hook)]:
                 kept.append({**group, "hooks": others})
-        if kept or not groups:
-            remaining[event] = kept
-    return remaining
+        hooks[event] = kept + wanted.get(event, [])
+        if not hooks[event]:
+            del hooks[event]
+    if not hooks:
+        del settings["hooks"]
+
+
+def _has_ours(group: object) -> bool:
+    hooks = group.get("hooks") if isinstance(group, dict) else None
+    return isinstance(hooks, list) and any(map(_is_ours, hooks))
+
+
+def _is_ours(hook: object) -> bool:
+    # Both names, since the user may have a package of their own called `memory`.
+    args = hook.get("args") if isinstance(hook, dict) else None
+    return isinstance(args, list) and "memory.entry" in str(args) and NAME in str(args)
 
 
 def servers_path() -> str:

@@ -24,7 +24,7 @@ from memory.config import Config
 from memory.curate.feedback import all_feedback
 from memory.errors import UserError
 from memory.files import parse_json
-from memory.index.feedback_rows import MISSED
+from memory.index.feedback import MISSED
 from memory.library import Library
 from memory.llm.connect import CLIENT, choose_transport, connect
 from memory.llm.model import ModelError, Reply

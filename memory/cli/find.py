@@ -25,7 +25,7 @@ from memory.curate.stores import add_store, as_typed, remove_store, unused_place
 from memory.errors import UserError
 from memory.library import Library
 from memory.notes.stores import SCOPES, Store
-from memory.recall.prompt_query import weighted_query
+from memory.recall.search import query_for_words
 from memory.text.strings import counted, head_and_tail
 
 
@@ -53,7 +53,7 @@ def _search(args: Args) -> None:
 
     Weak matches are listed too. `memory why WORDS` shows which of them would be injected.
     """
-    query = weighted_query(head_and_tail(typed_text(args.query), MAX_TURN_CHARS))
+    query = query_for_words(head_and_tail(typed_text(args.query), MAX_TURN_CHARS))
     _, found = open_stores().search(query, args.limit)
     data = [{**note_json(note), "score": round(match.score, 3)} for note, match in found]
     rows = [(match.score, note.id, note.store.scope, note.summary) for note, match in found]

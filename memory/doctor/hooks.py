@@ -43,13 +43,12 @@ def examine(library: Library) -> Iterator[Check]:
     for path, author in reversed(settings_files(library.project).items()):
         try:
             settings = read_settings(path, author, library.project)
-            hooks = install.our_hooks(settings)
         except UserError as error:
             yield Check("hook", WARN, f"{path}: {error}", "correct that file; Claude Code may be ignoring all of it")
             continue
         merged.update(settings)
         plugins.update(install.our_plugins(settings))
-        if hooks:
+        if hooks := install.our_hooks(settings):
             in_settings.append(_settings_registration(hooks, path, is_trusted=author == USER))
         if "disableAllHooks" in settings:
             disabled_in = path if settings["disableAllHooks"] else ""
@@ -116,8 +115,16 @@ def _settings_registration(hooks: Hooks, path: str, *, is_trusted: bool) -> _Reg
         status = FAIL if package == PACKAGE_PARENT else WARN
         check = Check("hook", status, f"the hooks in {path} are outdated: another release registered them", renew)
     else:
-        check = Check("hook", OK, f"registered in {path}, with {python}")
+        check = Check("hook", OK, f"registered in {path}, with {python}", _server_tip())
     return _Registration(path, check, remove)
+
+
+def _server_tip() -> str:
+    try:
+        is_registered = bool(install.registered_server())
+    except UserError as error:
+        return f"the MCP tools may be missing; correct {error}"
+    return "" if is_registered else "for the MCP tools too, run `memory install` with the `claude` command on PATH"
 
 
 def _package_of(hook: dict[str, Any]) -> str:

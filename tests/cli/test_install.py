@@ -18,6 +18,8 @@ THEIRS = {
         "UserPromptSubmit": [{"hooks": [{"type": "command", "command": "echo"}]}],
         "Notification": [{"hooks": [{"type": "command", "command": "python3", "args": ["-m", "memory.entry"]}]}],
         "Stop": [],
+        "PreCompact": None,
+        "comment": "mine",
     },
 }
 
@@ -43,6 +45,16 @@ def test_install_keeps_other_settings_is_repeatable_and_is_undone(box, settings)
     assert [box.data("uninstall")["changed"] for _ in range(2)] == [True, False]
     assert (json.loads(real.read_text("utf-8")), real.stat().st_mode & 0o777) == (THEIRS, 0o640)
     assert settings.is_symlink()
+
+
+def test_uninstall_keeps_a_hook_that_the_user_added_to_our_group(box, settings):
+    box.data("install")
+    document, theirs = json.loads(settings.read_text()), {"type": "command", "command": "echo"}
+    document["hooks"]["SessionStart"][0]["hooks"].append(theirs)
+    box.write(settings, document)
+    assert not box.data("install")["changed"]
+    box.data("uninstall")
+    assert json.loads(settings.read_text()) == {"hooks": {"SessionStart": [{"hooks": [theirs]}]}}
 
 
 def test_install_registers_what_the_plugin_does(box, settings):
@@ -80,6 +92,7 @@ def test_without_a_claude_command_install_prints_one_that_starts_the_server(box)
     words = shlex.split(run.stderr.partition("run: ")[2])
     assert (run.code, words[:7]) == (0, ["claude", "mcp", "add", "--scope", "user", "memory-recall", "--"])
     assert not (box.home / ".claude.json").exists()
+    assert "for the MCP tools too" in box.cli("doctor").stdout
     tools = box.run(words[7:], b'{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}').json["result"]["tools"]
     assert "search" in [tool["name"] for tool in tools]
 

@@ -7,8 +7,9 @@ import sys
 
 import pytest
 
-from tests.support.mock_api import STALL, keep
+from tests.support.mock_api import STALL, ToolCall, keep
 from tests.support.sandbox import ROOT
+from tests.support.server import PLUGIN_TOOL
 
 pytestmark = pytest.mark.outside_program
 
@@ -62,12 +63,18 @@ def test_the_debug_file_shows_the_hooks_stderr(box, client, two_notes):
     assert "memory-recall: terms:" in (box.root / "debug.log").read_text()
 
 
-@pytest.mark.parametrize("gone", ["hooks", "memory"])
-def test_the_prompt_goes_through_when_our_files_are_gone(client, two_notes, gone):
-    shutil.rmtree(client.plugin / gone)
+def test_the_prompt_goes_through_when_our_files_are_gone(client, two_notes):
+    for folder in ("hooks", "memory"):
+        shutil.rmtree(client.plugin / folder)
     request = client.ask(two_notes)
     assert two_notes in request.whole
     assert "<memory" not in request.whole
+
+
+def test_the_status_tool_knows_that_plugin_dir_loaded_it(client):
+    tool = PLUGIN_TOOL + "status"
+    [(text, _)] = client.call_tools("hello", [ToolCall(tool, {})], "--allowedTools", tool)
+    assert "registered by --plugin-dir" in text
 
 
 @pytest.fixture
@@ -91,6 +98,7 @@ def assert_all_is_well(box, client, prompt):
 def test_install_gives_claude_the_hooks_and_the_tools_until_uninstall(box, client, two_notes, claude_on_path):
     assert [box.data("install")["changed"] for _ in range(2)] == [True, False]
     assert_all_is_well(box, client, two_notes)
+    assert "MCP tools" not in box.cli("doctor").stdout
     assert "mcp__memory-recall__search" in json.dumps(client.ask("hello").body)
     assert [box.data("uninstall")["changed"] for _ in range(2)] == [True, False]
     assert (client.recalled(two_notes), "memory-recall" in client.run("mcp", "list").stdout) == ([], False)
