@@ -1,3 +1,0 @@
-# forwarding
-# ruff: noqa
-from memory.curate.similar import near_duplicates as near_duplicates
