@@ -1,3 +1,0 @@
-# forwarding
-# ruff: noqa
-from memory.llm.limits import Meter as Meter

@@ -1,3 +1,0 @@
-# forwarding
-# ruff: noqa
-from memory.llm.model import dollars as dollars
