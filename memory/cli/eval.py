@@ -197,7 +197,7 @@ def parse_cases(text: str) -> list[Case]:
         except UserError as error:
             raise UserError(f"line {number}: {error}") from None
     if not cases:
-        raise UserError("it holds no cases")
+        raise UserError("it has no cases")
     return cases
 
 

@@ -66,12 +66,12 @@ def test_the_summary_counts_blocks_hints_and_notes_that_never_fired(box):
 
 def test_the_page_has_no_secret_and_no_prompt_that_the_transcript_has_lost(box):
     token = "ghp_" + "aB3dE5fG7h" * 4
-    box.note("draft", "x" * 100 + f" {token}", status="pending")
+    box.note("draft", "x" * 106 + f" {token}", status="pending")
     session = Session(box)
     session.say(f"log in to Zanzibar with {token}")
     page = box.root / "report.html"
     box.data("report", "--output", page)
-    assert ("Zanzibar" in page.read_text("utf-8"), token[:12] in page.read_text("utf-8")) == (True, False)
+    assert ("Zanzibar" in page.read_text("utf-8"), token[:10] in page.read_text("utf-8")) == (True, False)
     session.transcript.unlink()
     box.data("report", "--output", page)
     assert "zanzibar" not in page.read_text("utf-8").lower()
