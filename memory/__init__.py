@@ -1,3 +1,3 @@
 """Give Claude Code the few saved notes that matter, at the moment they matter, or nothing."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

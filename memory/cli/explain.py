@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from memory.claude.events import Event, parse_event
-from memory.claude.past_conversations import choose_transcripts
+from memory.claude.sessions import choose_transcripts
 from memory.claude.transcript import Turn, blocks_in, is_compaction, joined, live_records_from, turn_in
 from memory.cli.common import Args, Commands, add_command, emit, open_library, positive, tell, typed_text
 from memory.errors import UserError

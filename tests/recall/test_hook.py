@@ -93,10 +93,10 @@ def test_three_long_notes_stay_inside_max_chars(box, filler, max_chars):
 
 def test_a_huge_note_is_shown_as_its_description_and_the_matching_passage(box):
     padding = "".join(f"Paragraph {number} is about other things.\n\n" for number in range(2800))
-    path = box.note("log", "Work log", f"{padding}The quokka exporter is flaky on Mondays.\n\n{padding}")
+    path = box.note("handbook", "Running the quokka exporter", f"{padding}The quokka exporter is flaky on Mondays.\n\n{padding}")
     run = box.ask(PROMPT)
     assert run.paths == [path]
-    assert re.search(r"Work log\n.*flaky on Mondays", run.context, re.S)
+    assert re.search(r"Running the quokka exporter\n.*flaky on Mondays", run.context, re.S)
     assert len(run.context) < 2000
 
 
