@@ -19,6 +19,7 @@ else:
 
 HIDDEN_STATUSES = frozenset(("pending", "rejected", "retired", "archived", "deprecated", "superseded", "obsolete"))
 MARKDOWN_ENDINGS = (".md", ".mdc", ".markdown", ".mdx", ".mdown", ".mkd")
+TRIGGERS = ("before", "files", "avoid", "errors", "pinned")
 SUMMARY_CHARS = 200
 _MAX_FILES_CHECKED = 50
 _NOT_CONTENT = ("path", "anchor", "store", "id", "hidden", "version")
@@ -128,6 +129,11 @@ class Note(_Fields):
     @property
     def all_cues(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys((*self.cues, *self.annotated_cues)))
+
+    @property
+    def sets_triggers(self) -> bool:
+        """Whether a person gave it any."""
+        return any(getattr(self, field) and field not in self.model_triggers for field in TRIGGERS)
 
     @property
     def has_untrusted_triggers(self) -> bool:

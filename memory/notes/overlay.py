@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from memory.notes.annotations import find_annotation, was_part_of
+from memory.notes.note import TRIGGERS, Note
 from memory.text.tokens import tokenize
 
 TYPE_CHECKING = False
@@ -12,10 +13,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from memory.notes.annotations import Annotation
-    from memory.notes.note import Note
 
-_LISTED_TRIGGERS = ("before", "files", "avoid", "errors")
-_TRIGGERS = (*_LISTED_TRIGGERS, "pinned")
+_LISTED_TRIGGERS = tuple(field for field in TRIGGERS if field != "pinned")
 _MAX_CUES_OF_A_LOG = 100
 
 
@@ -53,11 +52,11 @@ def with_annotation(note: Note, annotation: Annotation) -> Note:
 
 def inherit_triggers(note: Note, replaced: list[Note]) -> Note:
     """A note with no trigger of its own takes those of the notes that it replaces. A model's are not its own."""
-    if any(getattr(note, field) for field in _TRIGGERS if field not in note.model_triggers):
+    if note.sets_triggers:
         return note
     triggers: dict[str, Any] = {}
     by_model, is_untrusted = set(note.model_triggers), False
-    for field in _TRIGGERS:
+    for field in TRIGGERS:
         sources = [old for old in replaced if getattr(old, field) and field not in note.cleared_triggers]
         by_person = [old for old in sources if field not in old.model_triggers]
         sources = by_person or ([] if field in by_model else sources)

@@ -182,7 +182,7 @@ def _in_its_package(note: Note, store: Store) -> Note:
     )
     if not root or parent == root:
         return note
-    package = re.sub(r"[*?\[\]{}]", r"[\g<0>]", os.path.relpath(parent, root).replace(os.sep, "/"))
+    package = re.sub(r"[*?\[]", r"[\g<0>]", os.path.relpath(parent, root).replace(os.sep, "/"))
     return note._replace(files=tuple(_under(package, glob) for glob in note.files or ("**",)), pinned=False)
 
 

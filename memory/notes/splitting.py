@@ -119,6 +119,7 @@ class _Splitter:
         names = Counter([*map(_label, root.all_lines()), *(section.title.lower() for section in root.flattened())])
         # Headings and labels that come again are the parts of a form.
         self._repeated = {name for name, count in names.items() if name and count > 1}
+        self._known_starts: dict[Section, list[Line]] = {}
 
     def pieces(self, section: Section, above: tuple[str, ...], context: tuple[str, ...]) -> list[Piece]:
         """The entries in a section that is not one itself."""
@@ -235,9 +236,10 @@ class _Splitter:
         return section.title != first_part or (bool(previous.title) and first_part.lower() in self._repeated)
 
     def _starts(self, section: Section) -> list[Line]:
-        return [
-            block[0] for block in self._blocks(section.own_lines, is_top_level=False) if not _is_table_header(block)
-        ]
+        if section not in self._known_starts:
+            blocks = self._blocks(section.own_lines, is_top_level=False)
+            self._known_starts[section] = [block[0] for block in blocks if not _is_table_header(block)]
+        return self._known_starts[section]
 
     def _is_list(self, section: Section) -> bool:
         """Whether it has only bullets or rows, and they are not the labelled parts of one entry."""

@@ -37,6 +37,7 @@ def standing_of(note: Note, annotation: Annotation) -> dict[str, Any]:
         "is_log": note.is_log,
         "former_anchors": note.former_anchors,
         "checksum": note.text_checksum if note.anchor else "",
+        "sets_triggers": note.sets_triggers or bool(note.cleared_triggers),
         "expires": note.expires,
         "supersedes": [name[:300] for name in note.supersedes[:MAX_SUPERSEDES]],
         "replaced_by": annotation.get("replaced_by"),
@@ -81,10 +82,12 @@ def resolve_visibility(notes: list[Standing], today: str, in_main_checkout: Call
     clashes = [group for group in namesakes.values() if len(group) > 1]
     for group in clashes:
         _shadow_main_checkout(group)
-    _hide_superseded(notes, namesakes)
-    _hide_replaced(notes, in_main_checkout)
+    replaced = _hide_superseded(notes, namesakes)
+    for note, successor in _hide_replaced(notes, in_main_checkout):
+        replaced.setdefault(successor, []).append(note)
     logs = {note.path: note for note in notes if "is_log" in note.facts}
     _hide_with_their_logs(notes, logs)
+    _find_trigger_sources(replaced)
     for group in clashes:
         _qualify(group)
     for log in logs.values():
@@ -117,20 +120,32 @@ def _shadow_main_checkout(namesakes: list[Standing]) -> None:
             note.hidden, note.facts = SHADOWED, {"is_log": True} if "is_log" in note.facts else {}
 
 
-def _hide_replaced(notes: list[Standing], in_main_checkout: Callable[[str], str]) -> None:
+def _hide_replaced(notes: list[Standing], in_main_checkout: Callable[[str], str]) -> list[tuple[Standing, Standing]]:
+    """Returns each such note with its successor."""
     replaced = [note for note in notes if "replaced_by" in note.facts]
-    if not replaced:
-        return
     present = {
         sealed(key_of(in_main_checkout(note.path), anchor)): note
-        for note in notes
+        for note in (notes if replaced else ())
         if note.hidden != SHADOWED
         for anchor in (*note.facts.get("former_anchors", ())[:1], note.anchor)
     }
-    for note in replaced:
-        if successor := present.get(note.facts["replaced_by"]):
-            note.hide("replaced", successor.id)
-            successor.replaces += (note,) if note.hidden else ()
+    pairs = [(note, present[note.facts["replaced_by"]]) for note in replaced if note.facts["replaced_by"] in present]
+    for note, successor in pairs:
+        note.hide("replaced", successor.id)
+    return pairs
+
+
+def _find_trigger_sources(replaced: dict[Standing, list[Standing]]) -> None:
+    """Follow each chain back from its live head, as far as the first note that set its own triggers."""
+    heirs: dict[Standing, int] = {}
+    for head in replaced:
+        waiting = [] if head.hidden else list(replaced[head])
+        sources: dict[Standing, None] = {}
+        for note in waiting:
+            if note.hidden and note not in sources and heirs.get(note, 0) < _MAX_HEADS:
+                sources[note], heirs[note] = None, heirs.get(note, 0) + 1
+                waiting += () if "sets_triggers" in note.facts else replaced.get(note, ())
+        head.replaces = tuple(sources)
 
 
 def _hide_with_their_logs(notes: list[Standing], logs: dict[str, Standing]) -> None:
@@ -155,7 +170,8 @@ def _is_superseded_by_another(reason: Reason, ids: set[str]) -> bool:
     return reason.kind == "superseded" and reason.detail not in ids
 
 
-def _hide_superseded(notes: list[Standing], by_id: dict[str, list[Standing]]) -> None:
+def _hide_superseded(notes: list[Standing], by_id: dict[str, list[Standing]]) -> dict[Standing, list[Standing]]:
+    """Returns the notes that each note names in `supersedes`."""
     references = list(
         islice(((note, name) for note in notes for name in note.facts.get("supersedes", ())), MAX_SUPERSEDES_IN_ALL)
     )
@@ -166,7 +182,7 @@ def _hide_superseded(notes: list[Standing], by_id: dict[str, list[Standing]]) ->
     for note, heads in superseders(targets, lambda note: not note.hidden).items():
         for head in heads:
             note.hide("superseded", head.id)
-            head.replaces += (note,) if note.hidden else ()
+    return targets
 
 
 def _aliases(notes: list[Standing]) -> dict[str, list[Standing]]:

@@ -134,3 +134,11 @@ def test_what_a_replacement_inherits():
     assert inherit_triggers(Note(files=("m",), model_triggers=("files",)), [old._replace(avoid=("x",))]).files == ()
     assert inherit_triggers(Note(errors=("e",)), [old]) == Note(errors=("e",))
     assert inherit_triggers(Note(cleared_triggers=("before",)), [old]).before == ()
+
+
+def test_a_chain_passes_on_the_triggers_that_were_set_last(box):
+    box.note("first", "Ask Dana", before="make plan")
+    box.note("second", "Ask Priya", before="make apply", supersedes="first")
+    box.note("third", "Ask the team", supersedes="second")
+    box.note("fourth", "Ask in the channel", supersedes="third")
+    assert [(note.id, note.before) for note in Library(str(box.project)).live()] == [("fourth", ("make apply",))]

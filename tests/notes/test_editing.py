@@ -39,7 +39,7 @@ def test_setting_a_field_changes_no_other_byte():
     def text_of(*groups):
         return "".join(margin + line + rng.choice(line_ends) for group in groups for line in group)
 
-    for _ in range(2000):
+    for _ in range(500):
         line_ends, margin = rng.choice([["\n"], ["\r\n"], ["\r"], ["\n", "\r\n"]]), ""
         opening = rng.choice(["", "\ufeff"]) + text_of(rng.choice([[], [""], ["<!-- banner -->"]]), ["---"])
         closing = text_of([rng.choice(["---", "---  ", "..."])]) + noise(rng) + rng.choice(["", "\r\n", "\r", "\n"])

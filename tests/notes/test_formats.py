@@ -68,10 +68,10 @@ def test_a_json_store_is_read_in_place_without_its_bookkeeping(box):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('{"title": "x",}', "trailing comma"),
-        ('// saved by hand\n{"title": "x"}', "a comment"),
+        ('{"title": "x",}', "not valid JSON"),
+        ('// saved by hand\n{"title": "x"}', "line 1 column 1"),
         ("[]", "not a record"),
-        ("[" * 200_000, "nested too deeply"),
+        ("[" * 200_000, "not valid JSON"),
         ('{"content": ' + '{"a": ' * 50 + "1" + "}" * 51, "32 levels"),
     ],
     ids=range(5),

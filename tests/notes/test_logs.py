@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from memory.library import Library
 from memory.notes.logs import MAX_ENTRIES
 from memory.notes.parse import read_notes
 from memory.notes.stores import Store
@@ -414,3 +415,12 @@ def test_a_long_list_in_the_index_is_many_facts(box, top, line):
     given = box.ask("the glaze supplier drops orders").context
     assert "BRAVO" in given
     assert "Shelf" not in given
+
+
+def test_a_worktree_has_only_its_own_version_of_a_log(box):
+    box.write(box.store / "lessons.md", log())
+    tree = box.worktree()
+    box.write(tree / ".memory/lessons.md", log(facts=FACTS[:2]))
+    assert [(note.path, mark) for note in Library(str(tree)).live() for mark in marks([note])] == [
+        (str(tree / ".memory/lessons.md"), mark) for mark in ("BRAVO", "ALPHA")
+    ]

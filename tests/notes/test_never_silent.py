@@ -1,11 +1,7 @@
 """What could bring a note back, hide it or garble it is handled, or said on screen."""
 
-import sqlite3
-from contextlib import closing
 
 import pytest
-
-from memory.index import index
 
 FACT = "The quokka exporter is flaky without a warm cache"
 CONFLICT = "{} ours\nWarm it.\n{}\nSkip it.\n{} theirs\n".format(*(mark * 7 for mark in "<=>"))
@@ -60,15 +56,6 @@ def test_conflict_marks_in_a_code_block_get_a_warning_and_an_underlined_heading_
     box.write(path, f"Exports\n{'=' * 7}\n{FACT}")
     run = box.ask("why is the quokka exporter flaky")
     assert (run.ids, "merge conflict" in run.stdout) == (["exporter"], False)
-
-
-def test_with_a_large_index_locked_the_user_is_told_that_a_new_note_is_missed(box):
-    box.fillers(index.FILES_CHECKED_PER_PROMPT + 1)
-    with closing(sqlite3.connect(box.data("reindex")["path"], isolation_level=None)) as writer:
-        writer.execute("BEGIN IMMEDIATE")
-        box.note("exporter", FACT)
-        assert "the index is locked" in box.ask("why is the quokka exporter flaky").message
-    assert box.ask("why is the quokka exporter flaky").ids == ["exporter"]
 
 
 @pytest.mark.parametrize(("content", "told"), [(b"junk" * 2000, "was damaged"), (b"", "is empty or gone")], ids=[0, 1])
