@@ -10,6 +10,7 @@ from collections import namedtuple
 from math import log
 
 from memory.index.index import FIRST_REPOSITORY_ROW
+from memory.text.words import is_common
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ BODY_COVERAGE = 0.5
 SAME_WORD_SHARE = 0.25
 # Rarity is judged as if the store had this many more notes, which steadies it in a small one.
 PRIOR_NOTES = 20
-_SHORTEST_ID = 6
+_SHORTEST_CODE, _SHORTEST_ID = 4, 6
 
 # The shortlist has twice as many notes as are wanted, within these bounds.
 SMALLEST_SHORTLIST, MOST_SPARE = 20, 15
@@ -75,7 +76,12 @@ class Scorer:
         # The terms searched for, strongest first, each with its weight times its rarity.
         self.terms = {term: strengths[term] for term in known[:MAX_TERMS]}
         # Words that no note has still count here: they show that the prompt is about something else.
-        unknown = {term: strengths[term] * _weight_if_unknown(term) for term in strengths if not frequencies[term]}
+        has_code = any(_is_code(term) and query.weights[term] == 1 for term in self.terms)
+        unknown = {
+            term: strengths[term] * _weight_if_unknown(query.words[term], has_code)
+            for term in strengths
+            if not frequencies[term]
+        }
         strongest = dict(sorted({**self.terms, **unknown}.items(), key=lambda item: -item[1])[:MAX_TERMS])
         words: dict[str, list[str]] = {}
         for term in {**self.terms, **strongest}:
@@ -156,15 +162,23 @@ def rarity(frequency: int, note_count: int) -> float:
     return log(size / (max(frequency, 1) + 0.5)) / log(size / 1.5)
 
 
-def _weight_if_unknown(term: str) -> float:
-    """How surely a term that no note has shows another subject."""
-    if not term.isascii():
+def _is_code(term: str) -> bool:
+    """An error code, a version, or a name such as ed25519."""
+    return len(term) >= _SHORTEST_CODE and term.isascii() and any(map(str.isdigit, term))
+
+
+def _weight_if_unknown(word: str, has_code: bool) -> float:
+    """How surely a word that no note has shows another subject."""
+    if not word.isascii():
         from memory.text.scripts import is_unspaced
 
         # Most character pairs of a script without spaces straddle two words.
-        return 0.3 if is_unspaced(term) else 1.0
-    is_hash_or_id = len(term) >= _SHORTEST_ID and not term.strip("0123456789abcdefx") and not term.isalpha()
-    return 0.0 if is_hash_or_id else 1.0
+        return 0.3 if is_unspaced(word) else 1.0
+    if len(word) >= _SHORTEST_ID and not word.strip("0123456789abcdefx") and not word.isalpha():
+        # A hash or an id.
+        return 0.0
+    # Beside a code that some note has, common words only frame the question.
+    return 0.0 if has_code and is_common(word) else 1.0
 
 
 def rank(db: sqlite3.Connection, query: Query, limit: int, own: int) -> tuple[Scorer, dict[int, Match]]:

@@ -123,7 +123,7 @@ def test_codes_and_versions_are_found(box, written, typed):
     box.fillers(10)
     box.note("wanted", "A known trap", f"It comes with {written}.")
     box.note("other", "Another trap", "It comes with 1.0.40, 104 and 1040.")
-    run = ask(box, f"what about {typed}?")
+    run = ask(box, f"how do I fix the problem with {typed}?")
     assert run.ids + run.hints == ["wanted"]
 
 
