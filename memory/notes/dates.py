@@ -47,19 +47,19 @@ def date_in(text: str) -> str:
         numbers = [numbers[1], str(month), numbers[0]]
     elif len(numbers[0]) < 4:
         day, month_or_day, year = numbers
-        readings = {iso_date(f"{year}-{month_or_day}-{day}"), iso_date(f"{year}-{day}-{month_or_day}")} - {""}
+        readings = {_iso_date(f"{year}-{month_or_day}-{day}"), _iso_date(f"{year}-{day}-{month_or_day}")} - {""}
         return readings.pop() if len(readings) == 1 else ""
-    return iso_date("-".join(numbers))
+    return _iso_date("-".join(numbers))
 
 
 def parse_expiry(value: str) -> str:
-    day = iso_date(value)
+    day = _iso_date(value)
     if not day and value[:1] not in ("", "#") and first_word(value) not in ("never", "none", "no", "false"):
         raise UserError(f"its expiry, {value[:40]!r}, is not a date; write it as YYYY-MM-DD")
     return day
 
 
-def iso_date(value: str) -> str:
+def _iso_date(value: str) -> str:
     """The date at the start of `value`, or "". Only a year-first date counts."""
     if not value:
         return ""

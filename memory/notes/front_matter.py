@@ -28,6 +28,7 @@ _BRACKETED = r"\([^()]*\)|\[[^\[\]]*\]|\{(?:[^{}]|\{[^{}]*\})*\}"
 # A comma or a "#" inside quotes, slashes or brackets is part of the item.
 _ITEM = re.compile(rf"(?:{_QUOTED}|{_REGEX})(?=\s*(?:,|$))|(?=\S)(?:{_BRACKETED}|[^,])+")
 _COMMENT = re.compile(rf"(?:^|(?<=[\s,\[]))(?:{_QUOTED}|{_REGEX})(?=[\s,\]]|$)|(?<=\S\s)\s?(#\s)")
+_INLINE_FIELD = re.compile(rf"""(?:^|,)\s*["']?([\w-]+)["']?:((?:{_QUOTED}|{_BRACKETED}|[^,])*)""")
 _CLOSING_QUOTES = {"“": "”", "\u2018": "\u2019", "`": "`"}
 
 
@@ -49,6 +50,8 @@ class FrontMatter:
             if not (is_nested and key in top_level):
                 value = [lines[start].partition("=" if self.is_toml else ":")[2], *lines[start + 1 : end]]
                 self._values.setdefault(key, []).append(_from_toml(value) if self.is_toml else value)
+        if "metadata" in self._values:
+            self._values = {**_inline_fields(self.text("metadata")), **self._values}
 
     def present(self, keys: tuple[str, ...]) -> list[str]:
         return [key for key in keys if key in self._values]
@@ -142,6 +145,12 @@ def _yaml_fields(lines: list[str], start: int, end: int, is_nested: bool = False
     return fields + [field for parent in parents for field in _yaml_fields(lines, parent.start + 1, parent.end, True)]
 
 
+def _inline_fields(value: str) -> dict[str, list[list[str]]]:
+    """Those in `{key: value, ...}`."""
+    found = _INLINE_FIELD.findall(value[1:-1]) if value[:1] + value[-1:] == "{}" else []
+    return {_normalised(key): [[text]] for key, text in found}
+
+
 def _yaml_key(line: str) -> str:
     """A key may be a few words if a space follows the colon. One plain word needs no space."""
     name, colon, value = line.partition(":")
@@ -227,6 +236,8 @@ def _unquoted(value: str) -> str:
 
 
 def _unquoted_pattern(value: str) -> str:
+    # Text copied from a web page may have no-break spaces, which no command has.
+    value = value.replace("\xa0", " ")
     if len(value) > 1 and _CLOSING_QUOTES.get(value[0]) == value[-1]:
         value = value[1:-1]
     elif value[:1] == value[-1:] == '"' and re.search(r"\\[bfnrt]", value.replace("\\\\", "")):

@@ -243,6 +243,9 @@ def _status(whole: Note, piece: Piece, first: str, text: str) -> str:
     columns = piece.above[-1].lower().split("|") if piece.above and text.startswith("|") else []
     cells = [cell for column, cell in zip(columns, text.split("|")) if column.strip("* ") == "status"]
     status = status_in(cells[0]) if cells else "" if piece.is_opening else stated_status(text)
+    if not status and piece.above and piece.above[0][0] != "|":
+        # A Status line under a heading is for every entry in that section.
+        status = stated_status("\n".join(piece.context[piece.context.index(piece.above[0]) : -1 if cells else None]))
     is_decision = re.search(r"(?i)decision|\badr", stem_of(whole.path)) or re.match(r"(?i)\W*(?:decision|adr)", first)
     # In a log of lessons these say whether one was acted on. The lesson is still true.
     return "" if status in ("pending", "rejected") and not is_decision else status

@@ -12,7 +12,7 @@ from memory.text.markdown import BULLET, Line, has_text
 
 _LINK = r"\[[^\]\n]*\]\((?!\w+://)[^)\n]*(?:\.mdc?|/)(?:#[^)\n]*)?\)|\[\[[^\]\n]+\]\]"
 _FILE_NAME = r"(?<![\w./-])[\w./-]+\.mdc?\b"
-# A link or a file's name, and then what that note is about. A name in capitals, such as README.md, is no note's.
+# A link or a file's name, and then what that note is about. A name in capitals, such as README.md, is not a note's.
 _POINTER = (
     rf"\s*(?:{BULLET})?(?:\W{{0,4}}?(?:{_LINK}|(?![A-Z]+\.){_FILE_NAME}[`*]* *(?:[-—\u2013:|(→]|$))"
     rf"|[\w* /-]{{1,40}}:[* ]*(?:{_LINK}) +[-—\u2013])"

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 MAX_SUPERSEDES = 50
 MAX_SUPERSEDES_IN_ALL = 20_000
 _MAX_NAMESAKES = 20
-_MAX_HEADS = 8
+_MAX_SUCCESSORS = 8
 
 
 def standing_of(note: Note, annotation: Annotation) -> dict[str, Any]:
@@ -47,7 +47,7 @@ def standing_of(note: Note, annotation: Annotation) -> dict[str, Any]:
 
 
 class Standing:
-    """`resolve_visibility` fills in `id`, and `hidden`, which stays None for a live note."""
+    """What decides one note's visibility. `resolve_visibility` fills in `id`, `hidden` and `replaces`."""
 
     __slots__ = ("anchor", "facts", "hidden", "id", "path", "replaces", "store")
 
@@ -142,7 +142,7 @@ def _find_trigger_sources(replaced: dict[Standing, list[Standing]]) -> None:
         waiting = [] if head.hidden else list(replaced[head])
         sources: dict[Standing, None] = {}
         for note in waiting:
-            if note.hidden and note not in sources and heirs.get(note, 0) < _MAX_HEADS:
+            if note.hidden and note not in sources and heirs.get(note, 0) < _MAX_SUCCESSORS:
                 sources[note], heirs[note] = None, heirs.get(note, 0) + 1
                 waiting += () if "sets_triggers" in note.facts else replaced.get(note, ())
         head.replaces = tuple(sources)
@@ -151,7 +151,6 @@ def _find_trigger_sources(replaced: dict[Standing, list[Standing]]) -> None:
 def _hide_with_their_logs(notes: list[Standing], logs: dict[str, Standing]) -> None:
     for note in notes if logs else ():
         if note.anchor and (reason := logs[note.path].hidden):
-            # An entry that only the main checkout's log has is shadowed too.
             note.hide(*reason)
 
 
@@ -161,7 +160,7 @@ def hide_copies(copies: list[Standing], is_titled: bool) -> None:
     counting = [note for note in copies if not note.hidden or _is_superseded_by_another(note.hidden, ids)]
     counting.sort(key=lambda note: (note.store.from_repository, SCOPES.index(note.store.scope), len(note.id), note.id))
     for note in counting[1:]:
-        # Within a store the name of a file with no title is part of what it says, as with staging.md.
+        # In one store, untitled files such as staging.md and production.md differ by their names.
         if is_titled or note.store is not counting[0].store:
             note.hide("copy", counting[0].id)
 
@@ -172,9 +171,8 @@ def _is_superseded_by_another(reason: Reason, ids: set[str]) -> bool:
 
 def _hide_superseded(notes: list[Standing], by_id: dict[str, list[Standing]]) -> dict[Standing, list[Standing]]:
     """Returns the notes that each note names in `supersedes`."""
-    references = list(
-        islice(((note, name) for note in notes for name in note.facts.get("supersedes", ())), MAX_SUPERSEDES_IN_ALL)
-    )
+    all_references = ((note, name) for note in notes for name in note.facts.get("supersedes", ()))
+    references = list(islice(all_references, MAX_SUPERSEDES_IN_ALL))
     aliases = _aliases(notes) if any("#" in name for _, name in references) else {}
     targets: dict[Standing, list[Standing]] = {}
     for note, reference in references:
@@ -191,11 +189,9 @@ def _aliases(notes: list[Standing]) -> dict[str, list[Standing]]:
     for note in notes:
         if "checksum" in note.facts:
             log = note.id.lower().rpartition("#")[0]
-            for alias in (
-                f"@{note.facts['checksum']}",
-                *(f"#{anchor}" for anchor in note.facts.get("former_anchors", ())),
-            ):
-                aliases.setdefault(log + alias, []).append(note)
+            aliases.setdefault(f"{log}@{note.facts['checksum']}", []).append(note)
+            for anchor in note.facts.get("former_anchors", ()):
+                aliases.setdefault(f"{log}#{anchor}", []).append(note)
     return aliases
 
 
@@ -239,9 +235,9 @@ def superseders(targets: dict[Node, list[Node]], is_live: Callable[[Node], bool]
     for start in reversed(_depth_first(list(targets), targets, set())):
         ring = _depth_first([start], sources, placed)
         inherited = (head for note in ring for source in sources.get(note, ()) for head in passed_on.get(source, ()))
-        heads = list(dict.fromkeys(inherited))[:_MAX_HEADS]
+        heads = list(dict.fromkeys(inherited))[:_MAX_SUCCESSORS]
         hidden_by.update(dict.fromkeys(ring, heads))
-        passed_on.update(dict.fromkeys(ring, [*heads, *filter(is_live, ring)][:_MAX_HEADS]))
+        passed_on.update(dict.fromkeys(ring, [*heads, *filter(is_live, ring)][:_MAX_SUCCESSORS]))
     return hidden_by
 
 

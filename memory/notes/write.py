@@ -40,10 +40,9 @@ def create_note(store: Store, title: str, text: str, taken: Collection[str]) -> 
     if len(text.encode("utf-8", "replace")) > MAX_FILE_BYTES:
         raise UserError(f"the note is larger than the limit of {MAX_FILE_BYTES:,} bytes")
     words = re.sub(r"[^\w-]+", " ", title.lower().replace("'", "")).strip(" -")
-    stem = (
-        "-".join((words if len(words) <= _MAX_STEM_CHARS else words[:_MAX_STEM_CHARS].rsplit(" ", 1)[0]).split())
-        or "note"
-    )
+    if len(words) > _MAX_STEM_CHARS:
+        words = words[:_MAX_STEM_CHARS].rsplit(" ", 1)[0]
+    stem = "-".join(words.split()) or "note"
     if store.scope == "project":
         # Two people who save different notes under one title must not meet in a merge conflict.
         stem += "-" + checksum(text)[:6]

@@ -63,6 +63,7 @@ def read(box, place, text):
         ("\n  * a\n  * b", ["a", "b"]),
         ("|\n  a, b\n  # noqa", ["a, b", "# noqa"]),
         ("a\navoid: b", ["a", "b"]),
+        ("as\xa0any", ["as any"]),
         ("", []),
     ],
 )
@@ -70,6 +71,11 @@ def test_a_trigger_as_people_type_it(typed, values):
     nested = f"avoid: {typed}".replace("\n", "\n  ")
     for front in (f"avoid: {typed}", f"name: a\nmetadata:\n  {nested}"):
         assert list(parse_markdown("", f"---\n{front}\n---\nBody").avoid) == values
+
+
+def test_metadata_on_one_line():
+    note = parse_markdown("", '---\ntype: fix\nmetadata: {type: x, avoid: [a, b], "errors": "c, d"}\n---\n')
+    assert (note.type, note.avoid, note.errors) == ("fix", ("a", "b"), ("c, d",))
 
 
 def test_any_trigger_reads_back_as_it_was_written():

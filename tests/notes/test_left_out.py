@@ -1,4 +1,4 @@
-"""What is in a store, and is still not given."""
+"""Banners, templates, comments, form lines and copies: what is in a store but is not injected."""
 
 import pytest
 

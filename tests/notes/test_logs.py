@@ -238,6 +238,11 @@ def test_a_true_entry_is_not_hidden(box, entry):
     assert not any(note.status or note.hidden_reason for note in read(box, "decisions.md", log() + entry))
 
 
+def test_a_sections_status_is_that_of_its_entries(box):
+    text = "## Kiln\n\nStatus: Superseded\n\n### Fire on Mondays\n\nYes.\n\n## Shop\n\n### Open at nine\n\nYes."
+    assert [note.name for note in read(box, "decisions.md", text)[1:] if not note.status] == ["Open at nine"]
+
+
 def test_rows_and_bullets_keep_the_lines_that_explain_them(box):
     rows = read(box, "gotchas.md", log("| {title} | {fact} |\n", top="| What | Remedy |\n|---|---|\n"))
     assert marks(rows) == MARKS
@@ -412,9 +417,9 @@ def test_a_long_list_in_the_index_is_many_facts(box, top, line):
     facts = [FACTS[0][1], *(f"Shelf {n} is full" for n in range(210)), FACTS[1][1]]
     box.write(box.auto / "MEMORY.md", "\n".join([top, *map(line.format, facts)]))
     assert box.ask("warm the kiln probe before calibrating").context == ""
-    given = box.ask("the glaze supplier drops orders").context
-    assert "BRAVO" in given
-    assert "Shelf" not in given
+    injected = box.ask("the glaze supplier drops orders").context
+    assert "BRAVO" in injected
+    assert "Shelf" not in injected
 
 
 def test_a_worktree_has_only_its_own_version_of_a_log(box):

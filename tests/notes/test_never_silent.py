@@ -1,6 +1,5 @@
 """What could bring a note back, hide it or garble it is handled, or said on screen."""
 
-
 import pytest
 
 FACT = "The quokka exporter is flaky without a warm cache"

@@ -30,7 +30,7 @@ def test_a_note_is_hidden_by_the_live_notes_that_lead_to_it_and_that_it_does_not
         live = {note for note in notes if rng.random() < 0.7}
         found = superseders(targets, live.__contains__)
         for note in notes:
-            heads = [each for each in live if note in reachable(targets, each) and each not in reachable(targets, note)]
+            heads = [head for head in live if note in reachable(targets, head) and head not in reachable(targets, note)]
             assert sorted(found[note]) == sorted(heads)
 
 
