@@ -17,8 +17,8 @@ from memory.text.secret_rules import (
     looks_random,
 )
 
-# A password may be any word. A token is at least no sentence. A key is a secret only if it looks generated, and under
-# a vague name only if it is no checksum or id either.
+# What a name says about its value. A password may be any text, and a token any text without spaces. A key must look
+# generated. Under a vague name such as `key`, it must also not be a checksum or an id.
 PASSWORD, TOKEN, KEY, VAGUE = "password", "token", "key", "vague"
 
 _PASSWORD_ENDINGS = tuple(
@@ -47,7 +47,7 @@ _NAME_PART = "[A-Z]?[a-z]+|[A-Z]+(?![a-z])"
 _SPACE = r"[ \t\xa0]{0,40}"
 _CLOSED = rf"(?:{QUOTE}\]?|\*\*)?"
 # What may stand between a name and its value. The first that fits is taken.
-_LINKS = {
+_SEPARATORS = {
     "pair": rf"{_CLOSED},?\s{{1,80}}(?:{QUOTE})?(?:Parameter)?[Vv]alue{_CLOSED}{_SPACE}[:=]{_SPACE}"
     rf"|{QUOTE},{QUOTE}[Vv]alue{QUOTE}:",
     "element": r"""(?:</\w{1,9}>\s{0,80}<(?:value|string)|["']?(?: [\w:]{1,40}="[^"\n]{0,200}"){0,4})>\s{0,80}"""
@@ -56,10 +56,10 @@ _LINKS = {
     "equals": r"=(?![ =>])",
     "assigned": rf"{_CLOSED}(?:: ?\w{{1,20}}(?= =))?{_SPACE}(?:=>|:=|\?=|:-|[:=\uff1a](?![=:]))(?:\*\*)?{_SPACE}"
     r"""(?:\[(?=["']))?""",
-    "said": r"(?: for \S{1,60})? (?:is:?|was|to|-) ",
+    "sentence": r"(?: for \S{1,60})? (?:is:?|was|to|-) ",
     "beside": rf"{QUOTE}, ?(?={QUOTE})|\((?={QUOTE})|{_CLOSED} \| |[ \t]{{1,8}}",
 }
-_LINK = "|".join(f"(?P<{name}>{pattern})" for name, pattern in _LINKS.items())
+_SEPARATOR = "|".join(f"(?P<{name}>{pattern})" for name, pattern in _SEPARATORS.items())
 # A bare value ends at a space or a quote, at the next field, or where a script without spaces begins.
 _BARE = r"""(?:(?!["'`]|\\[n"\\]|</|\]\]>|[,&;][\w .-]{1,40}=|;(?:\s|$))[!-~\xa1-\u04ff])"""
 _QUOTED = rf"(?P<quote>{QUOTE})(?P<quoted>[^\n]*?)(?<!\\)(?P=quote)"
@@ -118,23 +118,23 @@ def _kind_of_name(name: str) -> str:
 
 
 def _secret_after(text: str, name: re.Match[str], kind: str) -> tuple[int, int] | None:
-    link = re.compile(_LINK).match(text, name.end())
-    found = link and re.compile(_VALUE).match(text, link.end())
-    if not link or not found:
+    separator = re.compile(_SEPARATOR).match(text, name.end())
+    found = separator and re.compile(_VALUE).match(text, separator.end())
+    if not separator or not found:
         return None
     is_quoted = found["quote"] is not None
     start, end = found.span("quoted" if is_quoted else "bare")
-    if link.lastgroup == "element":
+    if separator.lastgroup == "element":
         end = start + len(text[start : text.find("<", start)].rstrip().removesuffix("]]>"))
     value = text[start:end] if is_quoted else _trimmed(text[start:end])
     if not is_quoted and re.match(_CODE, value) and not is_generated(value):
         return None
-    is_sentence = link.lastgroup in ("said", "beside") and not text.endswith("-", 0, name.start())
-    if not _is_secret(value, kind, _is_setting(name, link, found, value), is_sentence):
+    is_sentence = separator.lastgroup in ("sentence", "beside") and not text.endswith("-", 0, name.start())
+    if not _is_secret(value, kind, _is_setting(name, separator, found, value), is_sentence):
         return None
-    if is_quoted or link.lastgroup == "element":
+    if is_quoted or separator.lastgroup == "element":
         return start, end
-    return start, _end_of_bare_value(text, start, link)
+    return start, _end_of_bare_value(text, start, separator)
 
 
 def _secret_before(text: str, name: re.Match[str], kind: str) -> tuple[int, int] | None:
@@ -161,28 +161,33 @@ def _is_secret(value: str, kind: str, is_setting: bool, is_sentence: bool) -> bo
     return len(value) >= 12 and is_generated(value) and not (kind == VAGUE and is_checksum_or_id(value))
 
 
-def _is_setting(name: re.Match[str], link: re.Match[str], found: re.Match[str], value: str) -> bool:
+def _is_setting(name: re.Match[str], separator: re.Match[str], found: re.Match[str], value: str) -> bool:
     """Whether the syntax says that this is the value itself, so that even a plain word counts."""
-    text, how = name.string, link.lastgroup
+    text, form = name.string, separator.lastgroup
     before = text[max(0, name.start() - 80) : name.start()]
     is_password = _kind_of_name(name[0]) == PASSWORD
-    if how in ("beside", "assigned") and not found["quote"] and value.isalpha() and value.endswith(("ly", "ed", "ing")):
+    if (
+        form in ("beside", "assigned")
+        and not found["quote"]
+        and value.isalpha()
+        and value.endswith(("ly", "ed", "ing"))
+    ):
         return False
-    if how == "beside":
+    if form == "beside":
         is_statement = name[0] == "PASSWORD" and (found["quote"] or "").endswith("'")
-        return is_statement or (is_password and before.endswith("-") and link[0].isspace())
-    if how in ("pair", "element"):
+        return is_statement or (is_password and before.endswith("-") and separator[0].isspace())
+    if form in ("pair", "element"):
         return True
     if found["quote"]:
-        return not found["quote"].endswith("`") and (how != "said" or link[0].split()[-1] not in ("to", "-"))
+        return not found["quote"].endswith("`") and (form != "sentence" or separator[0].split()[-1] not in ("to", "-"))
     if not name[0].isupper() and value.replace("_", "").isalpha() and _kind_of_name(value) and not _is_one_word(value):
         return False  # A variable, as in `password=db_password`.
-    if how == "equals":
+    if form == "equals":
         return is_password or name[0].isupper() or not value.replace("_", "").isalpha()
     starts_line = re.fullmatch(r"[ \t#-]*(?:[\w-]+\.)*", before.rpartition("\n")[2])
     ends_line = re.compile(r"[ \t\r]{0,40}(?:\n|$|#)").match(text, found.start("bare") + len(value))
     names_a_secret = is_password or (not _is_one_word(name[0]) and not value[:1].isupper())
-    return how != "said" and bool(starts_line and ends_line) and names_a_secret
+    return form != "sentence" and bool(starts_line and ends_line) and names_a_secret
 
 
 def _is_one_word(text: str) -> bool:
@@ -195,13 +200,13 @@ def _trimmed(value: str) -> str:
     return value.removesuffix("**").rstrip(".,;:\\" + closers)
 
 
-def _end_of_bare_value(text: str, start: int, link: re.Match[str]) -> int:
+def _end_of_bare_value(text: str, start: int, separator: re.Match[str]) -> int:
     """A value is judged by its beginning, so that rejecting one is quick. This finds the rest."""
     pattern = _BARE + "+"
-    if link.lastgroup == "block":
-        indent = link[0].rpartition("\n")[2]
+    if separator.lastgroup == "block":
+        indent = separator[0].rpartition("\n")[2]
         pattern += rf"(?:\r?\n{indent}\S+(?=\r?\n|$))*"
-    elif link.lastgroup == "equals" and text[max(0, link.start() - 10) : link.start()].lower().endswith(
+    elif separator.lastgroup == "equals" and text[max(0, separator.start() - 10) : separator.start()].lower().endswith(
         (";pwd", ";password", "; password")
     ):
         pattern = r"\{[^\n}]{1,200}\}|[^\n;=]{1,80}(?=;[\w ]{1,40}=)|" + pattern

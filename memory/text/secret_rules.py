@@ -51,8 +51,8 @@ def is_filler(value: str) -> bool:
 
 
 def is_reference(value: str) -> bool:
-    """True for a variable, a placeholder or a path. A generated value stays a secret even between brackets."""
-    return bool(re.fullmatch(_REFERENCE, value)) and ("$" in value or not is_generated(value))
+    """True for a variable, a placeholder, a path or a URL. A generated value is a secret even in brackets."""
+    return bool(re.fullmatch(_REFERENCE, value)) and ("$" in value or "://" in value or not is_generated(value))
 
 
 def is_literal(value: str) -> bool:

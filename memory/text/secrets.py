@@ -35,8 +35,8 @@ _LINK_WORDS = _ID_LABELS | frozenset(
     atlassian quip coda airtable
     """.split()
 )
-# It is not, if any word there contains one of these.
-_ACCESS_WORDS = (
+# It is not, if a word there starts or ends with one of these.
+_ACCESS_WORDS = tuple(
     "key token secret pass pwd cred auth session cookie hook api login reset invit verif magic private".split()
 )
 
@@ -123,21 +123,20 @@ def _is_random(run: str) -> bool:
 def _is_document_id(text: str, span: Span) -> bool:
     start, end = span
     *earlier, last = text[max(0, start - 200) : min(end, start + 200)].rpartition("\n")[2].split()
-    if link := re.search(r"([\w-]+\.[a-z]{2,}(?::\d+)?/[^?#]*)(.*)", last):
-        words = _label_words(last[: link.end(1)])
+    last = re.sub(r"[\w+-]{28,}", "", last)
+    if link := re.search(r"(?<![\w.-])([\w.-]+\.[a-z]{2,}(?::\d+)?/[^?#]*)(.*)", last):
+        words = _words(link[1])
         # In a query or a fragment, only the parameter's name counts: any other may be what grants access.
-        parameter = _label_words(re.split("[?&#]", link[2])[-1].partition("=")[0])
+        parameter = _words(re.split("[?&#]", link[2])[-1].partition("=")[0])
         is_id = not _LINK_WORDS.isdisjoint(parameter if link[2] else words)
     else:
-        words = _label_words(" ".join([*earlier[-5:], last]))
-        is_id = not _ID_LABELS.isdisjoint(words[-2:])
-    return is_id and not any(part in word for word in words for part in _ACCESS_WORDS)
+        words = [word for word in _words(" ".join([*earlier[-5:], last])) if word != "is"]
+        is_id = not _ID_LABELS.isdisjoint(words[-1:])
+    return is_id and not any(word.startswith(_ACCESS_WORDS) or word.endswith(_ACCESS_WORDS) for word in words)
 
 
-def _label_words(text: str) -> list[str]:
-    """The lower-case words, without the random strings among them."""
-    names = re.sub(r"[\w+-]{28,}", " ", text)
-    return [word.lower() for word in re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])", names)]
+def _words(text: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])", text)]
 
 
 def _private_keys(text: str) -> Iterator[Span]:

@@ -173,6 +173,8 @@ https://www.youtube.com/playlist?list=§
 The budget's spreadsheet is §.
 Upload to the folder with the id `§`
 SHEET_ID=§
+credentials: https://docs.google.com/document/d/§/edit?usp=sharing
+[key-rotation](https://capital.sharepoint.com/:w:/s/ops/§)
 {"documentId": "§"}
 """)
 CREDENTIAL_PLACES = rows(r"""
@@ -183,6 +185,7 @@ https://docs.example.com/d/1?t=§
 https://example.com/file/1#§
 https://docs.example.com/d/1 needs §
 the session id is §
+connect with the id admin §
 put this in the .env file: §
 the key for that folder is §
 """)
