@@ -34,7 +34,7 @@ jobs:
         if: runner.os != 'Windows'
         run: tests/run
 
-      # The other tests need a POSIX shell, file modes or symbolic links.
+      # The same tests run under Wine. Many of the others need a POSIX shell, signals, file modes or symbolic links.
       - name: Test on Windows
         if: runner.os == 'Windows'
         run: |
