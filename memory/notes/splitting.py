@@ -154,6 +154,7 @@ class _Splitter:
         lead_in: tuple[str, ...] = ()
         header: tuple[str, ...] = ()
         blocks, follows_prose = self._blocks(section.own_lines, is_top_level=not above), False
+        openers = Counter(_opener(block[0]) for block in blocks)
         for at, block in enumerate(blocks):
             first = block[0]
             if _is_table_header(block) and any(
@@ -161,11 +162,13 @@ class _Splitter:
             ):
                 header = (first.text,)
                 continue
-            is_prose = not (is_listed(first) or _opener(first) not in ("", "bold"))
-            is_opening = is_prose and not above and not pieces
+            opener = "listed" if is_listed(first) else _opener(first)
+            # A label such as "Note:" opens entries only where it comes again.
+            is_prose = opener in ("", "bold") or (opener not in ("listed", "stamp") and openers[opener] == 1)
+            is_opening = opener in ("", "bold") and not above and not pieces
             row_header = header if first.text.startswith("|") else ()
             own_context = (*context, *(() if is_prose else lead_in), *row_header)
-            title = first.text if _opener(first) == "stamp" and not self._is_list_of_facts else ""
+            title = first.text if opener == "stamp" and not self._is_list_of_facts else ""
             pieces.append(Piece(block, title, (*above, *row_header), own_context, is_opening))
             text = joined(block)
             is_prose = is_prose and not any(map(is_listed, block))

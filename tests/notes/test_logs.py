@@ -139,6 +139,7 @@ def test_the_steps_of_a_procedure_stay_with_their_lead_in(box, lead_in):
     [
         "# Gotchas\n\nNever do any of the following.\n\n",
         "# Gotchas\n\nNever do any of the following.\n\nEach has cost us a firing.\n\n",
+        "# Gotchas\n\n**Note:** never do any of these.\n\n",
         "# Gotchas\n\n## Never do\n\n",
         "# Things never to do\n\n",
         "**Never do**\n\n",

@@ -5,8 +5,7 @@ import random
 
 import pytest
 
-from memory.notes.visibility import superseders
-from memory.notes.visibility import MAX_SUPERSEDES, referenced_id
+from memory.notes.visibility import MAX_SUPERSEDES, referenced_id, superseders
 
 
 def hidden(box):
