@@ -169,21 +169,30 @@ def validated(run, text, *options):
 @pytest.mark.parametrize(
     ("text", "decision"),
     [
-        ("Log in with Cookie: sessionid=§ or with password=hunter22", "reject"),
-        ("Log in as https://docs.google.com/document/d/§/edit says.\nDB_PASSWORD=(hunter2\ntoken: §", "accept"),
+        ('See https://docs.google.com/document/d/§/edit: password="hunter22", {"pwd": "(hunter2"}', "accept"),
         ("Use §, and:\n" + "".join(f"a.example TRUE / TRUE 0 id hunter2{n}\n" for n in range(12)), "reject"),
     ],
-    ids=["cookie", "link", "many"],
+    ids=["few secrets", "many secrets"],
 )
 def test_an_override_is_found_and_covers_no_other_text(box, old, judged, text, decision):
     box.write(box.project / "source", "Log in through the browser.")
-    decided, other = (text.replace("§", secret) for secret in IDS)
+    # The two releases and this one each remove other parts of these texts.
+    decided, other = (text.replace("§", secret) + "\nmysql -phunter23" for secret in IDS)
     assert validated(old.run, decided, "--override", decision, "--by", "maintainer") == (decision, "maintainer")
 
     judged.answer(verdict("low_confidence"))
     for _ in range(2):
         assert validated(box.cli, decided) == (decision, "maintainer")
         assert validated(box.cli, other) == ("low_confidence", None)
+
+
+@since_0_2
+def test_a_new_override_replaces_the_old_one(box, old):
+    decided, other = (f"Log in with {secret}" for secret in IDS)
+    box.write(box.project / "source", "Log in through the browser.")
+    validated(old.run, decided, "--override", "accept", "--by", "maintainer")
+    assert validated(box.cli, decided, "--override", "reject", "--by", "reviewer") == ("reject", "reviewer")
+    assert validated(box.cli, other) == ("low_confidence", None)
 
 
 def test_an_acceptance_does_not_pass_to_a_text_whose_id_is_not_in_the_source(box, old, judged):
