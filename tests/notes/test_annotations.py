@@ -23,14 +23,18 @@ def files_with(box, word):
     return [path.name for path in box.state.rglob("*") if path.is_file() and word in path.read_bytes()]
 
 
+def annotate(box, name, **fields):
+    library = Library(str(box.project))
+    library.annotate(library.find(name), **fields)
+
+
 def live_text(box):
     return " ".join(note.body for note in Library(str(box.project)).live())
 
 
 def test_a_deleted_note_leaves_neither_its_text_nor_its_name(box):
     path = Path(box.data("add", "The door code is zanzibar")["path"])
-    library = Library(str(box.project))
-    library.annotate(library.find(str(path)), claim="It is zanzibar", source="user: zanzibar", cues=["zanzibar door"])
+    annotate(box, str(path), claim="It is zanzibar", source="user: zanzibar", cues=["zanzibar door"])
     log = box.write(box.auto / "lessons.md", "- The gate code is zanzibar\n- The shed is open\n- Mind the step\n")
     box.data("forget", "lessons#the-gate-code-is-zanzibar")
     path.unlink()
@@ -41,9 +45,8 @@ def test_a_deleted_note_leaves_neither_its_text_nor_its_name(box):
 
 def test_decisions_and_cues_wait_for_a_file_that_is_on_another_branch(box):
     path = box.note("exporter", FACT, folder=box.project / ".claude/memory")
-    library = Library(str(box.project))
     decided = {"status": "retired", "triggers": {"before": ["make export"]}, "cues": ["numbat"]}
-    library.annotate(library.find("exporter"), **decided)
+    annotate(box, "exporter", **decided)
     text = path.read_text()
     path.unlink()
     box.data("reindex")
@@ -69,9 +72,8 @@ def test_a_move_takes_along_all_but_what_stays_and_loses_nothing_at_the_new_plac
 
 def test_feedback_and_triggers_stay_with_the_old_entries_when_a_note_grows_into_a_log(box):
     path = box.write(box.auto / "studio.md", KILN + EXPORTER)
-    library = Library(str(box.project))
     wrong = {"verdict": "wrong", "prompt": PROMPT, "date": "2031-04-04"}
-    library.annotate(library.find("studio"), feedback=[wrong], triggers={"before": ["make fire"]})
+    annotate(box, "studio", feedback=[wrong], triggers={"before": ["make fire"]})
     box.write(path, KILN + EXPORTER + GLAZE)
     assert box.ask(PROMPT).ids == []
     triggered = [note.date for note in Library(str(box.project)).live() if note.before == ("make fire",)]

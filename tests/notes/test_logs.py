@@ -372,12 +372,15 @@ def test_a_log_past_the_limit_is_named(box):
 
 
 @pytest.mark.parametrize(
-    "unit", ["[", "<!--", "`", " ", "*", "- a\n", "## a\n", "\n", "a.md ", "{a", "1", "| a\n", "-\n", "a:\n", "a\n\n"]
+    "unit",
+    ["[", "<!--", "`", " ", "*", "_", "- a\n", "## a\n", "\n", "a.md ", "{a", "1", "| a\n", "-\n", "a:\n", "a\n\n"],
 )
 @pytest.mark.parametrize("name", ["lessons.md", "MEMORY.md"])
 def test_no_text_stalls_the_parser(box, name, unit):
     assert_linear(
-        lambda text: read(box, name, text), lambda n: f"# T\n\n## a.md {unit * n}x\n\n## Status\n-->", size=150
+        lambda text: read(box, name, text),
+        lambda n: f"# T\n\n## a.md {unit * n}x\n\n{unit * n}\n\n## Status\n-->",
+        size=150,
     )
 
 
