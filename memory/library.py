@@ -351,6 +351,10 @@ class Library:
 
 def _is_unchanged(indexed: Note, parsed: Note) -> bool:
     """The indexed note may have more triggers than its file: from its annotation, or inherited."""
-    triggers = {field for field in ("before", "files", "avoid", "errors") if field not in indexed.cleared_triggers}
-    has_new_trigger = any(set(getattr(parsed, field)) - set(getattr(indexed, field)) for field in triggers)
-    return not has_new_trigger and all(getattr(indexed, field) == getattr(parsed, field) for field in _FILE_FIELDS)
+    lists = ("before", "files", "avoid", "errors")
+    grown = {field for field in lists if set(getattr(parsed, field)) - set(getattr(indexed, field))}
+    if parsed.pinned and not indexed.pinned:
+        grown.add("pinned")
+    return grown <= set(indexed.cleared_triggers) and all(
+        getattr(indexed, field) == getattr(parsed, field) for field in _FILE_FIELDS
+    )

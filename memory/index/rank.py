@@ -45,6 +45,7 @@ SMALLEST_SHORTLIST, MOST_SPARE = 20, 15
 # may add up to a third of that.
 FEWEST_POSTINGS, MOST_POSTINGS = 500, 10_000
 REQUIRED_SHARE = 1 / 3
+MINOR_WEIGHT = 0.25
 
 _WEIGHTS = ", ".join(str(weight) for weight, _ in HEAD_FIELDS)
 _SHORTLIST = f"SELECT rowid FROM search WHERE search MATCH ? {{}} ORDER BY bm25(search, {_WEIGHTS}, 1) LIMIT ?"
@@ -200,8 +201,11 @@ def rank(db: sqlite3.Connection, query: Query, limit: int, own: int) -> tuple[Sc
     count = "SELECT count(*) FROM search WHERE search MATCH ?"
     frequencies = {term: db.execute(count, (phrase,)).fetchone()[0] for term, phrase in phrases.items()}
     scorer = Scorer(query, frequencies, note_count, forms)
-    expression = _expression({phrases[term]: frequencies[term] for term in scorer.terms}, note_count)
     size = max(SMALLEST_SHORTLIST, limit + min(limit, MOST_SPARE))
+    # FTS5 weighs all terms alike, so the minor ones help to pick the shortlist only if the others cannot fill it.
+    major = [term for term in scorer.terms if query.weights[term] > MINOR_WEIGHT]
+    picking = major if sum(frequencies[term] for term in major) >= 2 * size else list(scorer.terms)
+    expression = _expression({phrases[term]: frequencies[term] for term in picking}, note_count)
     shortlist = [row for (row,) in db.execute(_SHORTLIST.format(""), (expression, size))] if expression else []
     if len(shortlist) == size and sum(row < FIRST_REPOSITORY_ROW for row in shortlist) < own:
         only_own = _SHORTLIST.format(f"AND rowid < {FIRST_REPOSITORY_ROW}")

@@ -41,6 +41,7 @@ READING_SECONDS, TOKENISING_SECONDS = 1.7, 0.6
 # By the clock it may take this many times as long.
 MAX_SLOWDOWN = 3
 _PROBLEMS_SHOWN = 5
+_MOST_NOTES_ALWAYS_MERGED = 2000
 _UNUSED_CACHE_SECONDS = 30 * 86400
 _BELOW = "store = :store AND path > :prefix AND path < :prefix || char(1114111)"
 _UNREAD_STORES = (
@@ -90,8 +91,9 @@ class Sync:
             unread_stores = [self._stores[number] for (number,) in db.execute(_UNREAD_STORES)]
             next_expiry = rows.settle(db, self._project, self._stores, unread_stores)
             is_searchable = rows.make_searchable(db, Deadline(TOKENISING_SECONDS * self._time_scale).has_passed)
-            if self._has_lost_note or (self._is_new and is_searchable):
-                # FTS5 keeps a deleted note's terms until its segments are merged. One segment is also the fastest.
+            # FTS5 keeps deleted terms until its segments are merged, which takes long in a large index.
+            is_small = db.execute("SELECT count(*) FROM searchable").fetchone()[0] <= _MOST_NOTES_ALWAYS_MERGED
+            if is_small or self._has_lost_note or (self._is_new and is_searchable):
                 db.execute("INSERT INTO search (search) VALUES ('optimize')")
             unfinished, notices = bool(unread_stores) or not is_searchable, json.dumps(self._notices())
             progress = (self._annotations_signature, bool(self._annotations), next_expiry, unfinished, notices)
@@ -103,14 +105,16 @@ class Sync:
             return
         Annotations(wait=0.5).drop_deleted_text(self._project, self._stores)
         roots = tuple(os.path.join(root, "") for root in (self._project.root, *(store.path for store in self._stores)))
-        for entry in list(os.scandir(os.path.dirname(own_path))):
+        folder, own_name = os.path.split(own_path)
+        for name in set(os.listdir(folder)) - {own_name}:
+            path, is_this_projects = os.path.join(folder, name), name.partition("-")[0] == own_name.partition("-")[0]
             # Another process may be using it, or may have removed it.
             with suppress(OSError):
-                is_other_index = entry.path != own_path and entry.name.endswith(".db") and entry.stat().st_size
-                if time.time() - entry.stat().st_mtime > _UNUSED_CACHE_SECONDS or (
-                    is_other_index and _is_outdated(entry.path, roots)
-                ):
-                    os.unlink(entry.path)
+                status = os.stat(path)
+                is_index = name.endswith(".db") and status.st_size > 0
+                is_unused = time.time() - status.st_mtime > _UNUSED_CACHE_SECONDS
+                if is_unused or (is_index and _is_outdated(path, ("",) if is_this_projects else roots)):
+                    os.unlink(path)
 
     def _read_stores(self, deadline: Deadline) -> None:
         """The user's own go first, so that no repository can use up the time or the room."""

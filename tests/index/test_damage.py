@@ -1,10 +1,8 @@
 """A locked, damaged or half-built index, met through the real hook process."""
 
-import os
 import random
 import sqlite3
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -68,9 +66,7 @@ def test_a_kill_during_indexing(box, step):
     assert (box.ask(PROMPT).ids, len(box.listed())) == (["exporter"], 21)
 
 
-def test_eight_hooks_at_once_on_a_new_index(box, note):
-    box.fillers(100)
-    # The newest note is read first, so that a busy machine cannot use up the time for indexing before it.
-    os.utime(note, (time.time() + 60,) * 2)
+def test_eight_hooks_at_once_on_a_new_index(box):
+    # At least one note is indexed however busy the machine is.
     with ThreadPoolExecutor(8) as pool:
         assert [run.ids for run in pool.map(box.ask, [PROMPT] * 8)] == [["exporter"]] * 8

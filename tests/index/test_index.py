@@ -1,3 +1,4 @@
+import gc
 import itertools
 import os
 import random
@@ -187,6 +188,15 @@ def test_a_repository_cannot_take_every_place_in_a_search(box):
     assert ids(note for note, _ in library(box).search(Query("quokka"), 5, own=1)[1])[5:] == ["mine"]
 
 
+def test_minor_terms_do_not_take_the_shortlist(box):
+    for number in range(45):
+        box.note(f"major-{number}", f"quokka item{number}")
+        box.note(f"minor-{number}", f"lime{number % 9} plum{number % 9} item{number}")
+    minor = " ".join(f"lime{number} plum{number}" for number in range(9))
+    _, matches = library(box).search(Query("quokka", (minor, 0.02)), 3)
+    assert [note.id[:5] for note, _ in matches] == ["major"] * 3
+
+
 def test_filling_puts_rules_first_and_then_the_users_own(box):
     box.note("fact", "A fact")
     box.note("mine", "My fact", folder=box.auto)
@@ -231,11 +241,14 @@ def test_a_replacement_inherits_triggers_for_as_long_as_it_replaces(box):
 
 
 @pytest.mark.parametrize("status", ["live", "retired"])
-def test_a_deleted_notes_text_leaves_every_index(box, status):
+def test_a_deleted_notes_text_leaves_every_index(box, monkeypatch, status):
+    monkeypatch.setattr(sync, "_MOST_NOTES_ALWAYS_MERGED", 0)
     box.fillers(30)
     box.note("other", "A fact", folder=box.project / "package/.memory")
     door = box.note("door", "The code is zanzibarquux", "Or zanzibarquux. " * 500)
     assert library(box, folder="package").count() == library(box).count() + 1
+    # On Windows a file cannot be deleted while a connection to it awaits collection.
+    gc.collect()
     box.note("door", "The code is zanzibarquux", status=status)
     assert bool(found(box, "zanzibarquux")) == (status == "live")
     door.unlink()
@@ -243,7 +256,15 @@ def test_a_deleted_notes_text_leaves_every_index(box, status):
     assert (found(box, "zanzibarquux"), files_with(box, "anzibarquux")) == ([], [])
 
 
-def test_a_deleted_entrys_text_leaves_the_index(box):
+def test_edited_text_leaves_a_small_index(box):
+    box.note("door", "The code is zanzibarquux")
+    assert found(box, "zanzibarquux")
+    box.note("door", "The code is in the safe")
+    assert (found(box, "zanzibarquux"), files_with(box, "anzibarquux")) == ([], [])
+
+
+def test_a_deleted_entrys_text_leaves_the_index(box, monkeypatch):
+    monkeypatch.setattr(sync, "_MOST_NOTES_ALWAYS_MERGED", 0)
     log = "## 2026-01-01 Kiln\nIt reads low.\n\n## 2026-01-02 Glaze\nIt runs.\n\n"
     box.write(box.store / "lessons.md", log + "## 2026-01-03 Door\nThe code is zanzibarquux.\n")
     assert found(box, "zanzibarquux")
@@ -268,6 +289,7 @@ def test_damage_inside_a_row_rebuilds_the_index(box, capsys):
     assert found(box, "quokka") == ["a"]
     with closing(sqlite3.connect(library(box).index_path)) as db, db:
         db.execute("UPDATE documents SET document = 'x'")
+    gc.collect()
     assert found(box, "quokka") == ["a"]
     assert "rebuilding" in capsys.readouterr().err
 
