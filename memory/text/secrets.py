@@ -15,6 +15,9 @@ KEY_VARIABLES = ("MEMORY_RECALL_API_KEY", "CLAUDE_PLUGIN_OPTION_API_KEY", "ANTHR
 
 Span = tuple[int, int]
 
+_KEYWORDS = [
+    (word, rule.flags & re.IGNORECASE.value, number) for number, rule in enumerate(RULES) for word in rule.keywords
+]
 # Removing one secret can bring the words around it close enough to reveal another.
 _MAX_PASSES = 4
 _KEY_HEADER = r"-----? ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,10}-{4,5}|Private-Lines: \d+"
@@ -57,10 +60,9 @@ def secrets_in(text: str) -> list[str]:
 
 def spans_by_rule(text: str, *, keep_ids: bool = True) -> list[list[Span]]:
     """What each rule finds. Spans may overlap."""
-    lowered = text.lower()
     runs = (span for span in _random_runs(text) if not (keep_ids and _is_document_id(text, span)))
     found = [runs, _own_keys(text), _private_keys(text), field_secrets(text), env_secrets(text)]
-    found += [_matches(rule, text) for rule in RULES if _can_match(rule, text, lowered)]
+    found += [_matches(rule, text) for rule in _rules_for(text)]
     return [spans for spans in map(list, found) if spans]
 
 
@@ -79,10 +81,12 @@ def _merged(spans: Iterable[Span]) -> list[Span]:
     return merged
 
 
-def _can_match(rule: Rule, text: str, lowered: str) -> bool:
-    searched = lowered if rule.flags & re.IGNORECASE.value else text
-    has_keyword = any(map(searched.__contains__, rule.keywords))
-    return has_keyword and (not rule.context or any(word in lowered for word in rule.context))
+def _rules_for(text: str) -> list[Rule]:
+    """The rules that can match, since the text has one of their keywords."""
+    lowered = text.lower()
+    numbers = {number for keyword, any_case, number in _KEYWORDS if keyword in (lowered if any_case else text)}
+    rules = (RULES[number] for number in sorted(numbers))
+    return [rule for rule in rules if not rule.context or any(word in lowered for word in rule.context)]
 
 
 def _matches(rule: Rule, text: str) -> Iterator[Span]:

@@ -398,3 +398,8 @@ def test_only_the_rules_whose_keywords_are_in_the_text_are_compiled(monkeypatch)
     redact("Why does mysql refuse the connection?")
     assert any("mysqldump" in pattern for pattern in patterns)
     assert len(patterns) < len(RULES) / 5
+
+
+def test_a_rule_that_ignores_case_has_lower_case_keywords():
+    keywords = [keyword for rule in RULES if rule.flags & re.IGNORECASE for keyword in rule.keywords]
+    assert keywords == [keyword.lower() for keyword in keywords]
