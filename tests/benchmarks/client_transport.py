@@ -2,7 +2,8 @@
 
 Three sessions take turns, so that a busy machine slows all of them: one without the plugin, and one for each setting.
 A prompt's time runs from sending it until Claude's own request reaches the mock. The mock judge answers at once and
-keeps nothing, so the model's own time is left out. Run it with the tests' Python, after .ci/run has installed the client.
+keeps nothing, so the model's own time is left out.
+It needs the tests' Python, and the Claude Code that .ci/run installs.
 """
 
 import argparse
@@ -71,7 +72,7 @@ def main():
             rounds.append([time_prompt(prompt) for time_prompt in sessions])
     off, on = (statistics.median(times[at] - times[0] for times in rounds[WARM_UP_PROMPTS:]) for at in (1, 2))
     print(
-        f"{args.notes} notes: the plugin adds {off:.0f} ms with the judge off, and {on:.0f} ms with it on ({on / off:.2f}x)"
+        f"{args.notes} notes: adds {off:.0f} ms with the judge off, {on:.0f} ms with it on ({on / off:.2f}x)"
     )
 
 

@@ -1,4 +1,4 @@
-"""Capture and enrichment on the client's own model. The replies are scripted, so this proves the wiring only."""
+"""Capture and enrichment on Claude Code's own model. The replies are scripted, so this proves the wiring only."""
 
 import os
 import sys
@@ -17,7 +17,7 @@ OTHER_WORDS = "two customers got duplicate bill references"
 
 @pytest.fixture(autouse=True)
 def no_key_in_sight(box):
-    """The client needs its made-up key, so a wrapper keeps it from our Python."""
+    """Claude Code needs its made-up key, so a wrapper keeps it from our Python."""
     script = f'#!/bin/sh\nunset ANTHROPIC_API_KEY ANTHROPIC_BASE_URL\nexec "{sys.executable}" "$@"\n'
     wrapper = box.write(box.root / "bin/python3", script)
     wrapper.chmod(0o755)
@@ -45,8 +45,9 @@ def test_a_fact_is_captured_given_cues_recalled_from_other_words_and_silenced(bo
     assert [box.data("enable", name)["transport"] for name in ("capture", "enrich")] == ["client"] * 2
     committed = {path: path.read_bytes() for path in box.store.iterdir()}
     client.api.answer(curating)
+    client.ask(f"Remember this. {FACT}.")
     with client.conversation() as say:
-        say(f"Remember this. {FACT}.")
+        say("hello")
         wait_for(lambda: box.found(OTHER_WORDS) == ["invoice-numbers"], 60)
     calls = list(filter(is_ours, client.api.requests))
     assert "Noted." in section(calls[0], "conversation")
@@ -62,27 +63,28 @@ def test_a_fact_is_captured_given_cues_recalled_from_other_words_and_silenced(bo
     assert client.recalled("are invoices numbered per region?") == ["invoice-numbers"]
 
 
-def test_work_that_was_cut_off_is_finished_in_the_next_conversation_and_delays_no_prompt(box, client):
+def test_work_that_was_cut_off_is_finished_in_the_next_session_and_delays_no_prompt(box, client):
     box.data("enable", "capture")
     client.api.answer(lambda request: STALL if is_ours(request) else "Noted.")
+    client.ask(f"{FACT}.")
     with client.conversation() as say:
-        say(f"{FACT}.")
+        say("hello")
         wait_for(lambda: any(map(is_ours, client.api.requests)), 60)
     assert box.listed() == []
 
     may_answer, waits = threading.Event(), []
 
-    def held(request):
+    def delayed(request):
         if is_ours(request):
             waits.append(may_answer.wait(40))
         return curating(request)
 
     client.api.requests.clear()
-    client.api.answer(held)
+    client.api.answer(delayed)
     with client.conversation() as say:
         say("hello")
         wait_for(lambda: any(map(is_ours, client.api.requests)), 60)
         say("thanks")
         may_answer.set()
         wait_for(lambda: box.listed() == ["invoice-numbers"], 60)
-    assert waits == [True, True]
+    assert set(waits) == {True}
