@@ -104,8 +104,8 @@ class Library:
         return self._where("path = ?", path) if any(is_inside(path, store.path) for store in self.stores) else []
 
     def with_version(self, versions: Collection[str]) -> list[Note]:
-        rows = [row for row, version in self._index.rows("SELECT note, version FROM notes") if version in versions]
-        return self._at(rows)
+        rows = self._index.rows("SELECT note, version FROM notes") if versions else []
+        return self._at([row for row, version in rows if version in versions])
 
     def copies_of(self, note: Note) -> list[Note]:
         """The notes that are hidden only because this one, or an entry of this log, says the same."""
@@ -115,8 +115,6 @@ class Library:
 
     def find(self, name: str) -> Note:
         """By id, key or path, else by a file name that only one note has."""
-        from difflib import get_close_matches
-
         name = name.replace("\0", "")
         file, anchor = split_key(name)
         path, stem = os.path.realpath(file), name.lower().removesuffix(".md")
@@ -137,6 +135,8 @@ class Library:
         for skipped, problem in self.problems():
             if stem_of(skipped).lower() == stem or skipped == path:
                 raise UserError(f"{skipped} is skipped: {problem}")
+        from difflib import get_close_matches
+
         guesses = " or ".join(get_close_matches(name, [id for _, id, _, _ in notes[:5000]], 3))
         raise UserError(f"no note has the id {name!r}" + (f" (did you mean {guesses}?)" if guesses else ""))
 

@@ -81,7 +81,10 @@ class Index:
         self, project: Project, stores: list[Store], freshness: str, *, in_memory: bool, annotated: bool = True
     ) -> None:
         self._project, self._stores, self._freshness, self._annotated = project, stores, freshness, annotated
-        layout = (f"{s.scope} {s.from_repository} {s.is_auto_memory} {s.place} {s.exclusions}" for s in stores)
+        layout = (
+            f"{store.scope} {store.from_repository} {store.is_auto_memory} {store.place} {store.exclusions}"
+            for store in stores
+        )
         name = f"{checksum(project.root)}-{checksum(__version__, _SCHEMA, *layout)}.db"
         self.path = IN_MEMORY if in_memory else state_path("cache", name)
         self._database = self._open(self.path)
@@ -98,7 +101,7 @@ class Index:
 
     def notes(self, condition: str, *values: object) -> dict[int, Note]:
         """By row, the notes for which an SQL condition holds."""
-        return self.find(lambda db: (db.execute(_NOTES + condition, values).fetchall(), None))[0]
+        return self._find(lambda db: (db.execute(_NOTES + condition, values).fetchall(), None))[0]
 
     def choose(
         self, choose_rows: Callable[[sqlite3.Connection], tuple[list[int], Result]]
@@ -109,9 +112,9 @@ class Index:
             rows, result = choose_rows(db)
             return [db.execute(_NOTES + "note = ?", (row,)).fetchone() for row in rows], result
 
-        return self.find(select)
+        return self._find(select)
 
-    def find(self, select: Callable[[sqlite3.Connection], tuple[list[Any], Result]]) -> tuple[dict[int, Note], Result]:
+    def _find(self, select: Callable[[sqlite3.Connection], tuple[list[Any], Result]]) -> tuple[dict[int, Note], Result]:
         """A hook has not checked every file of a large store, so it checks those of the notes that it found."""
 
         def attempt(db: sqlite3.Connection) -> tuple[list[Any], Result, list[int]]:
@@ -157,7 +160,7 @@ class Index:
                 return work(db)
             except (TypeError, LookupError, ValueError) as error:
                 # SQLite keeps no checksums, so damage inside a row shows as one of these. A bug recurs on the retry.
-                raise sqlite3.DatabaseError(repr(error)) from error
+                raise sqlite3.DatabaseError(type(error).__name__) from error
 
         self.was_used = True
         try:

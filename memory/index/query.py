@@ -43,8 +43,6 @@ class Query:
             if pair[0] != pair[1] and pair[0] in self.weights and pair[1] in self.weights:
                 self.pairs[pair] = max(weight, self.pairs.get(pair, 0))
 
-    add = _add  # TRANSITION
-
     def _add_chunk(self, chunk: str, weight: float, language: str) -> list[str]:
         terms = []
         for typed, words in typed_words(chunk, language):

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 LINES_AT_EACH_END = 6
 LINE_CHARS = 300
-# Not counting filler. With fewer, the names in a project match its notes by chance.
+# Not counting stop words. With fewer, the names in a project match its notes by chance.
 WORDS_IN_A_QUOTATION = 3
 # So that stuffing a note with errors gains nothing.
 MOST_CHARS_QUOTED = 2000

@@ -1,3 +1,0 @@
-# forwarding
-# ruff: noqa
-from memory.recall.search import query_for_words as weighted_query
