@@ -69,12 +69,13 @@ _VALUE_FIRST = r"""\bvalue"?[:=] ?["']?([^\s"']{1,200})["']?,?\s{1,80}"?(?:name|
 _CODE = r"[A-Za-z_]+(?:[(\[<]|(?:(?:\??\.|::|->)[A-Za-z_]\w*)+(?:$|[(\[!]))"
 # A name at the start of a line, as in a .env, INI or YAML file, even if that is quoted, numbered or commented out.
 _SETTING = (
-    r"(?m)^[ \t>#+*\d:|\u2192-]{0,40}(?:(?:export|set|ENV|ARG) )?(?P<name>[A-Za-z_][\w.-]{0,200})"
+    r"(?m)^[ \t>#+*\d:|\u2192\ufeff-]{0,40}(?:(?:export|set|ENV|ARG) )?(?P<name>[A-Za-z_][\w.-]{0,200})"
     r"(?P<sign>[ \t]{0,40}=[ \t]{0,40}|:[ \t]{1,40})(?=\S)"
 )
 # An environment variable elsewhere in a line. `opener` is the quote or escaped line end before it, if any.
 _INLINE_VARIABLE = r"""(?P<opener>["'`]|\\n|(?<=\s))(?P<name>[A-Z][A-Z0-9_]{2,80})=(?=[^\s"'`]|`[^\s`]{8,200}\s)"""
-_SHELL_STRING = r"""(["'])((?:[^\n]|\n(?![\r\n]|\w+=)){0,4000}?)(?<!\\)\1(?=[,;]?(?:\s|$))"""
+# On one line it may contain its own quote. Over several it may not, and it stops at a blank line or the next variable.
+_SHELL_STRING = r"""(["'])(.{0,4000}?|(?:(?!\1|\n[\r\n]|\n\w+=)[\s\S]){0,4000})(?<!\\)\1(?=[,;]?(?:\s|$))"""
 # Code that yields the value: a command substitution, a template, a call, a subscript or an attribute.
 _EXPRESSION = (
     r"""\$\([a-z]+$|\$?\{\{$|["'].*["']\.[a-z]+\(|[A-Za-z_][\w.]*[(\[](?:["')]|[\w.]*[)\]]*[,;]?$)"""

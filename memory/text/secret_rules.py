@@ -173,9 +173,9 @@ _TAB = r"(?:[ \t]{1,16}|\\{1,4}t)"
 _COLUMN = r"((?:[^\s\\]|\\(?![nrt\\])){0,8000})"
 # A quoted string after a key in JSON, Python or JavaScript. It may be cut off, or be inside another string.
 _STRING = r"""\\{0,7}["']?\s{0,8}[:=]\s{0,8}(?P<q>\\{0,7}["'])((?:(?!(?P=q))(?:\\.|[^\\\n])){1,8000})"""
-_COOKIE_ATTRIBUTES = (
-    r"""httponly samesite hostonly "domain" 'domain' "domain\" domain: cookies" cookies: raw":""".split()
-)
+_COOKIE_FIELDS = ("httponly", "samesite", "hostonly", "expirationdate", 'cookies"', "cookies:", 'raw":')
+# Other records have these too, so with them the value must look random.
+_MAYBE_COOKIE_FIELDS = (*_COOKIE_FIELDS, 'domain"', "domain'", "domain\\", "domain:", "cookie", '"sess')
 
 RULES = (
     # Vendors' tokens.
@@ -234,12 +234,11 @@ RULES = (
     Rule(  # A row of the cookie table in a browser's developer tools: name, value, domain, path, expiry
         ["\t"], r"([^\s]{8,8000})\t[\w.-]{1,200}\t/\S{0,200}\t(?:Session|\d{4}-|[A-Z][a-z]{2}, )", _is_exported_cookie
     ),
-    Rule(["value", "content raw"], _STRING, _is_cookie, r"\b", _ANY_CASE, context=_COOKIE_ATTRIBUTES),  # JSON exports
-    Rule(
-        ["value: "], r"([\w%+/=.:|~-]+)(?=[ \t\r]*$)", _is_cookie, flags=re.MULTILINE.value, context=_COOKIE_ATTRIBUTES
-    ),
+    Rule(["value", "content raw"], _STRING, _is_cookie, r"\b", _ANY_CASE, context=_COOKIE_FIELDS),  # JSON exports
+    Rule(["value"], _STRING, _is_random_literal, r"\b", _ANY_CASE, context=_MAYBE_COOKIE_FIELDS),
+    Rule(["value: "], r"([\w%+/=.:|~-]+)(?![^\r\n])", _is_random_literal, context=_MAYBE_COOKIE_FIELDS),  # YAML
     Rule(  # A dictionary from name to value
-        ["cookie"], r"""s?\\{0,7}["']?\s{0,8}[:=(]\s{0,8}\{([^{}]*)""", _is_cookie, flags=_ANY_CASE, inner=_STRING
+        ["cookie"], r"""s?\\{0,7}["']?\s{0,8}[:=(]\s{0,8}\{([^{}]*)""", is_unlike_words, flags=_ANY_CASE, inner=_STRING
     ),
     Rule(["cookie(", "cookies.set("], r"""["'][^"'\n]{1,100}["'], ?["']([^"'\n]+)""", _is_cookie, flags=_ANY_CASE),
     Rule(["sessionid=", "_session=", "connect.sid=", "COOKIE="], r"""["']?([\w%+/=.:|~-]{20,})""", is_unlike_words),

@@ -137,6 +137,7 @@ shop.example→FALSE→/→FALSE→→li_at→§
 "[{\"domain\":\"shop.example\",\"name\":\"a\",\"value\":\"§\"}]"
 [{"domain": "shop.example", "name": "a", "value": "§
 "cookies": [{"name": "a", "value": "§"}]
+[{"name": "sessionid", "value": "§"}]
 {"Host raw": "https://shop.example/", "Name raw": "a", "Content raw": "§"}
 - name: a¶  value: §¶  httpOnly: true
 {"Request Cookies": {"theme": "dark", "a": "§"}}
@@ -195,10 +196,11 @@ DB_PASSWORD="{{ vault_password }}"¶API_TOKEN=$CI_TOKEN¶APP_SECRET=changeme¶US
 PASSWORD = os.environ["DB_PASSWORD"]¶password = derive(salt)¶TOKEN=process.env.TOKEN
 Set `DB_PASSWORD=` first, or pass API_TOKEN=$(cat token.txt) and DB_PASSWORD=<oauth2-token>.
 password: (optional)
-credentials = '{0}:{1}'.format(user, passwd)
+credentials = '{0}:{1}'.format(user, passwd)¶encoded = b64encode(credentials) or '',
+domain: shop.example¶env:¶  - name: REGION¶    value: europe-west4-production¶  - {value: "the-shared-bucket"}
+session({cookie: {domain: 'accounts.shop.example', sameSite: 'strict'}})
 .shop.example TRUE / TRUE 0 sessionid <value>
 {"sessionId": "a91f34c2de7781ab", "domain": "x", "value": "Cannot connect to the server"}
-{"name": "region", "value": "europe-west4-production"}
 the password is hashed with argon2 and the token is refreshed
 The root password: changes weekly. The access token: 30-day lifetime.
 Key passphrase: optional. Pass --password when it asks.
@@ -320,6 +322,7 @@ def test_a_random_string_that_may_grant_access_is_removed(place):
         *((place, "(hunter2") for place in ("mysql -p'§'", "postgres://app:§@db/x", '{"password": "§"}')),
         ("DATABASE_URL=postgres://app:§@db:5432/x", "k'9/L@m<2q"),
         ("STRIPE_KEY=§", "XwJ1)y79k8Gi"),
+        ("\ufeffDB_PASSWORD=§\r\nDEBUG=0\r\n", "(letmein"),
         ("db.password=§", "[k'9$Lm{2q"),
         ("  password: §", "{k'9$Lm<2q"),
         ("db.example.com:5432:shop:app:§", "letmein"),
