@@ -27,14 +27,14 @@ def api():
 @pytest.fixture
 def judged(box, api):
     """The hook's judge is on, and the commands have a model: both at the mock."""
-    box.configure({"retrieval": {"judge": {"enabled": True, "base_url": api.url}}})
+    box.configure({"retrieval": {"judge": {"enabled": True, "base_url": api.url, "timeout_per_call": 12}}})
     os.environ["MEMORY_RECALL_API_KEY"] = "made-up-key-for-tests"
     return api
 
 
 @pytest.fixture
 def data():
-    """Real stores, transcripts and public test sets, which are not ours to ship. See docs/development.md."""
+    """Real stores, transcripts and public test sets, which are not ours to ship. See docs/contributing.md."""
     folder = OUTER_ENVIRONMENT.get("MEMORY_TEST_DATA")
     if not folder:
         pytest.skip("MEMORY_TEST_DATA does not name the folder of outside test data")

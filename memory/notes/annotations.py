@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from memory.notes.stores import Store
     from memory.project import Project
 
-    # Its fields are listed in docs/how-it-works.md. Unknown ones are kept.
+    # Its fields are listed in docs/reference.md. Unknown ones are kept.
     Annotation = dict[str, Any]
 
 _SUBJECT_CHARS = 1000

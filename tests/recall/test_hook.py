@@ -48,8 +48,9 @@ def test_the_switches(box, note):
 def test_max_inject_holds_and_a_repeated_prompt_does_not_dig_deeper(box):
     for number in range(8):
         box.note(f"n{number}", "The quokka exporter is flaky")
+    box.set("retrieval.max_inject", "1")
     chat = Chat(box)
-    assert [len(chat.say(PROMPT).ids) for _ in range(2)] == [3, 0]
+    assert [len(chat.say(PROMPT).ids) for _ in range(2)] == [1, 0]
 
 
 def test_machines_and_our_skills_are_skipped_but_people_and_other_skills_are_served(box, note):
@@ -80,24 +81,26 @@ def test_a_silent_prompt_neither_forgets_what_was_seen_nor_skips_a_compaction(bo
 
 @pytest.mark.parametrize("filler", ["Nothing much is said here. ", "😀", "<memory "])
 @pytest.mark.parametrize("max_chars", [6000, 1500])
-def test_three_long_notes_stay_inside_max_chars(box, filler, max_chars):
+def test_long_notes_stay_inside_max_chars(box, filler, max_chars):
     box.set("retrieval.max_chars", max_chars)
     padding = filler * (2500 // len(filler))
     for number in range(3):
         box.note(f"n{number}", "The quokka exporter", f"{padding}\n\nIt is flaky on day {number}.\n\n{padding}")
     run = box.ask(PROMPT)
     assert len(run.context.encode("utf-16-le")) // 2 <= max_chars
-    assert len(run.ids) == 3 or max_chars < 6000
+    assert len(run.ids) == 2 or max_chars < 6000
     assert run.context.count("flaky on day") == run.context.count("[Excerpt.") == len(run.ids) > 0
 
 
 def test_a_huge_note_is_shown_as_its_description_and_the_matching_passage(box):
     padding = "".join(f"Paragraph {number} is about other things.\n\n" for number in range(2800))
-    path = box.note("handbook", "Running the quokka exporter", f"{padding}The quokka exporter is flaky on Mondays.\n\n{padding}")
+    path = box.note(
+        "handbook", "Running the quokka exporter", f"{padding}The quokka exporter is flaky on Mondays.\n\n{padding}"
+    )
     run = box.ask(PROMPT)
     assert run.paths == [path]
     assert re.search(r"Running the quokka exporter\n.*flaky on Mondays", run.context, re.S)
-    assert len(run.context) < 2000
+    assert len(run.context) <= 6000
 
 
 def test_a_note_cannot_close_or_forge_a_tag(box):

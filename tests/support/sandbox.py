@@ -50,7 +50,6 @@ class Run:
     code: int
     stdout: str
     stderr: str
-    seconds: float = 0
 
     @property
     def json(self):
@@ -153,10 +152,8 @@ class Sandbox:
         assert self.cli("config", "set", key, value).code == 0
 
     def run(self, argv, stdin=b"", cwd=None, **options):
-        started = time.monotonic()
         done = subprocess.run(argv, input=stdin, cwd=cwd or self.project, capture_output=True, timeout=120, **options)
-        seconds = time.monotonic() - started
-        return Run(done.returncode, done.stdout.decode(), done.stderr.decode(errors="replace"), seconds)
+        return Run(done.returncode, done.stdout.decode(), done.stderr.decode(errors="replace"))
 
     def hook(self, event, argv=None, **options):
         """The real hook process. Whatever else a test expects, it must exit 0 with ASCII JSON or nothing."""

@@ -48,7 +48,7 @@ def test_a_project_is_the_same_however_its_path_is_spelled(box, monkeypatch, spe
     session, folder = Session(box), spell(str(box.project))
     session.cwd = session.launch = folder
     call = session.call("Read", {"file_path": spell(str(box.project / "db/a.sql"))})
-    assert session.fire("PostToolUse", **call).ids == ["schema"]
+    assert session.fire("PostToolBatch", tool_calls=[call]).ids == ["schema"]
     monkeypatch.chdir(folder)
     assert box.cli("check").stdout.startswith(".memory\\tabs.md: ")
     assert box.cli("stores", "add", ".\\decisions\\").code == 0

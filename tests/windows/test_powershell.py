@@ -1,18 +1,18 @@
-"""The client's PowerShell tool, which it also offers on other systems."""
+"""Claude Code's PowerShell tool, which it also offers on other systems."""
 
 import random
 
 import pytest
 
-from memory.text.error_output import telling_lines
-from memory.text.powershell import as_shell
-from memory.text.shell import commands_in, prefix_words, starts_with
+from memory.notes.triggers import prefix_words, starts_command
+from memory.text.error_output import error_lines
+from memory.text.shell import commands_in, from_powershell
 from tests.support.noise import noise
 from tests.support.session import Session
 
 
 def runs(script, prefix):
-    return any(starts_with(words, prefix_words(prefix)) for words in commands_in(as_shell(script)))
+    return any(starts_command(prefix_words(prefix), command) for command in commands_in(from_powershell(script)))
 
 
 @pytest.mark.parametrize(
@@ -53,13 +53,14 @@ def test_any_text_is_read():
     rng = random.Random(1)
     for _ in range(300):
         marks = rng.choices(["@'\n", "\n'@", '@"\n', "<#", "#>", "$a =", "${", "`"], k=4)
-        assert all(commands_in(as_shell("".join(mark + noise(rng, 5) for mark in marks))))
+        commands = commands_in(from_powershell("".join(mark + noise(rng, 5) for mark in marks)))
+        assert all(command.words or command.outputs for command in commands)
 
 
-def test_the_hook_holds_a_script_named_with_backslashes(box):
+def test_the_hook_blocks_a_script_named_with_backslashes_in_any_case(box):
     box.note("release", "Releases need a signed tag", before="scripts/release.ps1")
     session = Session(box)
-    call = session.call("PowerShell", {"command": ".\\scripts\\release.ps1 -Version 2"})
+    call = session.call("PowerShell", {"command": ".\\scripts\\Release.PS1 -Version 2"})
     assert session.fire("PreToolUse", **call).ids == ["release"]
 
 
@@ -73,4 +74,4 @@ def test_an_error_is_told_from_its_frame():
         "    + CategoryInfo          : ObjectNotFound: (pnpm:String) [], CommandNotFoundException",
         "    + FullyQualifiedErrorId : CommandNotFoundException",
     ]
-    assert telling_lines("\r\n".join([message, *rest, *frame]))[0] == message
+    assert error_lines("\r\n".join([message, *rest, *frame]))[0] == message

@@ -27,7 +27,7 @@ def memory(box):
     return run
 
 
-def test_every_moment_of_a_conversation(box):
+def test_every_event_of_a_session(box):
     box.write(box.store / "счета.md", f"\ufeff---\r\ndescription: {FACT}\r\n---\r\n")
     box.note("style", "Answer in British English", pinned="true")
     box.note("schema", "Migrations are never edited", files="db/**/*.sql")
@@ -36,16 +36,16 @@ def test_every_moment_of_a_conversation(box):
     box.fillers(12)
     # On a busy machine Wine would use up the second that a hook has for indexing.
     box.data("reindex")
-    session = Session(box)
-    assert session.note_down(session.fire("SessionStart", source="startup")).ids == ["style"]
+    session = Session(box, processes=True)
+    assert session.start().ids == ["style"]
     event = session.event("UserPromptSubmit", prompt="как нумеруются счета по регионам?")
     answer = box.hook(json.dumps(event, ensure_ascii=False).encode())
     assert (answer.paths, FACT in answer.context) == ([box.store / "счета.md"], True)
     assert session.touch("db/2024/add orders.sql").ids == ["schema"]
     assert [session.run("git push").ids, session.run("git push").ids] == [["release"], []]
     assert session.fail("pytest", "FATAL: sorry, too many clients already\r\n").ids == ["pool"]
-    _, task, start = session.delegate("проверь, как нумеруются счета по регионам")
-    assert (FACT in task, start.ids) == (True, ["style"])
+    _, start, first = session.delegate("проверь, как нумеруются счета по регионам")
+    assert (FACT in first.context, start.ids) == (True, ["style"])
 
 
 def test_the_judge_is_asked(box, judged):
@@ -101,7 +101,7 @@ def test_the_server_takes_windows_line_ends(box):
 
 def test_install_needs_no_python3(box, memory):
     folders = os.environ["PATH"].split(os.pathsep)
-    os.environ["PATH"] = os.pathsep.join(each for each in folders if each.endswith(r"Library\bin"))
+    os.environ["PATH"] = os.pathsep.join(folder for folder in folders if folder.endswith(r"Library\bin"))
     settings = box.write(box.home / ".claude/settings.json", {"enabledPlugins": {"memory-recall@team": True}})
     box.note("invoices", FACT)
     assert f"`memory install` with this one, {sys.executable}" in memory("doctor", code=1).stdout

@@ -1,3 +1,0 @@
-# forwarding
-# ruff: noqa
-from memory.mcp.tools import TOOLS as TOOLS

@@ -1,1 +1,0 @@
-"""Files, databases and processes. Nothing here knows of notes."""
