@@ -31,8 +31,10 @@ async function start($, options, handler) {
   return token;
 }
 
-function close($, token) {
-  $.process.close({ token }).catch(() => {});
+// Killed first. After Esc, a closed input would look like a failed call, and Python would count BM25's notes as seen.
+async function close($, token) {
+  await $.process.signal({ token, signal: "SIGKILL" }).catch(() => {});
+  await $.process.close({ token }).catch(() => {});
 }
 
 // Sends an event, and answers each request until the output comes: as a line, or as what is left when Python exits.
@@ -76,12 +78,13 @@ async function answerPrompt($, options, prompt) {
   const timer = $.clock.after(PROMPT_TIMEOUT_MS, () => close($, token));
   $.ui.status("the judge is choosing notes…");
   try {
-    const { output, hasExited } = await converse($, token, { hook_event_name: "UserPromptSubmit", prompt });
+    const event = { hook_event_name: "UserPromptSubmit", prompt };
+    const { output, hasExited } = await converse($, token, event);
     await $.env.set("MEMORY_RECALL_ANSWER", `${session} ${JSON.stringify(output)}`);
     if (!hasExited) idle.push({ session, token });
   } catch {
     // The command hook finds no output to print, so it searches by itself.
-    close($, token);
+    await close($, token);
   } finally {
     timer.cancel();
     $.ui.status(undefined);

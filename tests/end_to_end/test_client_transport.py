@@ -1,6 +1,7 @@
 import os
 import re
 import sys
+import threading
 
 import pytest
 
@@ -153,6 +154,22 @@ def test_from_install_through_yes_to_a_judged_prompt(box, client, two_notes):
         wait_for(lambda: box.found("wallaby") == ["exporter"], 90)
     [to_claude] = [request for request in client.api.requests if request.body.get("tools")]
     assert re.findall(r'<memory path="[^"]+/(\w+)\.md"', to_claude.whole) == ["dashboards"]
+
+
+def test_a_prompt_taken_back_while_the_judge_runs_gets_its_note_when_sent_again(box, client, two_notes):
+    box.configure({"retrieval": {"judge": ON}})
+    is_taken_back = threading.Event()
+    script(client, lambda request: is_taken_back.wait(60) and {"keep": list(request.candidates.values())})
+    with client.terminal() as terminal:
+        terminal.submit(two_notes)
+        wait_for(lambda: judge_calls(client))
+        terminal.press(terminal.ESCAPE)
+        wait_for(lambda: "interrupt" not in terminal.screen)
+        is_taken_back.set()
+        wait_for(lambda: "choosing" not in terminal.screen)
+        terminal.submit(" once more")
+        terminal.wait_for("Done.")
+        assert terminal.has_shown("recalled exporter, dashboards")
 
 
 def test_a_stray_enter_is_no_consent_and_a_repositorys_hook_cannot_give_it(box, client, two_notes):
