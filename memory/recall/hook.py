@@ -75,6 +75,7 @@ def handle(payload: dict[str, Any]) -> dict[str, object]:
 def recall(event: Event, library: Library, session: Session, judge: Judge | None = None) -> Result:
     """All that decides what Claude gets. `why`, `eval` and `replay` run it too."""
     config, clock = library.config, Stopwatch()
+    _advance_blocks(event, session)
     triggered = _match_triggers(event, library)
     if event.kind == PROMPT:
         searches = _search_prompt(event, library, session, judge, clock)
@@ -92,7 +93,8 @@ def recall(event: Event, library: Library, session: Session, judge: Judge | None
     clock.lap("search")
 
     def decide(seen: Seen, is_remembered: bool) -> Result:
-        _advance(event, seen)
+        if event.source == "compact":
+            seen.facts.clear()
         if first.moment == "subagent":
             seen.set(TASK_SEARCH, DONE)
         followed = remember_opened(opened, seen) if opened else 0
@@ -105,9 +107,9 @@ def recall(event: Event, library: Library, session: Session, judge: Judge | None
         times = clock.lap("render")
         return Result(moment, call, chosen.choices, chosen.blocks, text, first.found, first.verdict, counts, times)
 
-    if event.kind == BEFORE_TOOL and not choices:
-        return Session().update(decide)
-    return session.update(decide)
+    # Most prompts and calls have nothing to inject, and need not know what Claude has seen.
+    is_silent = event.kind in (PROMPT, BEFORE_TOOL) and not any(choice.outcome in (FULL, HINT) for choice in choices)
+    return (Session() if is_silent else session).update(decide)
 
 
 def try_prompt(text: str, library: Library, turns: Iterable[Turn] = (), judge: Judge | None = None) -> Result:
@@ -206,14 +208,12 @@ def _search_failure(event: Event, library: Library) -> list[Searched]:
     return searches
 
 
-def _advance(event: Event, seen: Seen) -> None:
-    """The end of a reply lets a blocked call's retry pass. A new prompt arms the blocks that were not retried."""
-    if event.kind in (AFTER_TOOLS, PROMPT):
-        seen.advance(BLOCKED, EXPLAINED)
+def _advance_blocks(event: Event, session: Session) -> None:
+    """The end of a reply lets a blocked call's retry pass. The user's next prompt arms the blocks that had none."""
     if event.kind == PROMPT and users_words(event.prompt):
-        seen.advance(EXPLAINED, OBEYED)
-    if event.kind == START and event.source == "compact":
-        seen.facts.clear()
+        session.advance({BLOCKED: OBEYED, EXPLAINED: OBEYED})
+    elif event.kind in (AFTER_TOOLS, PROMPT):
+        session.advance({BLOCKED: EXPLAINED})
 
 
 def _subject_of(event: Event, searched: Searched, choices: list[Choice]) -> tuple[str, str]:

@@ -56,10 +56,6 @@ class Seen:
     def change(self, subject: Subject, state: str) -> None:
         self.facts[subject] = self.facts[subject]._replace(state=state)
 
-    def advance(self, old: str, new: str) -> None:
-        for subject in [subject for subject, fact in self.facts.items() if fact.state == old]:
-            self.change(subject, new)
-
     def add(self, note: Note) -> None:
         self.set(Subject(note.version), _FULL)
 
@@ -103,6 +99,11 @@ class Session:
         """Call `change` with what has been seen, and with whether its changes to that will be remembered."""
         return change(self.seen, True)
 
+    def advance(self, states: dict[str, str]) -> None:
+        """Move blocks from each of these states to the next. Unlike `update`, it need not read the transcript."""
+        for subject, fact in self.seen.facts.items():
+            self.seen.change(subject, states.get(fact.state, fact.state))
+
 
 class StoredSession(Session):
     """A real session, in activity.db and its transcript. Recall goes on when either cannot be used."""
@@ -142,6 +143,10 @@ class StoredSession(Session):
 
         results = self.write(change_stored) if self._id else None
         return results[0] if results else change(Seen(), False)
+
+    def advance(self, states: dict[str, str]) -> None:
+        rows = [(new, self._id, old) for old, new in states.items()]
+        self.write(lambda db: db.executemany("UPDATE seen SET state = ? WHERE session = ? AND state = ?", rows))
 
     def write(self, work: Callable[[sqlite3.Connection], T]) -> T | None:
         """None if the database cannot be used. It is not tried again, since each try could cost the user a wait."""
