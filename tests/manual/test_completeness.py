@@ -1,70 +1,124 @@
-"""Whatever a user can name is in the manual, and whatever the manual links to exists."""
+"""The reference names everything that a user can name, each in its own entry, and every link leads somewhere."""
 
+import argparse
+import json
 import re
 
 import pytest
 
 from memory import judge
 from memory.cli.main import build_parser
-from memory.config.keys import DEFAULTS
-from memory.mcp.catalog import TOOLS
-from tests.support.manual import PAGES
+from memory.config import DEFAULTS
+from memory.mcp.tools import TOOLS
+from memory.notes import parse
+from memory.notes.front_matter import FrontMatter
+from tests.support.manual import DOCS, PAGES
 from tests.support.sandbox import ROOT
 
-
-def text_of(*pages):
-    return "".join((ROOT / "docs" / f"{page}.md").read_text("utf-8") for page in pages)
+FLAG = re.compile(r"--[a-z][a-z-]*")
 
 
-def rows_of(page):
-    """The rest of each row of its tables, by the code in the first cell."""
-    return dict(re.findall(r"^\| `([^`]+)` \|(.*)", text_of(page), re.M))
+def section(heading, page="reference"):
+    text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
+    return re.search(rf"^#+ {heading}\n(.*?)(?=^#+ |\Z)", text, re.M | re.S)[1]
+
+
+def rows_in(text):
+    """The cells of each row that starts with code, without the backticks around the first."""
+    rows = [re.split(r"(?<!\\)\|", row)[1:-1] for row in re.findall(r"^\| `.*", text, re.M)]
+    return [[first.strip(" `"), *map(str.strip, rest)] for first, *rest in rows]
+
+
+def code_in(text):
+    return re.findall(r"`([^`]+)`", text)
 
 
 def prose_of(path):
     return re.sub(r"^```.*?^```$", "", path.read_text("utf-8"), flags=re.M | re.S)
 
 
-def leaves(parser, prefix=""):
-    groups = [
-        action.choices for action in parser._actions if isinstance(action.choices, dict) and not action.option_strings
-    ]
+def commands_of(parser, name=""):
+    groups = [action for action in parser._actions if isinstance(action, argparse._SubParsersAction)]
     if not groups:
-        yield prefix.strip(), parser
-    for name, child in groups[0].items() if groups else ():
-        yield from leaves(child, f"{prefix} {name}")
+        return {name: parser}
+    children = (commands_of(child, f"{name} {word}".strip()) for word, child in groups[0].choices.items())
+    return {name: command for commands in children for name, command in commands.items()}
 
 
-def test_every_command_option_and_public_name(box):
-    manual, commands = text_of("commands", "toolkit"), dict(leaves(build_parser()))
-    assert len(commands) >= 28
+def entry_for(command):
+    """The command's own rows, followed by the row of each group of options that they name."""
+    rows = [" ".join(row) for row in rows_in(section("Commands") + section("Commands", "toolkit"))]
+    own = " ".join(row for row in rows if row.startswith(f"{command} "))
+    groups = tuple(re.findall(r"[A-Z]+-OPTIONS", own))
+    return " ".join([own, *(row for row in rows if row.startswith(groups))]).strip()
+
+
+def test_each_command_has_an_entry_with_exactly_its_flags():
+    commands = commands_of(build_parser())
+    assert {"add", "judge score"} <= commands.keys()
     for name, parser in commands.items():
-        assert re.search(rf"`{name}[ `]", manual), name
-        assert "--json" in box.cli(*name.split(), "--help").stdout
-        flags = [action.option_strings[0] for action in parser._actions if action.option_strings]
-        assert [flag for flag in flags if flag not in manual and flag != "-h"] == [], name
-    assert [name for name in judge.__all__ if not re.search(rf"\b{name}\b", manual)] == []
+        entry = entry_for(name)
+        assert entry, name
+        flags = {flag for action in parser._actions for flag in action.option_strings}
+        assert {*FLAG.findall(entry), "-h", "--help", "--json"} == flags, name
+        choices = {word for action in parser._actions if not action.option_strings for word in action.choices or ()}
+        assert choices <= set(re.findall(r"\w+", entry)), name
 
 
-def test_every_setting():
-    assert DEFAULTS.keys() - rows_of("configuration").keys() == set()
+def test_each_documented_command_exists():
+    documented = {row[0].split()[0] for row in rows_in(section("Commands")) if not row[0].endswith("-OPTIONS")}
+    assert documented == {name.split()[0] for name in commands_of(build_parser())}
 
 
-def test_every_skill():
-    documented = {name for name in rows_of("commands") if name.startswith("/")}
-    assert documented == {f"/memory-recall:{path.parent.name}" for path in ROOT.glob("skills/*/SKILL.md")}
+def test_each_setting_is_listed_with_its_default():
+    assert {key: json.loads(default.strip("`")) for key, default, *_ in rows_in(section("Settings"))} == DEFAULTS
 
 
-@pytest.mark.parametrize("name", TOOLS)
-def test_every_tool_with_its_arguments(name):
-    row = rows_of("commands")[name]
-    assert [each for each in (*TOOLS[name].required, *TOOLS[name].optional) if f"`{each}`" not in row] == []
+def test_each_field_that_the_parser_asks_for_is_listed(monkeypatch):
+    asked = set()
+
+    def recording(method):
+        def record(self, *keys):
+            asked.update(keys[0] if isinstance(keys[0], tuple) else keys)
+            return method(self, *keys)
+
+        return record
+
+    for name in ("present", "text", "items", "names", "patterns", "is_true", "is_false"):
+        monkeypatch.setattr(FrontMatter, name, recording(getattr(FrontMatter, name)))
+    parse.parse_markdown("note.md", "A note with no fields, so that every alternative is tried.")
+    first_cells = " ".join(re.findall(r"^\| (`.*?) \|", section("Note fields"), re.M))
+    assert {"avoid", "globs"} <= asked
+    assert asked - {code.partition(":")[0].lower() for code in code_in(first_cells)} == set()
+
+
+def test_each_key_of_a_notes_json_is_listed(box):
+    added = box.data("add", "Wombats dig.")
+    notes = [added, *box.data("search", "wombats"), box.data("show", added["id"]), box.data("forget", added["id"])]
+    assert set().union(*notes) - set(code_in(section("JSON").strip().partition("\n\n")[0])) == set()
+
+
+def test_each_skill_is_listed():
+    skills = {f"/memory-recall:{path.parent.name}" for path in ROOT.glob("skills/*/SKILL.md")}
+    assert {row[0] for row in rows_in(section("Skills"))} == skills
+
+
+def test_each_tool_is_listed_with_its_arguments():
+    rows = rows_in(section("MCP tools"))
+    documented = {name: (set(code_in(required)), set(code_in(optional))) for name, required, optional, _ in rows}
+    assert documented == {
+        name: (set(tool.required), tool.arguments.keys() - tool.required) for name, tool in TOOLS.items()
+    }
+
+
+def test_each_public_name_of_the_toolkit_is_listed():
+    code = " ".join(code_in(prose_of(ROOT / "docs/toolkit.md")))
+    assert set(judge.__all__) - set(re.findall(r"\w+", code)) == set()
 
 
 def test_the_readme_lists_every_page():
-    assert set(re.findall(r"^\| \[.*?\]\((docs/.*?)\)", prose_of(PAGES[0]), re.M)) == {
-        f"docs/{page.name}" for page in PAGES[1:]
-    }
+    listed = re.findall(r"^\| \[.*?\]\((docs/.*?)\)", prose_of(ROOT / "README.md"), re.M)
+    assert {ROOT / name for name in listed} == set(DOCS)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -74,4 +128,4 @@ def test_every_link_leads_somewhere(page):
         assert target.exists(), name
         if anchor:
             headings = re.findall(r"^#+ (.*)", prose_of(target), re.M)
-            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], name
+            assert anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in headings], name
