@@ -142,7 +142,7 @@ shop.example→FALSE→/→FALSE→→li_at→§
 - name: a¶  value: §¶  httpOnly: true
 {"Request Cookies": {"theme": "dark", "a": "§"}}
 cookies = {¶    'a': '§',¶}
-{"name": "Cookie", "value": "theme=dark; a=§"}
+{"name": "Cookie", "value": "§"}
 {"name": "Authorization", "value": "Basic §"}
 Cookie: state={"i":0}; a[b]=§; lang=en
 Set-Cookie3: a="§"; path="/"; domain="shop.example"
@@ -323,6 +323,7 @@ def test_a_random_string_that_may_grant_access_is_removed(place):
         ("DATABASE_URL=postgres://app:§@db:5432/x", "k'9/L@m<2q"),
         ("STRIPE_KEY=§", "XwJ1)y79k8Gi"),
         ("\ufeffDB_PASSWORD=§\r\nDEBUG=0\r\n", "(letmein"),
+        ('{"name": "Cookie", "value": "§"}', f"theme=dark; a={HEX}"),
         ("db.password=§", "[k'9$Lm{2q"),
         ("  password: §", "{k'9$Lm<2q"),
         ("db.example.com:5432:shop:app:§", "letmein"),
