@@ -80,6 +80,7 @@ async function answerPrompt($, options, prompt) {
   try {
     const event = { hook_event_name: "UserPromptSubmit", prompt };
     const { output, hasExited } = await converse($, token, event);
+    if (hasExited && !output.systemMessage) throw new Error("Python was killed, or did not start");
     await $.env.set("MEMORY_RECALL_ANSWER", `${session} ${JSON.stringify(output)}`);
     if (!hasExited) idle.push({ session, token });
   } catch {

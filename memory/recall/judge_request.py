@@ -16,12 +16,12 @@ from memory.text.passages import best_passages, first_and_last_sentences
 from memory.text.secrets import redact
 from memory.text.strings import head_and_tail, one_line
 
-# The most that the message holds, whatever the settings. The notes share what the prompt and the turns leave.
+# The message's largest size, whatever the settings. The notes share what the prompt and the turns leave.
 MESSAGE_CHARS = 12_000
 _FENCE_CHARS = 300
 _PROMPT_CHARS = 2000
 _HISTORY_CHARS = 3000
-# Claude's last reply holds the proposal that a "yes" refers to, so it gets more room than the other turns.
+# Claude's last reply has the proposal that a "yes" refers to, so it gets more room than the other turns.
 _LAST_REPLY_CHARS = 1800
 _TURN_CHARS = 300
 _NOTE_CHARS = 2000

@@ -71,9 +71,7 @@ def main():
             prompt = writer.text(12)
             rounds.append([time_prompt(prompt) for time_prompt in sessions])
     off, on = (statistics.median(times[at] - times[0] for times in rounds[WARM_UP_PROMPTS:]) for at in (1, 2))
-    print(
-        f"{args.notes} notes: adds {off:.0f} ms with the judge off, {on:.0f} ms with it on ({on / off:.2f}x)"
-    )
+    print(f"{args.notes} notes: adds {off:.0f} ms with the judge off, {on:.0f} ms with it on ({on / off:.2f}x)")
 
 
 if __name__ == "__main__":

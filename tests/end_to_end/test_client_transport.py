@@ -119,6 +119,14 @@ def test_a_prompt_is_searched_once_by_one_process_that_starts_only_when_opted_in
     assert (log.read_text().split(), len(History(find_project(str(box.project))).prompts())) == (["1"], 4)
 
 
+def test_bm25_answers_when_the_modules_process_dies(box, client, two_notes):
+    script_text = f'#!/bin/sh\n[ "$MEMORY_RECALL_DIALOGUE" ] && read event && exit 1\nexec "{sys.executable}" "$@"\n'
+    box.write(box.root / "bin/python3", script_text).chmod(0o755)
+    os.environ["PATH"] = f"{box.root / 'bin'}:{os.environ['PATH']}"
+    box.configure({"retrieval": {"judge": ON}})
+    assert (client.recalled(two_notes), judge_calls(client)) == (["exporter"], [])
+
+
 def test_a_key_given_to_the_plugin_is_used_in_place_of_the_plan(box, client, api, two_notes):
     box.configure({"retrieval": {"judge": {**ON, "base_url": api.url}}})
     client.install_from_marketplace("--config", "api_key=made-up-plugin-key")

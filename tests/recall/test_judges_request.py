@@ -76,9 +76,10 @@ def test_turns_are_cut_between_sentences_and_claudes_closing_proposal_is_whole(b
 
 @pytest.mark.parametrize("place", ["prompt", "turn", "note"])
 def test_a_secret_that_a_cut_would_separate_from_its_label_is_removed_first(box, asked, place):
-    key = "-----BEGIN " + "PRIVATE KEY-----\n" + f"wombat/{'zqxj' * 14}\n" * 50 + "-----END PRIVATE KEY-----"
+    lines = f"{'zqxj' * 16}\n" * 50 + f"{'zqxj' * 14}/wombat\n"
+    key = "-----BEGIN " + f"PRIVATE KEY-----\n{lines}-----END PRIVATE KEY-----"
     texts = {"prompt": "wombat queue", "turn": "hello", "note": "Drain it."}
-    texts[place] = f"wombat queue\n{PADDING}{key}"
+    texts[place] = f"wombat queue\n{PADDING}\n{key}"
     box.note("ops", "The wombat queue is slow", texts["note"])
     session = Session(box)
     session.turn("assistant", texts["turn"])
