@@ -103,8 +103,8 @@ def _play(scene: _Scene, home: Path, model: Model | None, *, is_judged: bool) ->
     milliseconds = round((time.perf_counter() - started) * 1000)
     _append(transcript, "user", scene.prompt)
     answer = output.get("hookSpecificOutput", {})
-    context = "\n".join(answer[key] for key in ("permissionDecisionReason", "additionalContext") if key in answer)
-    return Step(*scene, request, reply, output.get("systemMessage", ""), context, milliseconds)
+    message = answer.get("permissionDecisionReason") or output.get("systemMessage", "")
+    return Step(*scene, request, reply, message, answer.get("additionalContext", ""), milliseconds)
 
 
 def _event(scene: _Scene) -> dict[str, object]:

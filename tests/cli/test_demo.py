@@ -6,13 +6,13 @@ from tests.support.mock_api import keep
 def test_it_shows_the_request_the_fallback_and_a_block_with_no_call_and_leaves_nothing(box, api):
     os.environ.update(ANTHROPIC_API_KEY="made-up", ANTHROPIC_BASE_URL=api.url)
     steps = box.data("demo")
-    assert [step["message"].removeprefix("memory-recall: ") for step in steps] == [
+    assert [step["message"].removeprefix("memory-recall: ") for step in steps[:4]] == [
         "recalled checkout-clock; the judge did not answer (client error), so BM25 did",
         "recalled orders-migrations",
         "",
         "recalled test-database for this failure",
-        "blocked once for release-steps",
     ]
+    assert "blocked this once for release-steps" in steps[4]["message"]
     assert "] package-manager: (2026-01-20" in steps[0]["request"]
     assert (api.requests, list(box.home.iterdir())) == ([], [])
 
