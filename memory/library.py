@@ -91,6 +91,11 @@ class Library:
         """The number of live notes."""
         return int(self._index.rows("SELECT live FROM progress")[0][0])
 
+    def count_hidden(self) -> int:
+        """As in `notes`, a log counts as its entries."""
+        logs = "SELECT count(DISTINCT file) FROM notes WHERE anchor != ''"
+        return int(self._index.rows(f"SELECT count(*) - ({logs}) FROM notes WHERE hidden != ''")[0][0])
+
     def notes(self) -> list[Note]:
         """Every readable note, hidden or not. A log counts as its entries."""
         return [note for note in self._where("1") if not note.is_log]

@@ -64,7 +64,9 @@ _SCHEMA = """
     CREATE VIRTUAL TABLE search USING fts5 (
         name, description, tags, cues, body,
         content = terms, content_rowid = note, tokenize = "ascii tokenchars '+#.'"
-    )
+    );
+    -- A larger buffer means fewer segments to merge.
+    INSERT INTO search (search, rank) VALUES ('hashsize', 16000000)
 """
 PROBLEMS = (
     "SELECT path, problem FROM folders WHERE problem != ''"

@@ -28,7 +28,8 @@ def token_line(text: str, language: str = "") -> str:
     """The terms of `text`, each after a space. `language` is a result of `language_of`."""
     if language not in _TERMS:
         _TERMS[language] = _TermCache(language)
-    return "".join(map(_TERMS[language].__getitem__, text.split()))
+    terms = _TERMS[language]
+    return "".join([terms[chunk] for chunk in text.split()])
 
 
 class _TermCache(dict[str, str]):

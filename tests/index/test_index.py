@@ -165,6 +165,13 @@ def test_a_new_entry_of_a_log_is_the_only_one_tokenised(box, monkeypatch):
     assert (library(box).count(), len(tokenised)) == (9, 1)
 
 
+def test_hidden_notes_are_counted_without_whole_logs(box):
+    box.write(box.store / "lessons.md", "## 2026-01-01 Kiln\nIt reads low.\n\n## 2026-01-02 Glaze\nIt runs.\n")
+    box.note("old", "A fact", status="retired")
+    notes = library(box)
+    assert (notes.count(), notes.count_hidden(), len(notes.notes())) == (2, 1, 3)
+
+
 def test_fields_are_weighted(box):
     box.fillers(10)
     box.note("in-body", "One thing", "Some quokka text")

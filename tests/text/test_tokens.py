@@ -5,8 +5,9 @@ import pytest
 
 from memory.text.passages import best_passages
 from memory.text.strings import head_and_tail, utf16_length
-from memory.text.tokens import tokenize
+from memory.text.tokens import tokenize, words_of
 from memory.text.words import stem
+from tests.support.growth import assert_linear
 from tests.support.noise import noise
 
 
@@ -92,3 +93,22 @@ def test_the_passages_are_the_matching_ones_in_their_order():
 
 def test_a_long_text_keeps_both_ends():
     assert head_and_tail("a" * 50 + "b" * 50, 11) == "aaaa\n…\nbbbb"
+
+
+@pytest.mark.parametrize(
+    ("text", "terms"),
+    [
+        ("v10.4.0.", "10.4 10.4.0"),
+        ("libfoo-1.2", "libfoo 1.2"),
+        ("python3.11", "python 3.11"),
+        ("10.0.3.17", "10.0.3.17"),
+        ("dump.7z", "dump 7z dump7z"),
+    ],
+)
+def test_a_dotted_number_keeps_its_dots(text, terms):
+    assert tokenize(text) == terms.split()
+
+
+@pytest.mark.parametrize("unit", ["1.", "1", "a1.", ".1a"])
+def test_time_is_linear_in_a_long_word(unit):
+    assert_linear(lambda text: words_of(text, ""), lambda size: unit * size + ".1")
