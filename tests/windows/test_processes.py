@@ -104,7 +104,8 @@ def test_install_needs_no_python3(box, memory):
     os.environ["PATH"] = os.pathsep.join(folder for folder in folders if folder.endswith(r"Library\bin"))
     settings = box.write(box.home / ".claude/settings.json", {"enabledPlugins": {"memory-recall@team": True}})
     box.note("invoices", FACT)
-    assert f"`memory install` with this one, {sys.executable}" in memory("doctor", code=1).stdout
+    assert f"run `memory install`, which uses {sys.executable}" in memory("doctor", code=1).stdout
+    box.write(settings, {"enabledPlugins": {"memory-recall@team": False}})
     memory("install")
     memory("doctor")
     [hook] = json.loads(settings.read_bytes())["hooks"]["UserPromptSubmit"][0]["hooks"]
