@@ -22,7 +22,7 @@ _OPTIONS = ("Not now", "Yes", "No")
 _TIMES_ASKED = 3
 _JUDGE, _ENRICH = "retrieval.judge.enabled", "curation.auto_enrich"
 _OFFER = (
-    "Haiku can pick your notes and write their triggers, which works far better than search alone."
+    "Haiku can pick your notes and write their triggers, in place of matching words."
     " To turn that on, use /memory-recall:setup, or run `memory enable judge` and `memory enable enrich`"
 )
 # The events at which a hook in Claude Code's settings can supply or replace a dialog's answer.
@@ -81,7 +81,7 @@ def _question(config: Config, project: Project) -> str:
         for route in routes
     )
     return (
-        "memory-recall works best when Haiku picks the notes for each prompt, and writes their triggers."
+        "memory-recall can have Haiku pick the notes for each prompt, and write their triggers."
         " That sends your prompts, the recent turns and the text of your notes, with recognisable secrets removed."
         f" It goes {' and '.join(places)}. Each prompt waits for one short call. Turn this on for all your projects?"
     )

@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 
 _WORDING = {
     "full": "injected",
-    "hint": "injected as a hint",
+    "hint": "hinted at",
     "seen": "already in this session",
-    "seen hint": "already injected as a hint",
+    "seen hint": "already hinted at",
     "unsure": "below the confidence threshold of {}",
     "weak": "too weak a match for a hint",
     "common": "it shares only common words",

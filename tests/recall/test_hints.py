@@ -76,7 +76,7 @@ def test_why_and_eval_show_it(box):
     lines = box.cli("why", LOOSE.replace("exporter", "Exporters")).stdout.splitlines()
     assert "Exporters 1" in lines[1]
     outcomes = [line for line in lines if line.startswith("  ") and line.endswith(":")]
-    assert outcomes == ["  injected as a hint:", "  below the confidence threshold of 0.33:"]
+    assert outcomes == ["  hinted at:", "  below the confidence threshold of 0.33:"]
     cases = f'{{"prompt": "{LOOSE}", "relevant": ["a"]}}\n{{"prompt": "{LOOSE}", "relevant": []}}'
     result = box.data("eval", "-", stdin=cases)
     assert [result[name] for name in ("reach", "hit", "silence", "hints", "wrong_hints")] == [1, 0, 1, 1, 0.5]

@@ -9,6 +9,7 @@ from memory.library import Library
 from memory.recall import triggers
 from memory.recall.select import MAX_UNTRUSTED_BLOCKS, MAX_UNTRUSTED_FULL_NOTES
 from memory.recall.session import caller_folder
+from tests.benchmarks.sessions import library_with_triggers, measure
 from tests.support.session import Session, hooks_for
 
 ERROR = "Error: lock timeout exceeded on ledger partition, vacuum worker stalled"
@@ -401,3 +402,10 @@ def test_an_odd_tool_event_changes_nothing(box, talk, junk):
     talk.processes = True
     runs = [talk.fire("PostToolBatch", tool_calls=[*calls, junk], agent_id=junk), talk.fire("PreToolUse", **calls[2])]
     assert [(run.stdout, run.stderr) for run in runs] == [("", "")] * 2
+
+
+def test_most_real_mistakes_have_their_note_in_time_and_few_calls_are_blocked(box, data, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(box.home))
+    counts = measure(data, library_with_triggers)
+    assert counts["in time"] >= 0.65 * counts["mistakes"] > 0
+    assert counts["blocks"] <= 0.04 * counts["calls"]
