@@ -131,6 +131,16 @@ def begin(db: sqlite3.Connection, mode: str = "DEFERRED") -> sqlite3.Connection:
     return db
 
 
+def require_fts5() -> None:
+    probe = sqlite3.connect(IN_MEMORY)
+    try:
+        probe.execute("CREATE VIRTUAL TABLE probe USING fts5 (text)")
+    except sqlite3.OperationalError:
+        raise UserError(f"this Python's SQLite ({sqlite3.sqlite_version}) was built without FTS5") from None
+    finally:
+        probe.close()
+
+
 def is_damage(error: Exception) -> bool:
     is_misuse = isinstance(error, (sqlite3.ProgrammingError, sqlite3.DataError))
     return not is_misuse and not any(cause in str(error) for cause in _NOT_DAMAGE)

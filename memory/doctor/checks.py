@@ -13,9 +13,9 @@ from memory.config import user_config_path
 from memory.curate.check import findings
 from memory.curate.enrich import cue_coverage
 from memory.curate.stores import as_typed, unused_places
+from memory.db import require_fts5
 from memory.doctor import FAIL, OK, WARN, Check, background, hooks, models
 from memory.errors import UserError
-from memory.index.index import require_fts5
 from memory.library import Library
 from memory.recall.hook import try_start
 from memory.recall.result import FULL

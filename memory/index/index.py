@@ -7,7 +7,7 @@ import os
 import sqlite3
 
 from memory import __version__
-from memory.db import IN_MEMORY, Database, begin, is_damage
+from memory.db import IN_MEMORY, Database, begin, is_damage, require_fts5
 from memory.errors import UserError, warn
 from memory.files import retry_if_locked
 from memory.notes.note import SPLIT, Note, Reason, today
@@ -222,16 +222,6 @@ class Index:
 
 def annotations_path() -> str:
     return state_path("annotations.db")
-
-
-def require_fts5() -> None:
-    probe = sqlite3.connect(IN_MEMORY)
-    try:
-        probe.execute("CREATE VIRTUAL TABLE probe USING fts5 (text)")
-    except sqlite3.OperationalError:
-        raise UserError(f"this Python's SQLite ({sqlite3.sqlite_version}) was built without FTS5") from None
-    finally:
-        probe.close()
 
 
 def _changed(rows: list[Any]) -> list[int]:

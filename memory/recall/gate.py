@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections import namedtuple
 from math import log2, log10, sqrt
 
 from memory.index.query import without_locators
-from memory.recall.result import FULL, HINT, Choice, Outcome
+from memory.recall.result import FULL, HINT, Candidate, Choice, Found, Outcome
 from memory.text.words import is_common
 
 TYPE_CHECKING = False
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
     from memory.index.rank import Match
     from memory.library import Library
     from memory.notes.note import Note
-    from memory.recall.search import Found
 
 # What any note scores by chance is read from the fifth best.
 BACKGROUND_RANK, BACKGROUND_SHARE = 5, 0.5
@@ -40,17 +38,6 @@ MOST_OF_THE_QUERY = 0.75
 TINY_STORE, TINY_STORE_FACTOR, DROP_PER_DOUBLING = 5, 1.6, 0.15
 # A note whose description or cue quotes the error was written for it, whatever else the output says.
 QUOTED_SHARE = 0.5
-
-
-class Candidate(namedtuple("Candidate", "note match confidence place share_of_best")):
-    __slots__ = ()
-    note: Note
-    match: Match
-    # How far the match stands out, for a query of this size. It is no probability: a strong match passes 1.
-    confidence: float
-    # From 0.
-    place: int
-    share_of_best: float
 
 
 def candidates_among(matches: list[tuple[Note, Match]], mass: float, note_count: int) -> list[Candidate]:

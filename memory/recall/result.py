@@ -10,9 +10,10 @@ if TYPE_CHECKING:
     from typing import Optional
 
     from memory.claude.transcript import Turn
+    from memory.index.query import Query
+    from memory.index.rank import Match
     from memory.library import Library
     from memory.notes.note import Note
-    from memory.recall.search import Found
 
     # It returns None when no call to a model is due.
     Judge = Callable[["Question"], Optional["Verdict"]]
@@ -46,6 +47,30 @@ class Outcome(namedtuple("Outcome", "kind detail", defaults=[""])):
 
 FULL, HINT, SEEN, SEEN_HINT = Outcome("full"), Outcome("hint"), Outcome("seen"), Outcome("seen hint")
 RETRY = Outcome("retry")
+
+
+class Candidate(namedtuple("Candidate", "note match confidence place share_of_best")):
+    """A note that a search found."""
+
+    __slots__ = ()
+    note: Note
+    match: Match
+    # How far the match stands out, for a query of this size. It is no probability: a strong match passes 1.
+    confidence: float
+    # From 0.
+    place: int
+    share_of_best: float
+
+
+class Found(namedtuple("Found", "query terms candidates")):
+    """What a search gave."""
+
+    __slots__ = ()
+    query: Query
+    # The terms that were searched for, each with its strength.
+    terms: dict[str, float]
+    # The best first.
+    candidates: list[Candidate]
 
 
 class Trigger(namedtuple("Trigger", "field call target can_block", defaults=["", "", False])):

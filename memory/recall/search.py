@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections import namedtuple
-
 from memory.index.query import Query, without_locators
 from memory.recall.gate import BACKGROUND_RANK, candidates_among
+from memory.recall.result import Found
 from memory.text.words import COURTESIES, ERROR_MARKS, is_steering
 
 TYPE_CHECKING = False
@@ -14,7 +13,6 @@ if TYPE_CHECKING:
 
     from memory.claude.transcript import Turn
     from memory.library import Library
-    from memory.recall.gate import Candidate
 
 # The ends of the last turns break ties between notes, and are all there is to a prompt that only steers.
 RECENT_TURNS, TURN_CHARS, TURN_WEIGHT = 2, 400, 0.1
@@ -24,15 +22,6 @@ _FEWEST_CANDIDATES = 10
 _MOST_TYPED_LINES = 4
 _MOST_ERROR_LINES = 20
 _PASTE_OPENS, _PASTE_CLOSES = "<pasted_content", "</pasted_content"
-
-
-class Found(namedtuple("Found", "query terms candidates")):
-    __slots__ = ()
-    query: Query
-    # The terms that were searched for, each with its strength.
-    terms: dict[str, float]
-    # The best first.
-    candidates: list[Candidate]
 
 
 def query_for_prompt(prompt: str, turns: Sequence[Turn], terminal: str = "") -> Query:

@@ -56,6 +56,3 @@ def _runs(error: str) -> Iterator[tuple[str, ...]]:
 
 def _is_specific(word: str) -> bool:
     return any(token_line(part) and not is_common(part) for part in words_of(word, ""))
-
-
-telling_lines = error_lines  # TRANSITION

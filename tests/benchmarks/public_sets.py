@@ -18,7 +18,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 from memory.library import Library
 from memory.notes.note import Note
 from memory.notes.stores import Store
-from memory.notes.writing import compose
+from memory.notes.write import compose
 from memory.project import find_project
 from memory.recall.search import query_for_words
 

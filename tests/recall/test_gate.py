@@ -9,9 +9,8 @@ from memory.config import Config
 from memory.index.query import Query
 from memory.index.rank import Match
 from memory.notes.note import Note
-from memory.recall.gate import Candidate, candidates_among, gate, gate_failure
-from memory.recall.result import Outcome
-from memory.recall.search import Found
+from memory.recall.gate import candidates_among, gate, gate_failure
+from memory.recall.result import Candidate, Found, Outcome
 
 SETTING = "retrieval.min_confidence"
 QUERY = Query("kiwi plum fig open file")

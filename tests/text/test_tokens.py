@@ -99,7 +99,7 @@ def test_a_long_text_keeps_both_ends():
     ("text", "terms"),
     [
         ("v10.4.0.", "10.4 10.4.0"),
-        ("libfoo-1.2", "libfoo 1.2"),
+        ("zlib-1.2", "zlib 1.2"),
         ("python3.11", "python 3.11"),
         ("10.0.3.17", "10.0.3.17"),
         ("dump.7z", "dump 7z dump7z"),

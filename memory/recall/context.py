@@ -1,3 +1,0 @@
-# forwarding
-# ruff: noqa
-from memory.recall.session import Session as Context

@@ -1,3 +1,0 @@
-# forwarding
-# ruff: noqa
-from memory.recall.hook import recall as gather
