@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 
 import pytest
@@ -19,12 +18,10 @@ def test_the_share_of_notes_with_cues_and_the_step_that_raises_it(box, shown):
     box.note("auto", "Gets them in the annotations", folder=box.auto)
     box.note("bare", "Has none")
     assert "1 of 3 notes have cues (33%)" in shown(box)
-    assert re.search("memory enable enrich(`|</code>), which", shown(box))
-    box.set("curation.auto_enrich", "true")
     assert "run /memory-recall:enrich" in shown(box)
     box.data("enrich", "--stdin", stdin='{"auto": ["one cue"], "bare": ["another"]}')
     assert "3 of 3 notes have cues (100%)" in shown(box)
-    assert "from other words" not in shown(box)
+    assert "/memory-recall:enrich" not in shown(box)
 
 
 def test_one_note_is_singular_and_what_is_well_gets_a_tip_and_no_fix(box):

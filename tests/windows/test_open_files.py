@@ -3,13 +3,14 @@
 import os
 import sys
 import threading
-import time
 from contextlib import contextmanager
 
 import pytest
 
 from memory.errors import UserError
 from memory.files import exclusively, write_atomically
+from memory.index.sync import _settled_signature
+from tests.support.sandbox import wait_for
 from tests.support.server import Server
 
 only_on_windows = pytest.mark.skipif(sys.platform != "win32", reason="elsewhere an open file stops nobody")
@@ -58,7 +59,8 @@ def test_a_change_that_cannot_be_made_names_the_cause_and_leaves_nothing(box, mo
 def test_a_note_that_was_in_use_is_read_once_it_is_free(box):
     path = box.note("tabs", "Use tabs")
     os.utime(path, (1e9, 1e9))
-    time.sleep(0.1)
+    # A file that has only just changed would be read again in any case.
+    wait_for(lambda: _settled_signature(str(path)))
     with shared_with_nobody(path):
         assert box.listed() == []
     assert box.listed() == ["tabs"]
