@@ -34,7 +34,7 @@ _SUBJECT_CHARS = 1000
 _SAME_SUBJECT = 0.4
 _CJK = "\u2e80-\u9fff\uac00-\ud7af"
 # What a review shows of a captured draft, and what a model wrote about a note.
-_EXCERPTS = ("claim", "source", "doubt", "unjudged")
+EXCERPT_FIELDS = ("claim", "source", "doubt", "unjudged")
 _BY_A_MODEL = ("cues", "cues_for", "model_triggers", "triggers_for")
 # How format 1 began the sentence for each kind of reason. Any other sentence was a status.
 _SENTENCES_OF_FORMAT_1 = {"expired on ": "expired", "superseded by ": "superseded", "replaced by ": "replaced"}
@@ -127,7 +127,7 @@ class Annotations:
                 folder = project.in_main_checkout(store.path)
                 # Elsewhere a file may come back with its branch, and a model's work on it was paid for.
                 fields = (
-                    *_EXCERPTS,
+                    *EXCERPT_FIELDS,
                     "conflict",
                     *(_BY_A_MODEL if store.scope in ("private", "global", "auto") else ()),
                 )
@@ -158,7 +158,7 @@ class Annotations:
 
         def drop(db: sqlite3.Connection) -> None:
             for key, annotation in _documents(db).items():
-                _save(db, key, {**annotation, **dict.fromkeys(_EXCERPTS)})
+                _save(db, key, {**annotation, **dict.fromkeys(EXCERPT_FIELDS)})
 
         if os.path.exists(self.path):
             self._database.write(drop)

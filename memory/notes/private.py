@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     Record = dict[str, Any]
 
 RECORD_FILE = "repository.json"
+# An empty file, written when the folder's repository is found to have left this path.
+_VACATED_FILE = "vacated"
 GIT_SECONDS = 2.0
 WAIT_SECONDS = 3.0
 _FIELDS = {"path": str, "stamp": str, "commits": list, "remote": str, "watched": dict}
@@ -37,6 +39,12 @@ _FIELDS = {"path": str, "stamp": str, "commits": list, "remote": str, "watched":
 def follow_repository(project: Project) -> list[Problem]:
     """Set aside what belongs to an earlier repository at this path, and bring over what this one left elsewhere."""
     return [problem for owner in project.with_launch for problem in _follow(owner.main_root)]
+
+
+def arrival_time(root: str) -> float:
+    """When an earlier repository was found to have left this path, or 0 if none is known to have been here."""
+    marker = os.path.join(private_folder_at(root), _VACATED_FILE)
+    return os.path.getmtime(marker) if os.path.exists(marker) else 0
 
 
 def _follow(root: str) -> list[Problem]:
@@ -172,9 +180,8 @@ def _move(old_root: str, new_root: str) -> None:
         annotations.move(notes, target, lambda _: False)
         move_project(notes, target)
         os.rename(notes, target)
+    write_atomically(os.path.join(old, _VACATED_FILE), "", private=True)
     os.unlink(os.path.join(old, RECORD_FILE))
-    if not os.listdir(old):
-        os.rmdir(old)
 
 
 def _move_choices(old_path: str, new_path: str) -> None:

@@ -76,7 +76,7 @@ def test_notes_decisions_and_history_follow_a_move(box):
     assert box.ask(PROMPT).ids == []
     assert len(Backlog(Project(".")).ended()) == 1
     assert box.data("report")["facts"]["most_used"] == {"kiln": 1}
-    assert os.listdir(box.state / "projects") == [os.path.basename(private_folder_at(os.getcwd()))]
+    assert [path.parent for path in box.state.glob("projects/*/memories")] == [Path(private_folder_at(os.getcwd()))]
 
 
 @pytest.mark.parametrize("successor", ["repository", "empty repository", "plain folder"])
@@ -88,6 +88,7 @@ def test_what_takes_the_old_path_gets_nothing_and_the_notes_are_not_lost(box, sh
         new_repository(box, shop, *["another client"] * (successor == "repository"))
     order = [(shop, []), (archived, ["kiln"])][:: 1 if first_opened == "old path" else -1]
     assert [(folder, listed_in(box, folder)) for folder, _ in order] == order
+    assert private.arrival_time(str(shop)) > private.arrival_time(str(archived)) == 0
 
 
 def test_the_user_is_told_where_notes_were_set_aside_and_decisions_go_with_them(box, shop):
