@@ -6,6 +6,7 @@ from typing import Any
 
 from memory.claude.events import Call, Event
 from memory.claude.prompts import users_words
+from memory.errors import warn
 from memory.recall.result import FULL, HINT, Result
 from memory.recall.trace import stored_trace
 from memory.text.secrets import redact
@@ -63,12 +64,18 @@ def explain(trace: dict[str, Any]) -> list[str]:
     return lines
 
 
-def debug_lines(trace: dict[str, Any]) -> list[str]:
+def log(event: Event, result: Result) -> None:
+    """For the `debug` setting."""
+    if not (result.choices or result.moment == "prompt"):
+        return
+    trace = full_trace(event, result)
     lines = explain(trace)
     if trace["judge"]:
         shown = enumerate(trace["judge"]["shown"])
         lines.append("shuffle: " + ", ".join(f"[{number}] {name}" for number, name in shown))
-    return [*lines, "timings: " + ", ".join(f"{stage} {time:g} ms" for stage, time in trace["milliseconds"].items())]
+    lines.append("timings: " + ", ".join(f"{stage} {time:g} ms" for stage, time in trace["milliseconds"].items()))
+    for line in lines:
+        warn(line)
 
 
 def summary(trace: dict[str, Any]) -> str:

@@ -25,7 +25,7 @@ from memory.recall.session import (
     StoredSession,
     remember_caller,
 )
-from memory.recall.trace import Stopwatch, log, record
+from memory.recall.trace import Stopwatch, record
 from memory.state import first_time, session_path
 
 TYPE_CHECKING = False
@@ -68,6 +68,8 @@ def handle(payload: dict[str, Any]) -> dict[str, object]:
 
         update_watch(event, result, library, session)
     if config["debug"]:
+        from memory.recall.explain import log
+
         log(event, result)
     return hook_output(event, result.text, reason_for_block(result), screen_messages(event, library, result))
 

@@ -6,7 +6,6 @@ import json
 import os
 import time
 
-from memory.errors import warn
 from memory.recall.result import FULL, HINT, SEEN, SEEN_HINT
 
 TYPE_CHECKING = False
@@ -89,13 +88,6 @@ def _prune(db: sqlite3.Connection, newest: int) -> None:
         db.execute("DELETE FROM events WHERE id <= ?", (newest - EVENTS_KEPT,))
         db.execute("DELETE FROM seen WHERE session IN (SELECT id FROM sessions WHERE at < ?)", (oldest,))
         db.execute("DELETE FROM sessions WHERE at < ?", (oldest,))
-
-
-def log(event: Event, result: Result) -> None:
-    from memory.recall.explain import debug_lines, full_trace
-
-    for line in debug_lines(full_trace(event, result)) if result.choices or result.moment == "prompt" else ():
-        warn(line)
 
 
 def _candidate(choice: Choice) -> dict[str, object]:
