@@ -16,7 +16,9 @@ from memory.state import state_path
 
 # A session that was killed never reports its end, so it counts as ended after this long without a turn.
 ABANDONED_SECONDS = 3600
-# `due_at` is no longer used.
+# After this many runs that may have been billed without finishing it, a session is tried only once a day.
+QUICK_TRIES = 3
+# `due_at` and `tried_from` are no longer used.
 _MIGRATIONS = (
     """
     CREATE TABLE conversations (
@@ -32,10 +34,11 @@ class QueuedSession(NamedTuple):
     transcript: str
     size: int
     seen_at: float
-    # Runs that began at the offset `tried_from`, and may have been billed without getting past it.
     tries: int
     tried_at: float
-    tried_from: int
+
+    def is_due(self) -> bool:
+        return self.tries < QUICK_TRIES or abs(time.time() - self.tried_at) > 86400
 
 
 class Backlog:
@@ -62,9 +65,9 @@ class Backlog:
         )
         return [QueuedSession(*row) for row in rows]
 
-    def set_tries(self, session: QueuedSession, tries: int, offset: int) -> None:
-        statement = "UPDATE conversations SET tries = ?, tried_at = ?, tried_from = ? WHERE transcript = ?"
-        self._database.rows(statement, tries, time.time(), offset, session.transcript)
+    def set_tries(self, session: QueuedSession, tries: int) -> None:
+        statement = "UPDATE conversations SET tries = ?, tried_at = ? WHERE transcript = ?"
+        self._database.rows(statement, tries, time.time(), session.transcript)
 
     def remove(self, session: QueuedSession) -> None:
         """Does nothing if the session was resumed and queued again in the meantime."""

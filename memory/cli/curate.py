@@ -63,17 +63,17 @@ def _capture(args: Args) -> int:
     It keeps those that a judge finds true to the session, and resumes where it stopped.
     """
     library = open_stores()
-    paths = choose_transcripts(library.project, args.transcripts, args.last)
+    paths = map(os.path.realpath, choose_transcripts(library.project, args.transcripts, args.last))
     outcomes: list[capture.Outcome] = []
     failure = ""
     with exclusively("capture", wait=5), ModelRun(args) as run:
         model = run.connect(args.model)
         unfinished = [] if args.transcripts else library.annotations.unfinished_captures(library.project.main_root)
-        unread = capture.unread(library, [*paths, *unfinished])
-        calls = sum(map(len, unread.values())) + len(capture.unjudged_drafts(library))
-        run.plan(calls, "and one or more for each draft", resumable=True)
+        unread = {path: list(capture.unread_excerpts(library, path)) for path in (*paths, *unfinished)}
+        run.plan(sum(map(len, unread.values())), "and one or more for each draft", resumable=True)
         try:
-            outcomes.extend(capture.capture(library, unread, model))
+            for path, excerpts in unread.items():
+                outcomes.extend(capture.capture(library, path, excerpts, model))
         except ModelError as error:
             failure = str(error)
             tell(f"stopped, and will go on from there next time: {failure}")

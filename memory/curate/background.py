@@ -15,11 +15,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memory.activity import open_activity
-from memory.claude.backlog import Backlog
+from memory.claude.backlog import Backlog, QueuedSession
 from memory.claude.events import Event, parse_event
 from memory.config import load_config, user_config_changed_at
-from memory.curate.capture import Outcome, capture
-from memory.curate.drafting import unread_excerpts
+from memory.curate.capture import Outcome, capture, unread_excerpts
 from memory.curate.enrich import enrich_unattended
 from memory.curate.session_end import is_on
 from memory.errors import UserError, warn
@@ -39,10 +38,7 @@ SETTLE_SECONDS = 2.0
 QUEUE_SECONDS = 600
 WORK_SECONDS = 600
 ENRICH_CALLS = 25
-# After this many tries that may have been billed, an excerpt is tried only once a day.
-QUICK_TRIES = 3
-SLOW_TRY_SECONDS = 86400
-# Failures that may have been billed, or that this excerpt may always cause. An outage is neither.
+# Failures that may have been billed, or that one session may always cause. An outage is neither.
 _COUNTED_FAILURES = ("timeout", "no client", "HTTP 400", "HTTP 413")
 
 
@@ -84,42 +80,25 @@ def last_run() -> LastRun | None:
         return None
 
 
-class _LimitedModel:
+def _limited_model(library: Library, switch: str) -> Model:
     """Makes a call only within the daily limits, and only while the user's settings still allow it."""
+    transport = choose_transport(library.config, "curation.transport")
+    model = connect(library.config, timeout=TIMEOUT_SECONDS, transport=transport)
+    route, backlog = route_id(library.config, transport, "background"), Backlog(library.project)
 
-    def __init__(self, library: Library) -> None:
-        self._project = library.project
-        self._transport = choose_transport(library.config, "curation.transport")
-        self._model = connect(library.config, timeout=TIMEOUT_SECONDS, transport=self._transport)
-        self._route = route_id(library.config, self._transport, "background")
-        self.calls = 0
-        # Of the latest call. A draft whose check fails is kept as pending, so this may never have been raised.
-        self.failure: ModelError | None = None
-
-    def while_on(self, switch: str) -> Model:
-        def call(request: Request) -> Reply:
-            try:
-                self._admit_call(switch)
-                reply = self._model(request)
-            except ModelError as error:
-                self.failure = error
-                raise
-            self.failure = None
-            return reply
-
-        return with_retries(call)
-
-    def _admit_call(self, switch: str) -> None:
-        config, backlog = load_config(self._project), Backlog(self._project)
-        if not is_on(config, switch) or choose_transport(config, "curation.transport") != self._transport:
+    def call(request: Request) -> Reply:
+        config = load_config(library.project)
+        if not is_on(config, switch) or choose_transport(config, "curation.transport") != transport:
             raise ModelError("switched off", "the settings were changed while it ran")
         limit = config["curation.daily_client_calls"]
-        if self._transport == CLIENT and backlog.client_calls_today() >= limit:
+        if transport == CLIENT and backlog.client_calls_today() >= limit:
             raise ModelError("daily limit", f"curation.daily_client_calls, which is {limit}, is reached")
-        Allowance(open_activity(wait=30), self._route, config["retrieval.judge.daily_call_limit"]).spend()
-        if self._transport == CLIENT:
+        Allowance(open_activity(wait=30), route, config["retrieval.judge.daily_call_limit"]).spend()
+        if transport == CLIENT:
             backlog.count_client_call()
-        self.calls += 1
+        return model(request)
+
+    return with_retries(call)
 
 
 def _queue_open_session(event: Event) -> None:
@@ -131,49 +110,38 @@ def _queue_open_session(event: Event) -> None:
 
 def _run(library: Library) -> None:
     results: Counter[str] = Counter()
-    model = None
     try:
-        model = _LimitedModel(library)
         if is_on(library.config, "curation.auto_capture"):
-            for outcome in _capture_ended_sessions(library, model.while_on("curation.auto_capture")):
+            for outcome in _capture_ended_sessions(library, _limited_model(library, "curation.auto_capture")):
                 results[outcome.result] += 1
         if is_on(library.config, "curation.auto_enrich"):
-            for _, problem in enrich_unattended(library, model.while_on("curation.auto_enrich"), ENRICH_CALLS):
+            for _, problem in enrich_unattended(library, _limited_model(library, "curation.auto_enrich"), ENRICH_CALLS):
                 results["not enriched" if problem else "enriched"] += 1
-        failure: Exception | None = model.failure
     except (UserError, OSError) as error:
-        failure = error
+        _record(results, error)
+        return
     # Most turns leave nothing to do, and `doctor` should still report the last run that did something.
     previous = last_run()
-    was_idle = is_dialogue() and not failure and not (model and model.calls)
-    if not (was_idle and previous and previous.is_current and not previous.failure):
-        _record(results, failure)
+    if results or not is_dialogue() or not previous or previous.failure or not previous.is_current:
+        _record(results, None)
 
 
 def _capture_ended_sessions(library: Library, model: Model) -> Iterator[Outcome]:
     """Raises if the model cannot be reached, and leaves the rest for a later run."""
-    backlog, has_run = Backlog(library.project), False
-    for session in backlog.ended():
-        cursor = library.annotations.capture_cursors().get(session.transcript, 0)
-        tries = session.tries if session.tried_from == cursor else 0
-        if tries >= QUICK_TRIES and abs(time.time() - session.tried_at) < SLOW_TRY_SECONDS:
-            continue
+    backlog = Backlog(library.project)
+    for session in filter(QueuedSession.is_due, backlog.ended()):
         # Counted before the call, since the run may be killed during it.
-        backlog.set_tries(session, tries + 1, cursor)
-        has_run, excerpts = True, unread_excerpts(session.transcript, cursor, session.size)
+        backlog.set_tries(session, session.tries + 1)
+        excerpts = list(unread_excerpts(library, session.transcript, session.size))
         try:
-            yield from capture(library, {session.transcript: excerpts}, model)
+            yield from capture(library, session.transcript, excerpts, model)
+            backlog.remove(session)
         except ModelError as error:
             if error.kind not in _COUNTED_FAILURES:
-                backlog.set_tries(session, tries, cursor)
+                backlog.set_tries(session, session.tries)
             if not error.is_about_the_reply:
                 raise
             yield Outcome("postponed", "part of a session", str(error))
-        else:
-            backlog.remove(session)
-    if not has_run:
-        # An earlier run may have left drafts unjudged.
-        yield from capture(library, {}, model)
 
 
 def _record(results: Counter[str], failure: Exception | None) -> None:

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from memory.errors import UserError
 from memory.files import ChangedMeanwhile, read_text
 from memory.library import Library
+from memory.notes.annotations import EXCERPT_FIELDS
 from memory.notes.front_matter import FrontMatter
 from memory.notes.note import HIDDEN_STATUSES, SHADOWED, Note, first_word, stem_of, today
 from memory.notes.overlay import inherit_triggers
@@ -25,7 +26,7 @@ from memory.text.strings import one_line, visible
 ALL_TRIGGERS = (*TRIGGER_FIELDS, "pinned")
 EDITABLE_FIELDS = (*ALL_TRIGGERS, "cues")
 # A pending note's annotation quotes the session that it came from. Deciding on the note removes that.
-_NO_EXCERPT = dict.fromkeys(("source", "claim", "doubt", "unjudged", "bad_replies"))
+_NO_EXCERPT = dict.fromkeys(EXCERPT_FIELDS)
 _TRIGGER_PHRASES = {
     "before": "before {}",
     "files": "on the files {}",

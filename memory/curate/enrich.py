@@ -172,13 +172,6 @@ def save_enrichment(library: Library, cues: Mapping[str, object], triggers: Mapp
     return {**{name: saved[note.key] for name, note in notes.items()}, **outcomes}
 
 
-def save_model_triggers(library: Library, note: Note, triggers: object) -> None:
-    """Save the triggers that a model wrote while the user was not watching."""
-    fields, outcome = _trigger_annotation(library, note, triggers, _file_sampler(library))
-    library.annotate(note, **fields)
-    _announce_later(library, {note.id: outcome})
-
-
 def summary(library: Library, outcomes: Mapping[str, Outcome]) -> list[str]:
     """The lines that report a run, apart from its failures."""
     saved, left = sum(not outcome.failure for outcome in outcomes.values()), len(needing_enrichment(library))

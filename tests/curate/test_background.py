@@ -169,9 +169,9 @@ def test_each_daily_limit_stops_the_run_and_doctors_fix_works(box, on_client, ke
     end(said(box))
     assert [len(next_session(box)) for _ in range(2)] == [1, 0]
     assert "raise that limit" in box.cli("doctor").stdout
-    box.set(key, "2")
+    box.set(key, "3")
     assert "raise that limit" not in box.cli("doctor").stdout
-    assert (len(next_session(box)), box.listed()) == (1, ["invoice-numbers"])
+    assert (len(next_session(box)), box.listed()) == (2, ["invoice-numbers"])
 
 
 def test_nothing_said_with_capture_off_or_in_another_project_is_sent(box, on_api):

@@ -21,7 +21,8 @@ def test_an_accepted_draft_goes_live_in_the_private_store_with_its_cues(box, jud
     judged.answer(curator([{**PNPM, "cues": ["add lodash"]}]))
     assert captured(box) == ["saved"]
     assert [(note["id"], note["scope"]) for note in box.data("list")] == [("use-pnpm", "private")]
-    assert (box.found("lodash"), box.data("enrich", "--list")) == (["use-pnpm"], [])
+    assert box.found("lodash") == ["use-pnpm"]
+    assert box.data("enrich", "--list")[0]["text"].startswith("(has cues)")
 
 
 def test_it_resumes_and_never_saves_a_thing_twice_even_once_forgotten(box, judged, chat):
@@ -74,8 +75,8 @@ def test_an_outage_loses_nothing(box, judged, chat, monkeypatch):
     monkeypatch.setattr(limits, "RETRIES", 0)
     assert box.cli("capture").code == 1
     judged.answer(curator([PNPM], lambda request: Raw(529)))
-    assert (captured(box), box.listed()) == (["pending"], [])
-    judged.answer(curator([]))
+    assert (box.cli("capture").code, box.data("list", "--all")) == (1, [])
+    judged.answer(curator([PNPM]))
     assert (captured(box), box.listed(), box.data("review")) == (["saved"], ["use-pnpm"], [])
 
 
