@@ -176,7 +176,7 @@ def _dedupe(args: Args) -> int:
             "similarity": group.similarity,
             "relation": group.relation or None,
             "reason": group.reason,
-            "retire": [note.id for note in group.retired],
+            "retire": [note.id for note in group.duplicates],
             "kept": group.kept,
             "error": group.error or None,
         }
@@ -192,14 +192,14 @@ def _group_lines(group: dedupe.Group, is_applied: bool) -> Iterator[str]:
     if group.relation:
         yield f"    {group.relation}: {group.reason}"
     yield from (f"    {name} stays, since {reason}" for name, reason in group.kept.items())
-    if group.retired:
+    if group.duplicates:
         action = "retired" if is_applied else "--apply would retire"
-        yield f"    {action} {', '.join(note.id for note in group.retired)}"
+        yield f"    {action} {', '.join(note.id for note in group.duplicates)}"
     if group.error:
         yield f"    left alone: {group.error}"
     elif group.relation == "conflict":
         yield f"    {'sent' if is_applied else '--apply would send them'} to `memory review`"
-    elif group.relation and not group.retired:
+    elif group.relation and not group.duplicates:
         yield "    all are kept"
 
 
@@ -211,16 +211,14 @@ def _check(args: Args) -> int:
     project = Project(os.getcwd())
     if not (args.paths or project.is_repository or os.path.isdir(os.path.join(project.root, PROJECT_STORE))):
         raise UserError("this folder is in no repository; name the notes to check")
-    checked = check_paths(args.paths or [project.root])
-    for warning in checked.warnings:
-        tell(warning)
-    if not (checked.files or args.paths):
+    count, found = check_paths(args.paths or [project.root])
+    if not (count or args.paths):
         tell("this repository has no notes. To check a store that `memory stores` lists, give its path")
     here = os.path.join(project.folder, "")
-    lines = [f"{finding.path.removeprefix(here)}: {finding.problem}" for finding in checked.findings]
-    lines.append(f"Checked {counted(checked.files, 'file')}, and found {counted(len(checked.findings), 'problem')}.")
-    problems = [{"path": found.path, "kind": found.kind, "problem": found.problem} for found in checked.findings]
-    emit(args.json, {"checked": checked.files, "faults": problems}, lines)
+    lines = [f"{finding.path.removeprefix(here)}: {finding.problem}" for finding in found]
+    lines.append(f"Checked {counted(count, 'file')}, and found {counted(len(found), 'problem')}.")
+    problems = [{"path": finding.path, "kind": finding.kind, "problem": finding.problem} for finding in found]
+    emit(args.json, {"checked": count, "faults": problems}, lines)
     return int(bool(problems))
 
 

@@ -103,7 +103,7 @@ def _add(args: Args) -> None:
     draft = edit.draft_note(text, {**fields, "expires": parse_expiry(args.expires or "")}, library.project)
     replaced = [library.find(name) for name in draft.supersedes]
     note = edit.save_note(library, draft, args.scope, replaced, text)
-    similar = [other.id for other, _ in near_duplicates(library, note)]
+    similar = [other.id for other in near_duplicates(library, note)]
     tell_of_redaction(draft.body, note)
     for warning in edit.lost_triggers(note, replaced) + edit.warnings_about(note):
         tell(warning)

@@ -16,7 +16,6 @@ from memory.judge.calls import WORKERS, in_parallel
 from memory.judge.rubric import Level
 from memory.library import Library
 from memory.notes.note import Note
-from memory.notes.triggers import TRIGGER_FIELDS
 from memory.state import state_path
 from memory.text.secrets import redact
 from memory.text.strings import head_and_tail
@@ -165,7 +164,7 @@ def _why_it_stays(library: Library, note: Note) -> str:
     if note.supersedes:
         return "retiring it would bring back the notes that it supersedes"
     # The model scores only the text, which may be terse because the trigger says when it applies.
-    if note.pinned or any(getattr(note, name) for name in TRIGGER_FIELDS if name not in note.model_triggers):
+    if note.sets_triggers:
         return "a person has set a trigger on it"
     return why_no_model_may_hide(library, note)
 

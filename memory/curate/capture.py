@@ -268,7 +268,7 @@ def _doubt(library: Library, draft: Note, replaced: list[Note], validation: Vali
             return f"It would supersede {old.id}, which was changed after the judge had read it."
     # Words alone cannot tell a repetition from a reversal.
     replaced_keys = {old.key for old in replaced}
-    alike = [note.id for note, _ in near_duplicates(library, draft) if note.key not in replaced_keys]
+    alike = [note.id for note in near_duplicates(library, draft) if note.key not in replaced_keys]
     return f"It may repeat or contradict {', '.join(alike)}." if alike else ""
 
 

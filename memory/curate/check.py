@@ -1,4 +1,4 @@
-"""The problems that can be found in notes without a model. check, audit, dedupe, review and doctor each show some."""
+"""The problems that can be found in notes without a model. check, audit, review and doctor each show some."""
 
 from __future__ import annotations
 
@@ -7,17 +7,17 @@ import subprocess
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 from itertools import zip_longest
 from typing import NamedTuple
 
 from memory.config import repository_config
-from memory.curate.similar import similar_groups
-from memory.errors import UserError
+from memory.errors import UserError, warn
 from memory.files import find_program, read_text
 from memory.library import Library
 from memory.notes.note import PENDING, Note
 from memory.notes.stores import Store, repository_stores
-from memory.notes.triggers import TRIGGER_FIELDS, trigger_problems, values_of
+from memory.notes.triggers import trigger_problems, values_of
 from memory.notes.visibility import referenced_id
 from memory.project import PROJECT_STORE, Project, is_inside
 from memory.text.globs import covers, fixed_paths, longest_literal, may_cover_below
@@ -27,8 +27,6 @@ from memory.text.tokens import tokenize
 
 # What fails `memory check`.
 ERRORS = ("unreadable", "conflict", "secret", "supersedes", "files", "trigger")
-# A tournament's calls grow with the square of a group's size. The next run of dedupe finds what is left over.
-MAX_GROUP = 5
 # Processor seconds for matching all globs against the project's files. After that, a glob is assumed to match.
 GLOB_SECONDS = 10.0
 _LONG_NOTE_CHARS = 10_000
@@ -39,16 +37,10 @@ class Finding(NamedTuple):
     kind: str
     path: str
     problem: str
-    fix: str
     # The notes concerned, the one at `path` first. A file that cannot be read has none.
     notes: tuple[Note, ...] = ()
-
-
-class Checked(NamedTuple):
-    files: int
-    findings: list[Finding]
-    # Problems in the repository's config. They do not fail the check.
-    warnings: list[str]
+    # Only for the kinds that doctor shows.
+    fix: str = ""
 
 
 def findings(library: Library, kinds: Collection[str], notes: Sequence[Note] | None = None) -> list[Finding]:
@@ -62,7 +54,6 @@ def findings(library: Library, kinds: Collection[str], notes: Sequence[Note] | N
         ("files",): _unmatched_files(live),
         ("trigger",): _dead_triggers(live),
         ("description", "short", "long"): _poor_texts(live),
-        ("duplicate",): _duplicates(live),
         ("pending",): _pending(library),
         ("contradiction",): _contradictions(library, live),
     }
@@ -73,9 +64,9 @@ def findings(library: Library, kinds: Collection[str], notes: Sequence[Note] | N
 def _skipped_files(library: Library) -> Iterator[Finding]:
     for path, cause in library.problems():
         if "merge conflict" in cause:
-            yield Finding("conflict", path, cause, "resolve the conflict")
+            yield Finding("conflict", path, cause, fix="resolve the conflict")
         else:
-            yield Finding("unreadable", path, cause, "correct it, move it out, or list it in retrieval.exclude")
+            yield Finding("unreadable", path, cause, fix="correct it, move it out, or list it in retrieval.exclude")
 
 
 def _secrets(library: Library, notes: Sequence[Note] | None) -> Iterator[Finding]:
@@ -91,7 +82,7 @@ def _secrets(library: Library, notes: Sequence[Note] | None) -> Iterator[Finding
         lines = enumerate(zip_longest(text.split("\n"), redact(text).split("\n")), 1)
         if line := next((number for number, (before, after) in lines if before != after), 0):
             affected = tuple(note for note in by_path[path] if not note.anchor or redact(note.text) != note.text)
-            yield Finding("secret", path, f"line {line} seems to contain a secret", "remove it", affected)
+            yield Finding("secret", path, f"line {line} seems to contain a secret", affected)
 
 
 def _unknown_references(library: Library, notes: Sequence[Note]) -> Iterator[Finding]:
@@ -102,21 +93,16 @@ def _unknown_references(library: Library, notes: Sequence[Note]) -> Iterator[Fin
             name = referenced_id(reference).rpartition("/")[2]
             if name not in stems and name.partition("#")[0] not in stems:
                 problem = f"it supersedes {reference}, which does not exist"
-                yield Finding("supersedes", note.path, problem, "correct or remove that id", (note,))
+                yield Finding("supersedes", note.path, problem, (note,))
 
 
 def _unmatched_files(notes: Sequence[Note]) -> Iterator[Finding]:
-    deadline = time.process_time() + GLOB_SECONDS
-    has_match: dict[tuple[str, str], bool] = {}
-    # A global note's `files` may be meant for another project.
-    for note in (note for note in notes if note.store.scope != "global"):
-        for pattern in values_of(note, "files"):
-            key = note.store.project.root, pattern
-            if key not in has_match:
-                has_match[key] = pattern.startswith(("!", "~")) or _may_match(pattern, note.store.project, deadline)
-            if not has_match[key]:
-                problem = f"its `files` has {pattern}, which matches nothing"
-                yield Finding("files", note.path, problem, _replace_trigger(note, "files"), (note,))
+    deadline, may_match = time.process_time() + GLOB_SECONDS, cache(_may_match)
+    for note in notes:
+        # A global note's `files` may be meant for another project.
+        for pattern in values_of(note, "files") if note.store.scope != "global" else ():
+            if not pattern.startswith(("!", "~")) and not may_match(pattern, note.store.project, deadline):
+                yield Finding("files", note.path, f"its `files` has {pattern}, which matches nothing", (note,))
 
 
 def _may_match(pattern: str, project: Project, deadline: float) -> bool:
@@ -143,37 +129,25 @@ def _may_match(pattern: str, project: Project, deadline: float) -> bool:
 def _dead_triggers(notes: Sequence[Note]) -> Iterator[Finding]:
     for note in notes:
         for problem in trigger_problems(note, trusted=not note.has_untrusted_triggers):
-            yield Finding("trigger", note.path, problem, _replace_trigger(note, problem.split("`")[1]), (note,))
-
-
-def _replace_trigger(note: Note, field: str) -> str:
-    field = field.partition(":")[0]
-    return f"correct it in the file, or run `memory edit {note.id} --clear {field} --{field} VALUE`"
+            field = problem.split("`")[1].partition(":")[0]
+            fix = f"correct it in the file, or run `memory edit {note.id} --clear {field} --{field} VALUE`"
+            yield Finding("trigger", note.path, problem, (note,), fix)
 
 
 def _poor_texts(notes: Sequence[Note]) -> Iterator[Finding]:
     for note in notes:
         if not note.description:
-            yield Finding("description", note.path, "it has no description", "add one to its front matter", (note,))
-        has_trigger = note.pinned or any(getattr(note, field) for field in TRIGGER_FIELDS)
-        if not has_trigger and len(set(tokenize(note.text))) < _MIN_TERMS:
-            yield Finding("short", note.path, "it has too few words to be found by", "say when it applies", (note,))
+            yield Finding("description", note.path, "it has no description", (note,))
+        if not note.sets_triggers and len(set(tokenize(note.text))) < _MIN_TERMS:
+            yield Finding("short", note.path, "it has too few words to be found by", (note,))
         if len(note.text) > _LONG_NOTE_CHARS:
-            problem = f"at {len(note.text):,} characters it is only ever shown in part"
-            yield Finding("long", note.path, problem, "split it", (note,))
-
-
-def _duplicates(notes: Sequence[Note]) -> Iterator[Finding]:
-    for group in similar_groups(notes, MAX_GROUP):
-        problem = f"it says much the same as {', '.join(note.id for note in group[1:])}"
-        yield Finding("duplicate", group[0].path, problem, "run `memory dedupe`", group)
+            yield Finding("long", note.path, f"at {len(note.text):,} characters it is only ever shown in part", (note,))
 
 
 def _pending(library: Library) -> Iterator[Finding]:
     for note in library.notes():
         if note.hidden == PENDING:
-            problem = library.annotation(note).get("doubt", "Its status is pending.")
-            yield Finding("pending", note.path, problem, "run `memory review`", (note,))
+            yield Finding("pending", note.path, library.annotation(note).get("doubt", "It is pending."), (note,))
 
 
 def _contradictions(library: Library, notes: Sequence[Note]) -> Iterator[Finding]:
@@ -183,13 +157,14 @@ def _contradictions(library: Library, notes: Sequence[Note]) -> Iterator[Finding
         conflict = library.annotation(note).get("conflict", {})
         if conflict.get("version") == note.version and (rival := by_version.get(conflict["with"])):
             problem = f"It contradicts {rival.id}: {conflict.get('reason', '')}"
-            yield Finding("contradiction", note.path, problem, "run `memory review`", (note, rival))
+            yield Finding("contradiction", note.path, problem, (note, rival))
 
 
-def check_paths(paths: Sequence[str]) -> Checked:
+def check_paths(paths: Sequence[str]) -> tuple[int, list[Finding]]:
     """Check repositories, folders of notes or files, without the user's settings or state.
 
-    A repository's file that is in none of its stores is not a note, so pre-commit may pass any files.
+    Returns the number of files checked, and the findings. A repository's file that is in none of its stores is not
+    a note, so pre-commit may pass any files.
     """
     by_root: dict[str, list[str]] = defaultdict(list)
     for path in paths:
@@ -198,16 +173,15 @@ def check_paths(paths: Sequence[str]) -> Checked:
         folder, name = (path, "") if os.path.isdir(path) else os.path.split(path)
         by_root[Project(folder).root].append(os.path.normpath(os.path.join(os.path.realpath(folder), name)))
     results = [_check_project(Project(root), places) for root, places in by_root.items()]
-    return Checked(
-        sum(result.files for result in results),
-        sorted((finding for result in results for finding in result.findings), key=lambda finding: finding.path),
-        [warning for result in results for warning in result.warnings],
-    )
+    found = [finding for _, its_findings in results for finding in its_findings]
+    return sum(count for count, _ in results), sorted(found, key=lambda finding: finding.path)
 
 
-def _check_project(project: Project, places: list[str]) -> Checked:
+def _check_project(project: Project, places: list[str]) -> tuple[int, list[Finding]]:
     config, listed = repository_config(project), project_files(project)
     stores, refusals = repository_stores(project, config, _package_stores(project, listed))
+    for problem in (*config.problems, *refusals):
+        warn(problem)
     library = Library.of_stores(project, _with_named_folders(stores, project, places))
     named = set(places)
     folders = [place for place in named - {project.root} if os.path.isdir(place)]
@@ -221,7 +195,7 @@ def _check_project(project: Project, places: list[str]) -> Checked:
         return project.root in named and (os.path.isdir(path) or not is_ignored)
 
     found = {finding[:3]: finding for finding in findings(library, ERRORS) if is_wanted(finding.path)}
-    return Checked(sum(map(is_wanted, library.files())), list(found.values()), [*config.problems, *refusals])
+    return sum(map(is_wanted, library.files())), list(found.values())
 
 
 def project_files(project: Project) -> set[str]:

@@ -44,7 +44,7 @@ def draft_note(text: str, fields: Mapping[str, Any], project: Project) -> Note:
     given = {name: value for name, value in fields.items() if value not in (None, "")}
     for name, value in given.items():
         if isinstance(value, list):
-            given[name] = _joined(getattr(draft, name), _patterns(value, project) if name == "files" else value)
+            given[name] = joined(getattr(draft, name), _patterns(value, project) if name == "files" else value)
     draft = draft._replace(**given)
     has_pinned_field = "pinned" in given or FrontMatter(text).text("pinned", "alwaysapply")
     cleared = ("pinned",) if has_pinned_field and not draft.pinned else ()
@@ -109,7 +109,7 @@ def edit_note(library: Library, note: Note, additions: Mapping[str, Any], clear:
     if "cues" in clear:
         fields.update(cues=added.cues, cues_for=None, model_cues=None)
     elif added.cues:
-        fields.update(cues=_joined(note.cues, added.cues))
+        fields.update(cues=joined(note.cues, added.cues))
     if is_writable:
         library.edit(note, fields)
     if "cues" in clear:
@@ -126,8 +126,8 @@ def add_own_cues(library: Library, note: Note, cues: Iterable[str]) -> None:
     """Add cues to the annotation. A model's never replace them."""
     if new := [cue for cue in cues if cue not in note.cues]:
         annotation = library.annotation(note)
-        own = _joined(annotation.get("own_cues", []), new)
-        library.annotate(note, cues=_joined(annotation.get("cues", []), new), own_cues=own)
+        own = joined(annotation.get("own_cues", []), new)
+        library.annotate(note, cues=joined(annotation.get("cues", []), new), own_cues=own)
 
 
 def _edited_triggers(library: Library, note: Note, added: Note, clear: Collection[str]) -> dict[str, Any]:
@@ -149,7 +149,7 @@ def _edited_triggers(library: Library, note: Note, added: Note, clear: Collectio
             triggers[field] = bool(kept or added.pinned)
         else:
             kept = [value for value in kept if not (note.inherits_from_repository and _is_regex(field, value))]
-            triggers[field] = _joined(kept, getattr(added, field))
+            triggers[field] = joined(kept, getattr(added, field))
     return triggers
 
 
@@ -233,11 +233,12 @@ def without_secrets(note: Note) -> Note:
     for name in ("name", "description", "type"):
         fields[name] = one_line(redact(visible(getattr(note, name))), 2000)
     for name in ("tags", "cues", *TRIGGER_FIELDS):
-        fields[name] = _joined((), (one_line(redact(visible(item)), 500) for item in getattr(note, name)))
+        fields[name] = joined((), (one_line(redact(visible(item)), 500) for item in getattr(note, name)))
     return note._replace(**fields)
 
 
-def _joined(earlier: Iterable[str], new: Iterable[str]) -> tuple[str, ...]:
+def joined(earlier: Iterable[str], new: Iterable[str]) -> tuple[str, ...]:
+    """In order, without blanks or repeats."""
     return tuple(dict.fromkeys(filter(None, (item.strip() for item in (*earlier, *new)))))
 
 

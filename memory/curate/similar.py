@@ -40,16 +40,15 @@ class Wording:
         return {terms for terms in parts if _MIN_SHARED_TERMS <= len(terms) <= _MAX_TERMS_IN_A_STATEMENT}
 
 
-def near_duplicates(library: Library, note: Note) -> list[tuple[Note, float]]:
-    """The other live notes that say much the same as this one, each with its resemblance, the closest first."""
-    query, wording = Query(note.summary, (note.text, _BODY_WEIGHT)), Wording(note)
-    _, found = library.search(query, _NEIGHBOURS)
-    scored = [(other, resemblance(wording, Wording(other))) for other, _ in found if other.key != note.key]
-    return sorted((pair for pair in scored if pair[1]), key=lambda pair: -pair[1])
+def near_duplicates(library: Library, note: Note) -> list[Note]:
+    """The other live notes that say much the same as this one, the best match first."""
+    wording = Wording(note)
+    _, found = library.search(Query(note.summary, (note.text, _BODY_WEIGHT)), _NEIGHBOURS)
+    return [other for other, _ in found if other.key != note.key and resemblance(wording, Wording(other))]
 
 
-def similar_groups(notes: Sequence[Note], max_size: int) -> Iterator[tuple[Note, ...]]:
-    """Each group is a note and its own near-duplicates, the closest first, so it cannot drift along a chain."""
+def similar_groups(notes: Sequence[Note], max_size: int) -> Iterator[tuple[tuple[Note, ...], float]]:
+    """Groups of a note and its own near-duplicates, the closest first, each with the resemblance of its last."""
     wordings = [Wording(note) for note in notes]
     notes_with_term: dict[str, list[int]] = defaultdict(list)
     for number, wording in enumerate(wordings):
@@ -64,7 +63,7 @@ def similar_groups(notes: Sequence[Note], max_size: int) -> Iterator[tuple[Note,
         alike = sorted(filter(scores.get, scores), key=lambda other: -scores[other])[: max_size - 1]
         if alike:
             grouped.update([number, *alike])
-            yield tuple(notes[member] for member in (number, *alike))
+            yield tuple(notes[member] for member in (number, *alike)), scores[alike[-1]]
 
 
 def _neighbours(wording: Wording, notes_with_term: dict[str, list[int]]) -> list[int]:

@@ -161,7 +161,7 @@ def _remember(library: Library, text: str, scope: str = "private", **fields: Any
     lines = [f"Saved {note.id}{superseding}: {note.path}", *_state_of(note), *edit.lost_triggers(note, replaced)]
     if read_text(note.path).count(REDACTED) > text.count(REDACTED):
         lines.append(f"Something that looked like a secret was replaced with {REDACTED}.")
-    if similar := [other.id for other, _ in near_duplicates(library, note)]:
+    if similar := [other.id for other in near_duplicates(library, note)]:
         lines.append(f"It is much like {', '.join(similar)}. If it replaces one, forget that.")
     return as_text("\n".join(lines))
 

@@ -111,17 +111,16 @@ def test_what_a_retired_duplicate_superseded_stays_as_it_was(box, judged, loser,
     assert box.listed() == ["wanted", "winner"]
 
 
-def test_the_winner_is_injected_whenever_its_duplicates_were(box, judged):
-    box.note("one", FACT, files="[a.py, b.py]", before="git push", cues="[ship it]", tags="ops")
-    box.note("two", f"{FACT} only", files="b.py, c.py", pinned="true", errors="window closed")
-    box.note("winner", BEST, files="a.py", before="make release")
+def test_the_winner_is_found_wherever_its_duplicates_were(box, judged):
+    box.note("one", FACT, cues="[ship it]", tags="ops")
+    box.note("two", f"{FACT} only", cues="[roll out]")
+    box.note("winner", BEST)
     box.data("feedback", "one", "--missed", "--prompt", "the numbat report is empty")
     box.data("feedback", "two", "--wrong", "--prompt", "the wombat report is empty")
     judged.answer(same())
     box.data("dedupe", "--apply")
     note = note_of(box, "winner")
-    assert (sorted(note.files), note.before) == (["a.py", "b.py", "c.py"], ("make release", "git push"))
-    assert (note.pinned, note.errors, note.cues, note.tags) == (True, ("window closed",), ("ship it",), ("ops",))
+    assert (sorted(note.cues), note.tags) == (["roll out", "ship it"], ("ops",))
     assert (box.listed(), note_of(box, "one").status) == (["winner"], "superseded")
     library = Library(str(box.project))
     assert [said["prompt"] for said in library.annotation(library.find("winner"))["feedback"]] == [
@@ -146,15 +145,13 @@ def test_cues_from_another_store_stay_out_of_the_winners_file_and_outlast_a_mode
 @pytest.mark.parametrize(
     ("stores", "losers", "winners", "why"),
     [
-        ("auto store", {"avoid": "friday"}, {}, "`avoid`"),
-        ("store auto", {"errors": "window closed"}, {}, "`errors`"),
-        ("store store", {"avoid": "friday"}, {"files": "a.py"}, "where `avoid` applies"),
-        ("store store", {"files": "a.py"}, {"avoid": "friday"}, "where `avoid` applies"),
-        ("auto store", {"before": "git push"}, {"before": "make"}, "`before`"),
-        ("store auto", {"pinned": "true"}, {}, "`pinned`"),
+        ("auto store", {"avoid": "friday"}, {}, "triggers differ"),
+        ("store store", {"avoid": "friday"}, {"avoid": "friday", "files": "a.py"}, "triggers differ"),
+        ("store store", {"before": "git push"}, {"before": "make"}, "triggers differ"),
+        ("store auto", {"pinned": "true"}, {}, "triggers differ"),
         ("store store", {}, {"expires": "2999-01-01"}, "expires"),
-        ("store store", {"files": "db/a.sql"}, {"files": "[src, '!db']"}, "exceptions"),
-        ("auto auto", {"files": "a.py", "pinned": "true"}, {"files": "a.py, b.py", "pinned": "true"}, ""),
+        ("auto auto", {"files": "a.py, b.py", "pinned": "true"}, {"files": "b.py, a.py", "pinned": "true"}, ""),
+        ("store store", {}, {"before": "git push"}, ""),
         ("store store", {"expires": "2999-01-01"}, {"expires": "2999-01-01"}, ""),
     ],
 )
@@ -184,15 +181,6 @@ def test_a_restored_duplicate_can_be_replaced_again(box, judged):
     judged.answer(same())
     box.data("dedupe", "--apply")
     assert box.listed() == ["winner"]
-
-
-def test_of_two_winners_the_one_in_the_duplicates_store_inherits(box, judged):
-    box.note("loser", FACT, files="a.py")
-    box.note("elsewhere", BEST, folder=box.auto)
-    box.note("winner", f"{BEST} too")
-    judged.answer(same())
-    box.data("dedupe", "--apply")
-    assert (box.listed(), note_of(box, "winner").files) == (["elsewhere", "winner"], ("a.py",))
 
 
 def test_one_failed_match_retires_nobody_and_a_judges_summary_is_no_failure(box, judged):
@@ -234,7 +222,7 @@ def test_a_duplicate_stays_if_the_winner_cannot_be_written(box, judged, monkeypa
     def refuse(*_):
         raise error
 
-    box.note("loser", FACT, before="git push")
+    box.note("loser", FACT, tags="ops")
     box.note("winner", BEST)
     judged.answer(same())
     monkeypatch.setattr(Library, "edit", refuse)
@@ -246,56 +234,13 @@ def give_model_triggers(box, name, **triggers):
     box.data("enrich", "--stdin", stdin=json.dumps({"cues": {name: ["a cue"]}, "triggers": {name: triggers}}))
 
 
-@pytest.mark.parametrize("store", ["store", "auto"])
-def test_the_winner_takes_over_avoid_and_errors_also_in_a_read_only_store(box, judged, store):
-    box.note("loser", FACT, folder=getattr(box, store), avoid="friday", errors="window closed")
-    box.note("winner", BEST, folder=getattr(box, store), avoid="sunday")
-    judged.answer(same())
-    box.data("dedupe", "--apply")
-    note = note_of(box, "winner")
-    assert (box.listed(), note.avoid, note.errors) == (["winner"], ("sunday", "friday"), ("window closed",))
-
-
-@pytest.mark.parametrize("store", ["store", "auto"])
-def test_a_models_triggers_are_taken_over_and_stay_a_models(box, judged, store):
-    box.note("loser", FACT, folder=getattr(box, store))
-    path = box.note("winner", BEST)
-    give_model_triggers(box, "loser", before=["git push"], errors=["window closed"])
-    give_model_triggers(box, "winner", before=["make release"])
-    judged.answer(same())
-    box.data("dedupe", "--apply")
-    note = note_of(box, "winner")
-    assert (box.listed(), note.before, note.errors) == (["winner"], ("make release", "git push"), ("window closed",))
-    assert (note.model_triggers, "git push" in path.read_text()) == (("before", "errors"), False)
-
-
-def test_the_winner_keeps_the_triggers_that_it_had_inherited(box, judged):
-    box.note("obsolete", "Ship by hand", errors="window closed")
-    give_model_triggers(box, "obsolete", files=["ops/deploy.sh"])
-    box.note("loser", FACT, before="git push")
-    box.note("winner", BEST, supersedes="obsolete")
-    judged.answer(same())
-    box.data("dedupe", "--apply")
-    note = note_of(box, "winner")
-    assert (note.before, note.errors, note.files) == (("git push",), ("window closed",), ("ops/deploy.sh",))
-
-
-def test_one_duplicates_files_do_not_narrow_anothers_avoid(box, judged):
-    box.note("a-loser", FACT, errors="window closed", files="a.py")
-    box.note("b-loser", f"{FACT} only", avoid="friday")
-    box.note("winner", BEST)
-    judged.answer(same())
-    box.data("dedupe", "--apply")
-    assert box.listed() == ["b-loser", "winner"]
-
-
-@pytest.mark.parametrize("why", ["approved", "too long", "cleared"])
+@pytest.mark.parametrize("why", ["approved", "too long", "triggers differ"])
 def test_dedupe_undoes_no_decision_and_hides_nothing_that_the_model_did_not_read(box, judged, why):
     box.note("loser", FACT, f"{FACT}. " * (200 if why == "too long" else 1), before="git push")
     box.note("winner", BEST, f"{BEST}.", before="git push")
     if why == "approved":
         box.data("review", "approve", "loser", "--by", "maintainer")
-    if why == "cleared":
+    if why == "triggers differ":
         box.data("edit", "winner", "--clear", "before")
     judged.answer(same())
     [group] = box.data("dedupe", "--apply")["groups"]
