@@ -205,8 +205,7 @@ def test_an_acceptance_does_not_pass_to_a_text_whose_id_is_not_in_the_source(box
 
 
 def json_keys(value, prefix=""):
-    """Without the stages that a trace times, which are internal."""
-    if isinstance(value, dict) and prefix != "milliseconds.":
+    if isinstance(value, dict):
         return {name for key, item in value.items() for name in (prefix + key, *json_keys(item, f"{prefix}{key}."))}
     return {name for item in value for name in json_keys(item, prefix)} if isinstance(value, list) else set()
 

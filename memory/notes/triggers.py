@@ -172,10 +172,11 @@ def _is_same_program(wanted: str, word: str) -> bool:
 
 def _has_arguments(arguments: list[str], wanted: list[str]) -> bool:
     """Options may come between the wanted words, as in `git -C . push`, and wanted options may come anywhere."""
-    plain, at = [word for word in wanted if not word.startswith("-")], 0
+    option_values = {pair for pair in zip(arguments, arguments[1:]) if pair[0].startswith("-")}
+    plain, at = [pair[1] for pair in zip(["", *wanted], wanted) if pair[1][0] != "-" and pair not in option_values], 0
     for word in plain:
         while at < len(arguments) and not _wildcard_match(_bare(word), _bare(arguments[at])):
-            if not (arguments[at].startswith("-") or may_be_option_value(arguments, at) or _is_value(word, wanted)):
+            if not (arguments[at].startswith("-") or may_be_option_value(arguments, at)):
                 return False
             at += 1
         if at == len(arguments):
@@ -183,10 +184,6 @@ def _has_arguments(arguments: list[str], wanted: list[str]) -> bool:
         at += 1
     asks_for_help = bool(plain) and arguments[at:] == ["-h"] and "-h" not in wanted
     return not asks_for_help and all(_has_option(arguments, word) for word in wanted if word.startswith("-"))
-
-
-def _is_value(word: str, wanted: list[str]) -> bool:
-    return may_be_option_value(wanted, wanted.index(word))
 
 
 def _has_option(arguments: list[str], option: str) -> bool:

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from memory.claude import folders
+from memory.claude import settings
 from tests.support.session import Session
 
 
@@ -11,7 +11,7 @@ def managed(box, monkeypatch):
     box.note("default", "The quokka exporter is flaky", folder=box.auto)
     for name in ("own", "local", "managed"):
         box.note(name, f"A note in {name}", folder=box.home / name)
-    monkeypatch.setitem(folders._MANAGED_FOLDERS, "linux", str(box.root / "etc"))
+    monkeypatch.setitem(settings._MANAGED_FOLDERS, "linux", str(box.root / "etc"))
     return box.root / "etc"
 
 

@@ -71,7 +71,7 @@ def test_the_users_words(prompt, words):
 
 def test_our_skills_are_known_by_their_short_names_too():
     names = [folder.name for folder in (ROOT / "skills").iterdir()]
-    assert [users_words(f"/{name} some words") for name in names] == [""] * 7
+    assert [users_words(f"/{name} some words") for name in names] == [""] * 8
 
 
 def test_both_readers_find_exactly_the_turns_among_any_noise(box, monkeypatch):

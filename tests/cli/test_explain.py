@@ -1,19 +1,11 @@
-import json
 import os
 
 import pytest
 
-from tests.support.mock_api import Raw, keep
+from tests.support.mock_api import keep
 from tests.support.sandbox import Chat
 
 PROMPT = "why is the quokka exporter flaky"
-CASES = [
-    {"kind": "direct", "prompt": PROMPT, "relevant": ["exporter"]},
-    {"kind": "followup", "prompt": "do it", "history": [{"role": "user", "text": PROMPT}], "relevant": ["exporter"]},
-    {"id": "missed", "prompt": "the exporter feeds what", "relevant": ["charts"], "acceptable": ["exporter"]},
-    {"prompt": "write a poem", "relevant": []},
-    {"id": "noisy", "prompt": "draw a flaky quokka exporter", "relevant": []},
-]
 
 
 @pytest.fixture(autouse=True)
@@ -24,7 +16,7 @@ def notes(box):
     box.note("old", "The quokka exporter is fine", status="retired")
 
 
-def test_why_shows_the_projects_latest_or_a_conversations(box):
+def test_why_shows_the_projects_latest_or_a_sessions(box):
     assert "no prompt has been traced" in box.cli("why").stderr
     chat = Chat(box)
     chat.say(PROMPT)
@@ -33,12 +25,17 @@ def test_why_shows_the_projects_latest_or_a_conversations(box):
     box.ask(PROMPT, cwd=box.home)
     assert box.data("why")["injected"] == ["logo"]
     trace = box.data("why", "--session", chat.id)
-    assert (trace["injected"], [each["id"] for each in trace["candidates"]]) == (["exporter"], ["exporter", "charts"])
+    assert (trace["injected"], [note["id"] for note in trace["candidates"]]) == (["exporter"], ["exporter", "charts"])
 
 
 @pytest.mark.parametrize(
     ("note", "outcome"),
-    [("exporter", "injected"), ("charts", "below the gate"), ("logo", "no search term"), ("old", "hidden, as retired")],
+    [
+        ("exporter", "injected"),
+        ("charts", "below the confidence"),
+        ("logo", "shares no word"),
+        ("old", "hidden, as retired"),
+    ],
 )
 def test_why_a_note_was_left_out(box, judged, note, outcome):
     assert outcome in box.cli("why", PROMPT, "--note", note).stdout.splitlines()[-1]
@@ -53,31 +50,13 @@ def test_why_past_the_pool_and_with_the_judge(box, judged):
     assert "ranked below" in box.data("why", PROMPT, "--note", "charts")["note"]["outcome"]
 
 
-def test_eval(box):
-    result = box.data("eval", "-", stdin="\ufeff" + "\r\n\r\n".join(map(json.dumps, CASES)))
-    assert [result[name] for name in ("hit", "silence", "precision", "pool")] == [0.667, 0.5, 0.667, 1]
-    assert result["kinds"] == {"direct": 1, "followup": 1}
-    assert [miss["id"] for miss in result["misses"]] == ["missed", "noisy"]
-
-
-def test_eval_with_the_configured_judge_or_without(box, judged):
-    cases = json.dumps(CASES[2])
-    judged.answer(keep("charts"), Raw(401))
-    assert [box.data("eval", "-", *flags, stdin=cases)["hit"] for flags in ([], ["--no-judge"])] == [1, 0]
-    failed = box.cli("eval", "-", stdin=cases)
-    assert (failed.code, "the judge failed on 1 case" in failed.stderr) == (1, True)
-
-
-@pytest.mark.parametrize("line", ["{", "[]", '{"prompt": "x"}', '{"prompt": "x", "relevant": "a"}'])
-def test_a_bad_case_is_named_by_its_line(box, line):
-    assert "line 2" in box.cli("eval", "-", stdin=json.dumps(CASES[0]) + "\n" + line).stderr
-
-
-def test_replay_follows_the_conversation_with_no_judge_and_changes_nothing(box, judged):
+def test_replay_follows_the_session_with_no_judge_and_changes_nothing(box, judged):
     chat = Chat(box, box.project / "sub").turn("assistant", "Shall I fix the flaky quokka exporter?")
     chat.turn("user", "yes").turn("user", PROMPT).compact()
     chat.turn("user", PROMPT)
     Chat(box, box.root / "my project 2").turn("user", PROMPT)
+    # Any command records which repository this is, the first time.
+    box.listed()
     before = {path: path.stat().st_mtime_ns for path in box.root.rglob("*")}
     assert [trace["injected"] for trace in box.data("replay")] == [["exporter"], [], ["exporter"]]
     assert "2 of 3 prompts" in box.cli("replay", chat.transcript).stdout
@@ -91,7 +70,7 @@ def test_a_note_cannot_send_commands_to_the_terminal(box):
     assert os.path.basename(box.data("show", "loud")["path"]) == "loud.md"
 
 
-def test_why_puts_what_was_given_first_and_leaves_the_machinery_to_the_debug_log(box, judged):
+def test_why_puts_what_was_injected_first_and_leaves_the_machinery_to_the_debug_log(box, judged):
     judged.answer(keep("charts"))
     box.ask(PROMPT)
     said = box.cli("why").stdout
@@ -101,7 +80,7 @@ def test_why_puts_what_was_given_first_and_leaves_the_machinery_to_the_debug_log
 
 def test_why_says_when_the_judge_would_have_decided(box, judged):
     judged.answer(keep("charts"))
-    assert ["search alone" in box.cli("why", PROMPT, *flags).stderr for flags in ([], ["--judge"])] == [True, False]
+    assert ["BM25 alone" in box.cli("why", PROMPT, *flags).stderr for flags in ([], ["--judge"])] == [True, False]
     box.set("retrieval.judge.enabled", "false")
     assert box.cli("why", PROMPT).stderr == ""
 
@@ -115,7 +94,7 @@ def test_replay_spends_no_line_on_a_silence_and_names_an_old_note_only_to_explai
         f"  > {PROMPT}",
         "      exporter",
         f"  > {PROMPT}",
-        "      already given: exporter",
+        "      already seen: exporter",
         "",
         "1 of 3 prompts would have got a note, 1 nothing new.",
     ]
