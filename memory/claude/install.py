@@ -34,6 +34,32 @@ def our_plugins(settings: Settings) -> dict[str, object]:
     return {name: is_enabled for name, is_enabled in named if name.startswith(f"{NAME}@")}
 
 
+def plugin_folders(name: str, settings: Settings) -> list[str] | None:
+    """Where a plugin is installed. Empty if this user has yet to install it, and None if its marketplace is unknown."""
+    marketplace = name.partition("@")[2]
+    source = _lookup(_plugins_file("known_marketplaces.json"), marketplace, "source")
+    source = source or _lookup(settings, "extraKnownMarketplaces", marketplace, "source")
+    if _lookup(source, "source") == "directory":
+        return [str(_lookup(source, "path"))]
+    installs = _lookup(_plugins_file("installed_plugins.json"), "plugins", name)
+    if isinstance(installs, list):
+        return [str(_lookup(entry, "installPath")) for entry in installs]
+    return [] if source else None
+
+
+def _plugins_file(name: str) -> Settings:
+    try:
+        return read_json_object(os.path.join(claude_dir(), "plugins", name))
+    except UserError:
+        return {}
+
+
+def _lookup(document: Any, *keys: str) -> Any:
+    for key in keys:
+        document = document.get(key) if isinstance(document, dict) else None
+    return document
+
+
 def managed_settings() -> Settings:
     """What an administrator has set. A file that cannot be read counts as empty."""
     merged: Settings = {}
@@ -77,16 +103,10 @@ def run_claude(args: list[str]) -> str:
 
 def our_hooks(settings: Settings) -> Hooks:
     """The hooks that `memory install`, of any release, has put in these settings."""
-    hooks, found = settings.get("hooks"), {}
-    for event, groups in hooks.items() if isinstance(hooks, dict) else ():
-        ours = [
-            {**group, "hooks": list(filter(_is_ours, group["hooks"]))}
-            for group in (groups if isinstance(groups, list) else ())
-            if _has_ours(group)
-        ]
-        if ours:
-            found[event] = ours
-    return found
+    hooks = settings.get("hooks")
+    events = hooks.items() if isinstance(hooks, dict) else ()
+    found = {event: _split(groups)[0] for event, groups in events if isinstance(groups, list)}
+    return {event: groups for event, groups in found.items() if groups}
 
 
 def register_hooks(wanted: Hooks) -> bool:
@@ -113,59 +133,54 @@ def _replace_hooks(settings: Settings, wanted: Hooks) -> None:
         groups = hooks.get(event) or []
         if not isinstance(groups, list):
             raise UserError(f"its hooks for {event} must be a list")
-        kept = []
-        for group in groups:
-            if not _has_ours(group):
-                kept.append(group)
-            elif others := [hook for hook in group["hooks"] if not _is_ours(hook)]:
-                kept.append({**group, "hooks": others})
-        hooks[event] = kept + wanted.get(event, [])
+        hooks[event] = _split(groups)[1] + wanted.get(event, [])
         if not hooks[event]:
             del hooks[event]
     if not hooks:
         del settings["hooks"]
 
 
-def _has_ours(group: object) -> bool:
-    hooks = group.get("hooks") if isinstance(group, dict) else None
-    return isinstance(hooks, list) and any(map(_is_ours, hooks))
+def _split(groups: list[Any]) -> tuple[list[Any], list[Any]]:
+    """An event's groups with only our hooks, and with all else."""
+    ours, theirs = [], []
+    for group in groups:
+        hooks = _lookup(group, "hooks")
+        if not (isinstance(hooks, list) and any(map(_is_ours, hooks))):
+            theirs.append(group)
+            continue
+        ours.append({**group, "hooks": list(filter(_is_ours, hooks))})
+        if others := [hook for hook in hooks if not _is_ours(hook)]:
+            theirs.append({**group, "hooks": others})
+    return ours, theirs
 
 
 def _is_ours(hook: object) -> bool:
     # Both names, since the user may have a package of their own called `memory`.
-    args = hook.get("args") if isinstance(hook, dict) else None
+    args = _lookup(hook, "args")
     return isinstance(args, list) and "memory.entry" in str(args) and NAME in str(args)
 
 
 def servers_path() -> str:
     """The file in which Claude Code lists the user's MCP servers. We read it, and only `claude mcp` writes it."""
-    return os.path.join(
-        claude_dir() if os.environ.get("CLAUDE_CONFIG_DIR") else os.path.expanduser("~"), ".claude.json"
-    )
-
-
-def registered_server() -> dict[str, Any]:
-    """The user's MCP server of our name, or {}."""
-    try:
-        servers = read_json_object(servers_path(), _MAX_SERVERS_BYTES).get("mcpServers")
-    except UserError as error:
-        raise UserError(f"{servers_path()}: {error}") from None
-    server = servers.get(NAME) if isinstance(servers, dict) else None
-    return server if isinstance(server, dict) else {}
+    folder = claude_dir() if os.environ.get("CLAUDE_CONFIG_DIR") else os.path.expanduser("~")
+    return os.path.join(folder, ".claude.json")
 
 
 def server_changes(wanted: list[str]) -> list[list[str]]:
     """The `claude` commands that register this command line as our MCP server; `[]` removes the server."""
-    server = registered_server()
-    args = server.get("args")
+    try:
+        server = _lookup(read_json_object(servers_path(), _MAX_SERVERS_BYTES), "mcpServers", NAME)
+    except UserError as error:
+        raise UserError(f"{servers_path()}: {error}") from None
+    args = _lookup(server, "args")
     is_ours = isinstance(args, list) and args[-1:] == ["mcp"] and "__main__.py" in str(args)
     if server and not is_ours and wanted:
         raise UserError(f"another MCP server in {servers_path()} is called {NAME}")
-    if is_ours and [server.get("command"), *server["args"]] == wanted:
+    if is_ours and [server.get("command"), *args] == wanted:
         return []
     changes = [["mcp", "remove", "--scope", "user", NAME]] if is_ours else []
     if wanted:
         # Variables that the user has added to the server are kept.
-        variables = [f"--env={name}={value}" for name, value in (server.get("env") or {}).items()]
+        variables = [f"--env={name}={value}" for name, value in (_lookup(server, "env") or {}).items()]
         changes.append(["mcp", "add", "--scope", "user", NAME, *variables, "--", *wanted])
     return changes

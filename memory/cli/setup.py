@@ -1,4 +1,4 @@
-"""The commands that set things up: config, install, uninstall and mcp."""
+"""The commands that set things up: doctor, enable, disable, config, install, uninstall and mcp."""
 
 from __future__ import annotations
 
@@ -10,16 +10,20 @@ import subprocess
 import sys
 from glob import escape, glob
 
+from memory import doctor
 from memory.claude import install
 from memory.claude.settings import settings_path
 from memory.cli.common import Args, Commands, add_command, emit, open_library, table, tell
-from memory.cli.enable import disclosure
-from memory.config import save_setting, setting_problem, unset_setting
+from memory.config import TRANSPORTS, save_setting, setting_problem, unset_setting
+from memory.curate import switches
 from memory.entry import PACKAGE_PARENT, PYTHON_OPTIONS, hook_settings
 from memory.errors import UserError
 from memory.files import read_json_object
 from memory.judge import VerdictCache
+from memory.library import Library
+from memory.llm.features import FEATURES, route_for
 from memory.mcp.server import serve
+from memory.project import find_project
 from memory.state import state_path
 
 # What `uninstall` deletes from the state folder. A database's `*` covers its journal and any damaged copy.
@@ -27,6 +31,17 @@ _HISTORY_AND_CACHES = ("activity.db*", "backlog.db*", "cache", "last-automatic-r
 
 
 def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "doctor", _doctor)
+    parser.add_argument("--call", action="store_true", help="also make one real call to the relevance judge's model")
+
+    parser = add_command(commands, "enable", _enable)
+    parser.add_argument("feature", choices=list(FEATURES))
+    routes = "how to reach the model: client is through Claude Code, on your plan; api is with your own API key"
+    parser.add_argument("--transport", choices=TRANSPORTS, help=f"{routes}; auto (the default) prefers your key")
+
+    parser = add_command(commands, "disable", _disable)
+    parser.add_argument("feature", choices=list(FEATURES))
+
     parser = add_command(commands, "config", _config)
     parser.add_argument("action", nargs="?", choices=("show", "get", "set", "unset"), default="show")
     parser.add_argument("key", nargs="?", help="such as retrieval.judge.enabled")
@@ -40,11 +55,34 @@ def add_commands(commands: Commands) -> None:
     add_command(commands, "mcp", _mcp)
 
 
-def _config(args: Args) -> None:
-    """Show the settings, or set or unset one.
+def _doctor(args: Args) -> int:
+    """Check the installation, and give a fix for each problem.
 
-    Each is shown with the file that it came from. A change is saved in your own config file.
+    It exits 0 when recall works.
     """
+    checks = doctor.run_checks(Library(os.getcwd()), call_judge=args.call)
+    emit(args.json, {"ok": doctor.works(checks), "checks": checks}, doctor.describe(checks))
+    return 0 if doctor.works(checks) else 1
+
+
+def _enable(args: Args) -> None:
+    """Turn on a feature that calls a model, and say what it sends."""
+    feature = FEATURES[args.feature]
+    route, lines, warnings = switches.enable(feature, find_project(os.getcwd()), args.transport or "")
+    facts = {"transport": route.transport, "sends": feature.sends, "to": route.destination, "cost": route.cost}
+    emit(args.json, {"feature": feature.name, "enabled": True, **facts}, lines)
+    for warning in warnings:
+        tell(warning)
+
+
+def _disable(args: Args) -> None:
+    """Turn off a feature that calls a model."""
+    line = switches.disable(FEATURES[args.feature], find_project(os.getcwd()))
+    emit(args.json, {"feature": args.feature, "enabled": False}, [line])
+
+
+def _config(args: Args) -> None:
+    """Show the settings, or set or unset one of your own."""
     if (args.action == "set") != (args.value is not None) or (args.action != "show" and not args.key):
         raise UserError("use `memory config`, or `memory config` with `get KEY`, `set KEY VALUE` or `unset KEY`")
     saved_in = save_setting(args.key, args.value) if args.action == "set" else ""
@@ -58,13 +96,22 @@ def _config(args: Args) -> None:
     if not keys:
         raise UserError(setting_problem(args.key.lower(), None))
     if saved_in:
-        if config.sources[keys[0]] != saved_in:
-            tell(f"saved in {saved_in}, but {config.sources[keys[0]]} overrides it here")
-        for line in disclosure(config, library.project, keys[0]):
-            tell(line)
+        _tell_of_effects(keys[0], saved_in, library)
     data = {key: {"value": config[key], "source": config.sources[key]} for key in keys}
     rows = [(key, json.dumps(config[key], ensure_ascii=False), config.sources[key]) for key in keys]
     emit(args.json, data, table(("key", "value", "from"), rows))
+
+
+def _tell_of_effects(key: str, saved_in: str, library: Library) -> None:
+    """Say if a new setting is overridden, or if it turns on or redirects calls to a model."""
+    config = library.config
+    if config.sources[key] != saved_in:
+        tell(f"saved in {saved_in}, but {config.sources[key]} overrides it here")
+    for feature in FEATURES.values():
+        if key == feature.transport_key or (key == feature.switch and config[key]):
+            route = route_for(feature, config, library.project)
+            tell(f"while {feature.title} is on, it sends {feature.sends}")
+            tell(f"it goes to {route.destination}. {route.cost}")
 
 
 def _install(args: Args) -> None:
@@ -134,8 +181,5 @@ def _enabled_plugins() -> list[str]:
 
 
 def _mcp(args: Args) -> None:
-    """Serve the notes as MCP tools. Claude Code starts this itself.
-
-    It uses standard input and output.
-    """
+    """Serve the notes as MCP tools. Claude Code starts this itself."""
     serve()

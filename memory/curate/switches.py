@@ -28,7 +28,7 @@ def enable(feature: Feature, project: Project, transport: str = "") -> Enabled:
     config = load_config(project)
     route = route_for(feature, config, project)
     lines = [
-        f"Turned on {feature.title} in all your projects, with the {route.transport} transport.",
+        f"Turned on {feature.title} in all your projects.",
         f"It sends {feature.sends}. Secrets that can be recognised are removed first.",
         f"That goes to {route.destination}.",
         route.cost,
@@ -47,9 +47,12 @@ def enable(feature: Feature, project: Project, transport: str = "") -> Enabled:
     return Enabled(route, lines, warnings)
 
 
-def disable(feature: Feature) -> str:
+def disable(feature: Feature, project: Project) -> str:
     """Returns the line to show."""
     change_settings({feature.switch: None})
     if feature is JUDGE:
         stop_asking()
-    return f"Turned off {feature.title} in all your projects. It sends nothing more."
+    config = load_config(project)
+    still_on = [other for other in FEATURES.values() if config[other.switch]]
+    reminders = (f" {other.title.capitalize()} is still on; see `memory disable {other.name}`." for other in still_on)
+    return f"Turned off {feature.title} in all your projects." + "".join(reminders)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from memory.claude import sessions
 from memory.curate import edit, enrich, feedback, stores, switches
 from memory.curate.similar import near_duplicates
-from memory.doctor.checks import describe, run_checks
+from memory.doctor import describe, run_checks
 from memory.errors import UserError
 from memory.files import read_text
 from memory.library import Library
@@ -284,7 +284,7 @@ def _add_store(library: Library, place: str) -> str:
 def _set_feature(library: Library, feature: str, on: bool) -> str:
     """Switch, for all projects, a feature that sends prompts, notes or sessions to a model at the user's cost."""
     if not on:
-        return switches.disable(FEATURES[feature])
+        return switches.disable(FEATURES[feature], library.project)
     enabled = switches.enable(FEATURES[feature], library.project)
     return as_text("\n".join([*enabled.lines, *enabled.warnings]))
 

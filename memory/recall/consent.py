@@ -6,12 +6,14 @@ The hook calls `offer` where there is no dialog, so this module imports little a
 
 from __future__ import annotations
 
+import os
+
 from memory.claude.events import parse_event
 from memory.claude.settings import USER, read_settings, settings_files
 from memory.config import Config, change_settings, load_config, own_settings
 from memory.errors import UserError
 from memory.project import Project, find_project
-from memory.state import first_time
+from memory.state import checksum, first_time, state_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,6 +65,10 @@ def stop_asking() -> None:
     first_time("offer")
     for number in range(_TIMES_ASKED):
         first_time("question", str(number))
+
+
+def is_done_asking() -> bool:
+    return os.path.exists(state_path("notices", checksum("question", str(_TIMES_ASKED - 1))))
 
 
 def _is_undecided(config: Config) -> bool:

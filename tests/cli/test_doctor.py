@@ -130,10 +130,10 @@ def test_a_python3_that_cannot_run_the_hooks(box, settings):
     assert problems(box) == []
 
 
-def test_a_shim_gets_a_tip(box):
-    assert "is a shim" not in box.cli("doctor").stdout
-    put_on_path(box, "python3", f'exec {sys.executable} "$@"')
-    assert f"sooner with {os.path.dirname(sys.executable)} before it" in box.cli("doctor").stdout
+def test_the_judge_is_not_offered_to_a_user_who_has_turned_it_off(box):
+    assert "`memory enable judge`" in box.cli("doctor").stdout
+    box.data("disable", "judge")
+    assert "`memory enable judge`" not in box.cli("doctor").stdout
 
 
 def test_hooks_are_disabled(box):

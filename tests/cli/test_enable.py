@@ -126,13 +126,19 @@ def test_a_transport_given_for_one_feature_is_announced_for_the_other_and_outlas
     assert saved(box) == {"curation": {"auto_capture": True, "transport": "client"}}
 
 
-def test_doctor_says_how_to_free_a_transport_that_an_earlier_enable_fixed(box):
+def test_a_transport_that_an_earlier_enable_fixed_stays_until_it_is_unset(box):
     box.configure({"retrieval": {"judge": {"enabled": True, "transport": "client"}}})
     box.write(box.state / "replaced-transports.json", (ROOT / "tests/formats/replaced-transports-1.json").read_text())
     os.environ["MEMORY_RECALL_API_KEY"] = "made-up"
-    assert "`memory config unset retrieval.judge.transport`" in box.cli("doctor").stdout
+    assert "on your plan" in box.cli("doctor").stdout
     box.data("config", "unset", "retrieval.judge.transport")
     assert "with the key in MEMORY_RECALL_API_KEY" in box.cli("doctor").stdout
+
+
+def test_disable_names_what_still_calls_a_model(box):
+    box.configure({"retrieval": {"judge": {"enabled": True}}, "curation": {"auto_enrich": True}})
+    assert "`memory disable enrich`" in box.cli("disable", "judge").stdout
+    assert "memory disable" not in box.cli("disable", "enrich").stdout
 
 
 def test_doctor_trusts_a_key_that_only_the_hook_has(box, api):

@@ -92,7 +92,6 @@ def test_without_a_claude_command_install_prints_one_that_starts_the_server(box)
     words = shlex.split(run.stderr.partition("run: ")[2])
     assert (run.code, words[:7]) == (0, ["claude", "mcp", "add", "--scope", "user", "memory-recall", "--"])
     assert not (box.home / ".claude.json").exists()
-    assert "for the MCP tools too" in box.cli("doctor").stdout
     tools = box.run(words[7:], b'{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}').json["result"]["tools"]
     assert "search" in [tool["name"] for tool in tools]
 

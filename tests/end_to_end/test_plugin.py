@@ -98,7 +98,6 @@ def assert_all_is_well(box, client, prompt):
 def test_install_gives_claude_the_hooks_and_the_tools_until_uninstall(box, client, two_notes, claude_on_path):
     assert [box.data("install")["changed"] for _ in range(2)] == [True, False]
     assert_all_is_well(box, client, two_notes)
-    assert "MCP tools" not in box.cli("doctor").stdout
     assert "mcp__memory-recall__search" in json.dumps(client.ask("hello").body)
     assert [box.data("uninstall")["changed"] for _ in range(2)] == [True, False]
     assert (client.recalled(two_notes), "memory-recall" in client.run("mcp", "list").stdout) == ([], False)
