@@ -1,4 +1,4 @@
-"""Logs: which files are one, and their entries as notes."""
+"""Which files are logs, and their entries as notes. The facts in a MEMORY.md are entries too."""
 
 from __future__ import annotations
 
@@ -8,18 +8,17 @@ from functools import lru_cache
 from unicodedata import normalize
 
 from memory.errors import UserError
-from memory.notes.dates import DATE, STAMP, date_in, stated_date
+from memory.notes.dates import DATE, date_in, stated_date
 from memory.notes.note import SUMMARY_CHARS, Note, stem_of
 from memory.notes.splitting import (
-    PARTS,
     PROBLEM_PARTS,
     SERIAL,
     Piece,
     bare_title,
+    cut_before,
     is_dated,
     is_listed,
     split,
-    starts_with_a_date,
     word_count,
 )
 from memory.notes.status import has_banner, is_marked, stated_status, status_in
@@ -36,28 +35,36 @@ _LOG_WORD = (
     r"|(?:decision|dev|work|lesson|learning|error) ?log)(?: learn(?:ed|t))?(?: log)?"
 )
 _LOG_NAME = rf"(?:project |my |our |agent |claude |20\d\d )?{_LOG_WORD}(?: (?:and )?{_LOG_WORD}| \d+| local| archive)*"
-# Ordinary notes have such names too, so these need more entries and no description.
 _VAGUE_NAME = (
     r"(?:(?:project|dev|agent|claude|my|our) )?(?:notes|knowledge(?: base)?|patterns|errors|findings"
     r"|retros?|retrospectives|post ?mortems)|(?:things|what) (?:i|we)\b.*"
 )
-_NAME_IF_DESCRIBED = rf"(?P<log>{_LOG_NAME})"
-_NAME = rf"{_NAME_IF_DESCRIBED}|(?P<topic>(?:\w+ ){{1,3}}{_LOG_NAME})|(?P<vague>{_VAGUE_NAME})"
-# A title that adds nothing to an entry's meaning, as "Mistakes" does.
-_NEUTRAL_TITLE = rf"(?!.*(?:mistakes|pitfalls))(?:{_LOG_NAME}|(?:project )?(?:memory|notes)(?: index)?)"
-# The dated or labelled sections of one text, such as a post-mortem or a runbook.
-_WITHIN_ONE_TEXT = r"(?i)\W*(?:(?:timeline|history|updates?|follow.?ups?|addendum)\W*$|(?:step|phase|option) \w{1,2}\b)"
+# The less a file's name says, the more entries it takes to make it a log.
+_MIN_ENTRIES_IF_NAMED = 2
+_MIN_ENTRIES_BY_NAME = ((_LOG_NAME, _MIN_ENTRIES_IF_NAMED), (rf"(?:\w+ ){{1,3}}{_LOG_NAME}", 4), (_VAGUE_NAME, 8))
+# With any other name, most of it must be entries with a date, a serial number or a label such as "Problem:".
+_MIN_ENTRIES, _MIN_ENTRIES_IF_DESCRIBED, _MIN_SHARE_OF_ENTRIES = 3, 8, 0.75
 # The lookaheads only make it fail sooner.
 _DATED_START = (
     rf"\n(?:#+ (?=.*\d\d)(?:.*?{DATE}|20\d\d-)|(?=.{{0,30}}\d)[-*#\[(`| ]{{0,9}}(?:x\] )?(?:{DATE}|{SERIAL}))"
 )
 # Under a title, or at the end of a bullet.
 _DATED_WITHIN = rf"(?m:^[-*_ ]{{0,4}}(?:(?:Date|Logged|Found|Added)[*_: ]+)?{DATE}|\({DATE}\)[.:]?(?: |$))"
-_PROBLEM_LINE, _PART_LINE = (rf"(?im:^[-*# ]{{0,9}}(?:{names})[* ]*(?::|$))" for names in (PROBLEM_PARTS, PARTS))
-# For a file whose name does not call it a log. One with a description is about one thing, even after a few updates.
-_MIN_ENTRIES, _MIN_ENTRIES_IF_DESCRIBED = 3, 8
-_MIN_SHARE_OF_ENTRIES = 0.75
-_MIN_WORDS_IN_A_CLAIM = 4
+_SIGN_OF_AN_ENTRY = rf"{_DATED_START}|{_DATED_WITHIN}|(?im:^[-*# ]{{0,9}}(?:{PROBLEM_PARTS})[* ]*(?::|$))"
+# The dated or labelled sections of one text, such as a post-mortem or a runbook.
+_WITHIN_ONE_TEXT = r"(?i)\W*(?:(?:timeline|history|updates?|follow.?ups?|addendum)\W*$|(?:step|phase|option) \w{1,2}\b)"
+# A title that adds nothing to an entry's meaning, as "Mistakes" does.
+_NEUTRAL_TITLE = rf"(?!.*(?:mistakes|pitfalls))(?:{_LOG_NAME}|(?:project )?(?:memory|notes)(?: index)?)"
+
+_LINK = r"\[[^\]\n]*\]\((?!\w+://)[^)\n]*(?:\.mdc?|/)(?:#[^)\n]*)?\)|\[\[[^\]\n]+\]\]"
+# A name in capitals, such as README.md, is not a note's.
+_FILE_NAME = r"(?<![\w./-])(?![A-Z]+\.)[\w./-]+\.mdc?\b"
+# A line of MEMORY.md with a link or a file's name at its start, or after a label.
+_POINTER = (
+    rf"\s*(?:{BULLET})?(?:\W{{0,4}}?(?:{_LINK}|{_FILE_NAME}[`*]* *(?:[-—\u2013:|(→]|$))"
+    rf"|[\w* /-]{{0,40}}(?::|\b[Ss]ee|→)[*` ]*(?:[Ss]ee `?)?(?:{_LINK}|{_FILE_NAME})(?: +[-—\u2013]|\W*$))"
+)
+_MAX_BULLETS_IN_A_FACT = 15
 
 _MAX_ANCHOR_CHARS = 48
 _NOT_IN_AN_ANCHOR = r"(?i)^\W*(?:[a-z]+ #?)?\d{1,4}[.):] +(?=\S)|[\[(](?:obsolete|deprecated|superseded)[\])]"
@@ -70,37 +77,107 @@ _CONTEXT_CHARS_IN_A_SUMMARY = 100
 
 def log_entries(whole: Note, text: str) -> list[Note]:
     """The entries of the file that `whole` was read from, or [] if it is not a log."""
-    if whole.files or whole.before or whole.avoid or whole.errors or whole.pinned:
+    if whole.sets_triggers:
         # Its triggers are for the whole text.
         return []
+    # A note with a description is about one thing, even after a few updates.
     is_described = bool(whole.description or whole.keywords)
-    names = _kinds_of_name(whole, _NAME_IF_DESCRIBED if is_described else _NAME)
-    min_entries = _MIN_ENTRIES_IF_DESCRIBED if is_described else _MIN_ENTRIES - ("vague" in names)
-    signs = _DATED_START if is_described else f"{_DATED_START}|{_DATED_WITHIN}|{_PROBLEM_LINE}"
-    if not names and (
-        whole.body.count("\n") + 1 < min_entries or len(re.findall(signs, "\n" + whole.body)) < min_entries
-    ):
+    signs, min_signs = (_DATED_START, _MIN_ENTRIES_IF_DESCRIBED) if is_described else (_SIGN_OF_AN_ENTRY, _MIN_ENTRIES)
+    min_entries = _min_entries_by_name(whole, is_described)
+    if not min_entries and len(re.findall(signs, "\n" + whole.body)) < min_signs:
         return []
-    pieces = split(body_lines(whole, text))
-    is_log = _is_log(pieces, names, min_entries, is_described) and not repeats_too_much(whole, pieces)
-    return as_entries(whole, pieces) if is_log else []
+    pieces = split(_body_lines(whole, text))
+    entries = [piece for piece in pieces if not piece.is_opening]
+    evident = [piece for piece in entries if _shows_that_it_is_an_entry(piece, signs)]
+    if min_entries == _MIN_ENTRIES_IF_NAMED:
+        is_log = len(entries) > 1 or any(is_dated(piece.lines[0].text[:500]) for piece in entries)
+    else:
+        titled = sum(bool(piece.title) or is_listed(piece.lines[0]) for piece in entries)
+        is_evident = len(evident) >= min_signs and _size(evident) >= _MIN_SHARE_OF_ENTRIES * _size(pieces)
+        is_log = is_evident or 0 < min_entries <= titled
+    return _as_entries(whole, pieces) if is_log and not _repeats_too_much(whole, pieces) else []
 
 
-def body_lines(whole: Note, text: str) -> list[Line]:
+def facts_after(loaded_lines: int, whole: Note, text: str) -> list[Note]:
+    """The facts in a MEMORY.md that end after the lines which Claude Code loads itself."""
+    lines = _body_lines(whole, text)
+    kept = _without_pointers(lines)
+    numbers, with_text = {line.number for line in kept}, list(filter(has_text, lines))
+    # A heading over pointers states no fact.
+    over_pointers = {
+        line for line, below in zip(with_text, with_text[1:]) if line.text[0] == "#" and below.number not in numbers
+    }
+    unloaded = {line for line in with_text if line.number > loaded_lines} - over_pointers
+    pieces = (fact for piece in split(kept, is_list_of_facts=True) for fact in _facts_in(piece))
+    facts = [fact for fact in pieces if not unloaded.isdisjoint(fact.lines)]
+    if _repeats_too_much(whole, facts):
+        raise UserError("its headings are too long to repeat above each fact")
+    return _as_entries(whole, facts)
+
+
+def _body_lines(whole: Note, text: str) -> list[Line]:
     """Numbered as in the file, whose text ends with the body."""
     rows = text.rstrip().split("\n")
     above = len(rows) - whole.body.count("\n") - 1
     return read_lines("\n".join(rows[above:]), above + 1) if whole.body else []
 
 
-def repeats_too_much(whole: Note, pieces: list[Piece]) -> bool:
+def _min_entries_by_name(whole: Note, is_described: bool) -> int:
+    """0 if neither its name nor its title suggests a log."""
+    stem = stem_of(whole.path)
+    if stem[:1].isdigit() and not re.match(r"20\d\d.\D", stem):
+        # A name that starts with a date or a number is that of one entry. A year alone may start a log's.
+        return 0
+    names = [_plain_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", stem)), _plain_words(whole.name)]
+    kinds = _MIN_ENTRIES_BY_NAME[:1] if is_described else _MIN_ENTRIES_BY_NAME
+    return next((count for pattern, count in kinds for name in names if re.fullmatch(pattern, name)), 0)
+
+
+def _plain_words(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", name[:100].lower()))
+
+
+def _shows_that_it_is_an_entry(piece: Piece, signs: str) -> bool:
+    if any(re.match(_WITHIN_ONE_TEXT, bare_title(title)) for title in (piece.title, *piece.above[-2:])):
+        return False
+    return bool(re.search(signs, "\n".join(["", *piece.above, joined(piece.lines)])))
+
+
+def _size(pieces: list[Piece]) -> int:
+    return sum(len(line.text) for piece in pieces for line in piece.lines)
+
+
+def _without_pointers(lines: list[Line]) -> list[Line]:
+    """Without the lines that only point to other notes."""
+    kept: list[Line] = []
+    is_pointer = False
+    for line in lines:
+        is_wrapped = is_pointer and re.match(rf" +(?! |{BULLET})\S", line.text)
+        is_pointer = bool(is_wrapped or (not line.is_code and re.match(_POINTER, line.text[:1000])))
+        if not is_pointer:
+            kept.append(line)
+    return kept
+
+
+def _facts_in(piece: Piece) -> list[Piece]:
+    """A long run of bullets is many facts, whatever introduces it."""
+    head, *bullets = cut_before(piece.lines, lambda line: re.match(rf"\s*{BULLET}", line.text)) or [[]]
+    if len(bullets) < _MAX_BULLETS_IN_A_FACT:
+        return [piece]
+    above = (*piece.above, head[0].text) if piece.title else piece.above
+    is_a_sibling = is_listed(head[0]) and re.match(BULLET, bullets[0][0].text)
+    context = piece.context if is_a_sibling else (*piece.context, joined(head))
+    return [piece._replace(lines=head, title=""), *(Piece(lines, "", above, context) for lines in bullets)]
+
+
+def _repeats_too_much(whole: Note, pieces: list[Piece]) -> bool:
     """Each entry repeats its context and the file's tags. The work must still grow only with the file's size."""
     from_the_file = len(whole.type) + sum(map(len, whole.tags[:_MAX_TAGS_OF_AN_ENTRY]))
     repeated = sum(from_the_file + sum(map(len, piece.context)) for piece in pieces)
     return repeated > _MAX_REPEATED_CHARS + _MAX_REPEATED_PER_CHAR * len(whole.body)
 
 
-def as_entries(whole: Note, pieces: list[Piece]) -> list[Note]:
+def _as_entries(whole: Note, pieces: list[Piece]) -> list[Note]:
     openings = [piece for piece in pieces if piece.is_opening] or [Piece([], is_opening=True)]
     opening = openings[-1]._replace(lines=[line for piece in openings for line in piece.lines])
     pieces = list(filter(_has_content, [opening, *(piece for piece in pieces if not piece.is_opening)]))
@@ -111,56 +188,6 @@ def as_entries(whole: Note, pieces: list[Piece]) -> list[Note]:
         entry = _entry(whole, piece)
         by_text.setdefault(entry.body, entry)
     return _with_distinct_anchors(list(by_text.values()))
-
-
-def _kinds_of_name(whole: Note, pattern: str) -> set[str | None]:
-    """A file whose name starts with a date or a number is one entry. A year alone may start a log's."""
-    stem = stem_of(whole.path)
-    if stem[:1].isdigit() and not re.match(r"20\d\d.\D", stem):
-        return set()
-    names = (stem if stem.islower() else re.sub(r"(?<=[a-z])(?=[A-Z])", " ", stem), whole.name)
-    return {found.lastgroup for name in names if (found := re.fullmatch(pattern, _plain_words(name)))}
-
-
-def _plain_words(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", name[:100].lower()))
-
-
-def _is_log(pieces: list[Piece], names: set[str | None], min_entries: int, is_described: bool) -> bool:
-    def make_up_the_file(chosen: list[Piece], min_count: int) -> bool:
-        return len(chosen) >= min_count and _size(chosen) >= _MIN_SHARE_OF_ENTRIES * _size(pieces)
-
-    entries = [piece for piece in pieces if not piece.is_opening]
-    if "log" in names:
-        return len(entries) > 1 or any(map(_is_dated, entries))
-    if make_up_the_file([piece for piece in entries if _looks_like_an_entry(piece, is_described)], min_entries):
-        return True
-    if "topic" in names:
-        return sum(bool(piece.title) or is_listed(piece.lines[0]) for piece in entries) > _MIN_ENTRIES
-    facts = [
-        piece for piece in entries if is_listed(piece.lines[0]) or word_count(piece.title) >= _MIN_WORDS_IN_A_CLAIM
-    ]
-    return "vague" in names and make_up_the_file(facts, _MIN_ENTRIES_IF_DESCRIBED)
-
-
-def _looks_like_an_entry(piece: Piece, is_described: bool) -> bool:
-    """Whether it has a date of its own, or tells of a problem in labelled parts."""
-    if any(re.match(_WITHIN_ONE_TEXT, bare_title(title)) for title in (piece.title, *piece.above[-2:])):
-        return False
-    if _is_dated(piece) or is_described:
-        return _is_dated(piece)
-    top, text = joined([*filter(has_text, piece.lines[:4])][:2]), joined(piece.lines)
-    return bool(
-        re.search(_DATED_WITHIN, top) or (re.search(_PROBLEM_LINE, text) and len(re.findall(_PART_LINE, text)) > 1)
-    )
-
-
-def _is_dated(piece: Piece) -> bool:
-    return starts_with_a_date(piece.lines[0]) or any(is_dated(title[:500]) for title in (piece.title, *piece.above))
-
-
-def _size(pieces: list[Piece]) -> int:
-    return sum(len(line.text) for piece in pieces for line in piece.lines)
 
 
 def _has_content(piece: Piece) -> bool:
@@ -229,14 +256,9 @@ def _context(lines: tuple[str, ...]) -> tuple[tuple[str, ...], str]:
 
 
 def _date(piece: Piece, first: str, text: str) -> str:
-    in_brackets = re.search(rf"\({STAMP}\)", text[:300] + text[-30:])
-    return (
-        date_in(piece.title or first[:40])
-        or stated_date(text)
-        or date_in(" ".join(piece.above))
-        or date_in(text.partition("\n")[2].lstrip()[:14])
-        or date_in(in_brackets[0] if in_brackets else "")
-    )
+    within = re.search(_DATED_WITHIN, text[:300] + text[-30:])
+    stated = date_in(piece.title or first[:40]) or stated_date(text) or date_in(" ".join(piece.above))
+    return stated or date_in(within[0] if within else "")
 
 
 def _status(whole: Note, piece: Piece, first: str, text: str) -> str:

@@ -13,8 +13,7 @@ from memory.files import read_text
 from memory.notes.dates import date_in, parse_expiry, stated_date
 from memory.notes.front_matter import FrontMatter
 from memory.notes.json_record import is_record, parse_record
-from memory.notes.logs import log_entries
-from memory.notes.memory_md import facts_after
+from memory.notes.logs import facts_after, log_entries
 from memory.notes.note import HIDDEN_STATUSES, MARKDOWN_ENDINGS, Note, first_word, stem_of
 from memory.notes.status import decision_status, has_banner, is_template, names_a_successor, status_in
 from memory.notes.stores import Store

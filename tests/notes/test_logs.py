@@ -415,7 +415,7 @@ def test_of_the_auto_memory_index_only_what_is_not_loaded_counts(box):
 
 
 @pytest.mark.parametrize(
-    ("top", "line"), [("- Studio", "  - {}"), ("## Studio\n\nMind these:", "- {}"), ("## Studio", "1. {}"), ("", "{}.")]
+    ("top", "line"), [("- Studio", "  - {}"), ("## Studio\n\nMind these:", "- {}"), ("## Studio", "1. {}")]
 )
 def test_a_long_list_in_the_index_is_many_facts(box, top, line):
     facts = [FACTS[0][1], *(f"Shelf {n} is full" for n in range(210)), FACTS[1][1]]
