@@ -100,7 +100,7 @@ def _beaten_by_the_best(tournament: Tournament) -> list[int]:
     best = tournament.rankings[0].index
     beaten = {match.b for match in tournament.matches if (match.a, match.winner) == (best, "A")}
     beaten |= {match.a for match in tournament.matches if (match.b, match.winner) == (best, "B")}
-    return [standing.index for standing in tournament.rankings if standing.rank > 1 and standing.index in beaten]
+    return [standing.index for standing in tournament.rankings if standing.rank != 1 and standing.index in beaten]
 
 
 def _why_it_stays(library: Library, duplicate: Note, keeper: Note) -> str:
