@@ -65,17 +65,15 @@ def past_prompts(project: Project) -> list[PastPrompt]:
 
     history.jsonl outlasts the transcripts, but has only what was typed in a terminal.
     """
-    sessions: dict[str, dict[str, PastPrompt]] = {}
-    for prompt in _prompts_in_history(project):
-        sessions.setdefault(prompt.session, {}).setdefault(prompt.text, prompt)
-    from_history = {session: list(prompts) for session, prompts in sessions.items()}
+    found = list(_prompts_in_history(project))
     seen_records: set[str] = set()
     for path in sorted(transcripts_of(project), key=lambda path: (os.path.getmtime(path), path)):
-        for prompt in _prompts_in_transcript(path, seen_records):
-            if not any(_is_shortened(text, prompt.text) for text in from_history.get(prompt.session, ())):
-                sessions.setdefault(prompt.session, {}).setdefault(prompt.text, prompt)
-    prompts = [prompt for session in sessions.values() for prompt in session.values()]
-    return sorted((prompt for prompt in prompts if _has_words(prompt.text)), key=lambda prompt: prompt.at)[::-1]
+        found += _prompts_in_transcript(path, seen_records)
+    firsts: dict[tuple[str, str], PastPrompt] = {}
+    for prompt in found:
+        if _has_words(prompt.text):
+            firsts.setdefault((prompt.session, prompt.text), prompt)
+    return sorted(firsts.values(), key=lambda prompt: prompt.at)[::-1]
 
 
 def _prompts_in_history(project: Project) -> Iterator[PastPrompt]:
@@ -118,11 +116,6 @@ def _records(path: str, is_wanted: Callable[[bytes], bool]) -> Iterator[dict[str
 
 def _without_pastes(text: str) -> str:
     return re.sub(_PASTED, _PASTE, text, flags=re.DOTALL)
-
-
-def _is_shortened(text: str, full_text: str) -> bool:
-    """Whether `text` stands for `full_text`, in which a paste may be written out with nothing to mark it."""
-    return _PASTE in text and text != _PASTE and all(piece.strip() in full_text for piece in text.split(_PASTE))
 
 
 def _has_words(text: str) -> bool:

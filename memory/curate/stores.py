@@ -119,9 +119,6 @@ def _from_root(typed: str, project: Project) -> str:
     if not typed.strip() or not typed.isprintable():
         raise UserError("give a folder, a file or a glob")
     path = os.path.normpath(os.path.join(project.folder, os.path.expanduser(typed)))
-    from_root = listed_store(typed, project)
-    if not os.path.lexists(listed_store(path, project).path) and os.path.lexists(from_root.path):
-        path = os.path.normpath(os.path.join(project.root, typed))
     return os.path.relpath(path, project.root).replace(os.sep, "/") if is_inside(path, project.root) else path
 
 

@@ -85,7 +85,6 @@ def test_only_what_the_user_typed_is_kept(box):
         box.project,
         "a",
         'fix <pasted_content id="x">a trace</pasted_content id="x"> please',
-        "read an unmarked paste",
         "<task-notification>done</task-notification>",
         [{"type": "tool_result", "content": "output"}],
         '<pasted_content id="y">an email</pasted_content id="y">',
