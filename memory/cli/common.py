@@ -18,7 +18,6 @@ from memory.library import Library
 from memory.llm.limits import Meter
 from memory.llm.model import Model, ModelError
 from memory.notes.note import Note
-from memory.text.secrets import REDACTED
 from memory.text.strings import counted, one_line, visible
 
 DEFAULT_CAP = 200
@@ -130,11 +129,6 @@ def note_json(note: Note) -> dict[str, object]:
         "expires": note.expires,
         "supersedes": note.supersedes,
     }
-
-
-def tell_of_redaction(given: str, saved: Note) -> None:
-    if read_text(saved.path).count(REDACTED) > given.count(REDACTED):
-        tell(f"something that looked like a secret was replaced with {REDACTED}")
 
 
 def _cell(value: object) -> str:

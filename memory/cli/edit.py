@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 from argparse import ArgumentParser, BooleanOptionalAction
 from typing import Any
@@ -21,11 +20,9 @@ from memory.cli.common import (
     positive,
     table,
     tell,
-    tell_of_redaction,
     typed_text,
 )
 from memory.curate import edit, enrich, feedback
-from memory.curate.similar import near_duplicates
 from memory.errors import UserError
 from memory.files import parse_json, read_text
 from memory.index.feedback import MISSED, WRONG
@@ -100,17 +97,13 @@ def _add(args: Args) -> None:
     library, text = open_library(), visible(typed_text(args.text))
     fields = {name: getattr(args, name) for name in ("name", "description", "type", *edit.EDITABLE_FIELDS)}
     fields.update({name: ",".join(getattr(args, name)).split(",") for name in ("tags", "supersedes")})
-    draft = edit.draft_note(text, {**fields, "expires": parse_expiry(args.expires or "")}, library.project)
-    replaced = [library.find(name) for name in draft.supersedes]
-    note = edit.save_note(library, draft, args.scope, replaced, text)
-    similar = [other.id for other in near_duplicates(library, note)]
-    tell_of_redaction(draft.body, note)
-    for warning in edit.lost_triggers(note, replaced) + edit.warnings_about(note):
+    fields["expires"] = parse_expiry(args.expires or "")
+    note, similar, warnings = edit.add_note(library, text, fields, args.scope)
+    for warning in warnings:
         tell(warning)
-    if similar:
-        tell(f"near-duplicate of {', '.join(similar)}; if this note replaces one, run `memory forget` on that")
-    superseding = f", superseding {', '.join(draft.supersedes)}" if replaced else ""
-    lines = [f"Saved {note.id}{superseding}: {note.path}", _triggers_line(note)]
+    lines = [f"Saved {note.id}: {note.path}", edit.when_injected(note)]
+    if not edit.describe_triggers(note):
+        lines.append(f"To tie it to an action: `memory edit {note.id}` with --before, --files, --avoid or --errors.")
     emit(args.json, {**note_json(note), "similar": similar}, lines)
 
 
@@ -128,14 +121,7 @@ def _edit(args: Args) -> None:
     if library.may_edit(note) and (annotation.get("triggers") or any(annotation.get("removed_triggers", {}).values())):
         tell("some of your changes to its triggers are not in its file, so they apply only to you")
     place = f": {note.path}" if library.may_edit(note) else ", for you only. Its file is unchanged."
-    emit(args.json, note_json(note), [f"Edited {note.id}{place}", _triggers_line(note)])
-
-
-def _triggers_line(note: Note) -> str:
-    if triggers := edit.describe_triggers(note):
-        return f"It is injected {', '.join(triggers)}."
-    flags = "--before COMMAND, --files, --avoid, --errors or --pinned"
-    return f"It is injected when a prompt matches. To tie it to an action: `memory edit {note.id}` with {flags}."
+    emit(args.json, note_json(note), [f"Edited {note.id}{place}", edit.when_injected(note)])
 
 
 def _forget(args: Args) -> None:
@@ -170,8 +156,7 @@ def _share(args: Args) -> None:
     library = open_library()
     original = library.find(args.id)
     note = edit.share(library, original)
-    tell_of_redaction(read_text(original.path), note)
-    for warning in edit.warnings_about(note):
+    for warning in edit.warnings_about(note, read_text(original.path)):
         tell(warning)
     emit(args.json, note_json(note), [f"Shared as {note.path}. Read it over, then commit it."])
 
@@ -187,15 +172,10 @@ def _feedback(args: Args) -> None:
     if not args.id:
         raise UserError(f"--{args.action} needs a note's id")
     note, prompt = library.find_one(args.id), typed_text([args.prompt or ""])
-    if args.action == "undo":
-        given = feedback.undo_feedback(library, note, prompt)
-        lines = [f"Took back that {note.id} was {given.verdict} for: {given.prompt}"]
-    else:
-        if args.prompt is None:
-            prompt = feedback.last_prompt(library, note, args.action, through_claude="CLAUDECODE" in os.environ)
-        given = feedback.give_feedback(library, note, args.action, prompt)
-        lines = [*feedback.describe_effect(note, given), f"`memory feedback {note.id} --undo` takes it back."]
-    return emit(args.json, _feedback_json(note, given), lines)
+    if args.prompt is None and args.action != "undo":
+        prompt = feedback.last_prompt(library, note, args.action, through_claude="CLAUDECODE" in os.environ)
+    given, line = feedback.record(library, note, args.action, prompt)
+    return emit(args.json, _feedback_json(note, given), [line])
 
 
 def _list_feedback(args: Args, library: Library) -> None:
@@ -232,10 +212,10 @@ def _enrich(args: Args) -> int:
     with ModelRun(args) as run:
         if notes:
             model = run.connect(args.model)
-            run.plan(math.ceil(len(notes) / enrich.BATCH_SIZE), f"for {counted(len(notes), 'note')}", resumable=True)
+            run.plan(len(enrich.batches(notes)), f"for {counted(len(notes), 'note')}", resumable=True)
             try:
-                for note, outcome in enrich.enrich(library, notes, model):
-                    outcomes[note.id] = outcome
+                for batch in enrich.batches(notes):
+                    outcomes |= enrich.enrich_batch(library, batch, model)
             except (ModelError, KeyboardInterrupt) as error:
                 outcomes[notes[len(outcomes)].id] = enrich.Outcome(f"stopped here: {str(error) or 'interrupted'}")
     return _report_enrichment(args, library, outcomes, usage=run.meter.usage())
@@ -243,11 +223,7 @@ def _enrich(args: Args) -> int:
 
 def _enrichment_on_stdin() -> tuple[dict[str, object], dict[str, object]]:
     """The cues and the triggers. Cues alone may be given as {"id": [...]} or as [["id", [...]]]."""
-    text = file_text("-")
-    try:
-        given = parse_json(text)
-    except UserError as error:
-        raise UserError(f"standard input: {error}") from None
+    given = parse_json(file_text("-"))
     if isinstance(given, list) and all(isinstance(pair, list) and len(pair) == 2 for pair in given):
         given = {str(name): cues for name, cues in given}
     if not isinstance(given, dict):

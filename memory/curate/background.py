@@ -115,8 +115,8 @@ def _run(library: Library) -> None:
             for outcome in _capture_ended_sessions(library, _limited_model(library, "curation.auto_capture")):
                 results[outcome.result] += 1
         if is_on(library.config, "curation.auto_enrich"):
-            for _, problem in enrich_unattended(library, _limited_model(library, "curation.auto_enrich"), ENRICH_CALLS):
-                results["not enriched" if problem else "enriched"] += 1
+            for enriched in enrich_unattended(library, _limited_model(library, "curation.auto_enrich"), ENRICH_CALLS):
+                results["not enriched" if enriched.failure else "enriched"] += 1
     except (UserError, OSError) as error:
         _record(results, error)
         return

@@ -8,23 +8,22 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 from urllib.parse import unquote
 
+from memory.curate.similar import near_duplicates
 from memory.errors import UserError
 from memory.files import ChangedMeanwhile, read_text
 from memory.library import Library
 from memory.notes.annotations import EXCERPT_FIELDS
 from memory.notes.front_matter import FrontMatter
-from memory.notes.note import HIDDEN_STATUSES, SHADOWED, Note, first_word, stem_of, today
+from memory.notes.note import HIDDEN_STATUSES, SHADOWED, TRIGGERS, Note, first_word, stem_of, today
 from memory.notes.overlay import inherit_triggers
 from memory.notes.parse import parse_markdown, read_notes, split_patterns
-from memory.notes.stores import Store
-from memory.notes.triggers import TRIGGER_FIELDS, regex_in, trigger_problems
-from memory.notes.write import WRITTEN_FIELDS, Fields, compose, with_fields
+from memory.notes.triggers import TRIGGER_FIELDS, regex_in, trigger_problems, value_problem
+from memory.notes.write import WRITTEN_FIELDS, compose, with_fields
 from memory.project import Project, is_inside
 from memory.text.secrets import REDACTED, redact
 from memory.text.strings import one_line, visible
 
-ALL_TRIGGERS = (*TRIGGER_FIELDS, "pinned")
-EDITABLE_FIELDS = (*ALL_TRIGGERS, "cues")
+EDITABLE_FIELDS = (*TRIGGERS, "cues")
 # A pending note's annotation quotes the session that it came from. Deciding on the note removes that.
 _NO_EXCERPT = dict.fromkeys(EXCERPT_FIELDS)
 _TRIGGER_PHRASES = {
@@ -35,20 +34,40 @@ _TRIGGER_PHRASES = {
 }
 
 
-def draft_note(text: str, fields: Mapping[str, Any], project: Project) -> Note:
-    """Parse a text that may have front matter. A list in `fields` adds to its field; any other value replaces it."""
+def add_note(library: Library, text: str, fields: Mapping[str, Any], scope: str) -> tuple[Note, list[str], list[str]]:
+    """Save a text that may have front matter. Returns the note, the ids of its near-duplicates, and warnings."""
     try:
-        draft = parse_markdown("", text)
+        draft = _with_values(parse_markdown("", text), fields, library.project)
     except UserError as error:
         raise UserError(f"the note was not saved: {error}") from None
+    if text and not draft.body:
+        draft = draft._replace(body=draft.description)
+    if not draft.pinned and (fields.get("pinned") is False or FrontMatter(text).text("pinned", "alwaysapply")):
+        # It declines the pin of a note that it replaces.
+        draft = draft._replace(cleared_triggers=("pinned",))
+    replaced = [library.find(name) for name in draft.supersedes]
+    note = save_note(library, draft, scope, replaced, text)
+    warnings = warnings_about(note, text)
+    kept = describe_triggers(inherit_triggers(note, replaced))
+    for old in replaced:
+        if lost := [phrase for phrase in describe_triggers(old) if phrase not in kept]:
+            warnings.append(f"Unlike {old.id}, it is not injected {' or '.join(lost)}.")
+    if similar := [other.id for other in near_duplicates(library, note)]:
+        warnings.append(f"near-duplicate of {', '.join(similar)}; if this note replaces one, forget that")
+    return note, similar, warnings
+
+
+def _with_values(note: Note, fields: Mapping[str, Any], project: Project) -> Note:
+    """A list adds to its field, and any other value replaces it. A path in the project becomes relative to its root."""
     given = {name: value for name, value in fields.items() if value not in (None, "")}
+    given["files"] = [
+        os.path.relpath(pattern, project.root).replace(os.sep, "/") if is_inside(pattern, project.root) else pattern
+        for pattern in split_patterns(given.get("files", []))
+    ]
     for name, value in given.items():
         if isinstance(value, list):
-            given[name] = joined(getattr(draft, name), _patterns(value, project) if name == "files" else value)
-    draft = draft._replace(**given)
-    has_pinned_field = "pinned" in given or FrontMatter(text).text("pinned", "alwaysapply")
-    cleared = ("pinned",) if has_pinned_field and not draft.pinned else ()
-    return draft._replace(body=draft.body or (draft.description if text else ""), cleared_triggers=cleared)
+            given[name] = joined(getattr(note, name), value)
+    return note._replace(**given)
 
 
 def save_note(library: Library, draft: Note, scope: str, replaced: list[Note], typed: str = "") -> Note:
@@ -56,7 +75,10 @@ def save_note(library: Library, draft: Note, scope: str, replaced: list[Note], t
     if not draft.body.strip():
         raise UserError("the note is empty")
     store = library.writable_store(scope)
-    named = [old for old in replaced if _may_name(store, old.store)]
+    # A global note names only other global notes, since its ids would reach into every project.
+    named = [
+        old for old in replaced if store.may_supersede(old.store) and (scope != "global" or old.store.scope == scope)
+    ]
     inherited = inherit_triggers(draft, replaced)
     note = without_secrets(draft._replace(**_triggers_to_copy(inherited)))
     note = note._replace(
@@ -95,9 +117,8 @@ def edit_note(library: Library, note: Note, additions: Mapping[str, Any], clear:
 
     The change goes in the note's file if that is writable, and otherwise in its annotation.
     """
-    given = {name: value for name, value in additions.items() if value is not None}
-    clear = {*clear, *(["pinned"] if given.get("pinned") is False else [])}
-    added = without_secrets(draft_note("", given, library.project))
+    clear = {*clear, "pinned"} if additions.get("pinned") is False else set(clear)
+    added = without_secrets(_with_values(Note(), additions, library.project))
     if not clear and not any(getattr(added, field) for field in EDITABLE_FIELDS):
         raise UserError("nothing to change; give a trigger or a cue to add, or a field to clear")
     is_writable = library.may_edit(note)
@@ -108,14 +129,13 @@ def edit_note(library: Library, note: Note, additions: Mapping[str, Any], clear:
     fields = dict(triggers)
     if "cues" in clear:
         fields.update(cues=added.cues, cues_for=None, model_cues=None)
+        # `cues_for` keeps enrich from writing them again.
+        library.annotate(note, cues=None, own_cues=None, cues_for=note.digest)
     elif added.cues:
         fields.update(cues=joined(note.cues, added.cues))
     if is_writable:
         library.edit(note, fields)
-    if "cues" in clear:
-        # `cues_for` keeps enrich from writing them again.
-        library.annotate(note, cues=None, own_cues=None, cues_for=note.digest)
-    if not is_writable:
+    else:
         add_own_cues(library, note, added.cues)
     if triggers:
         _annotate_triggers(library, note, triggers, clear)
@@ -132,24 +152,19 @@ def add_own_cues(library: Library, note: Note, cues: Iterable[str]) -> None:
 
 def _edited_triggers(library: Library, note: Note, added: Note, clear: Collection[str]) -> dict[str, Any]:
     """The new value of each trigger field that the edit sets."""
-    changed = [field for field in ALL_TRIGGERS if field in clear or getattr(added, field)]
-    if not changed:
-        return {}
-    # A note stops inheriting once it has a trigger of its own, so the inherited ones become its own first.
-    in_file, annotated = _as_in_file(note), library.annotation(note).get("triggers", {})
-    inherited = [
-        field
-        for field in ALL_TRIGGERS
-        if getattr(note, field) and not (getattr(in_file, field) or field in annotated or field in note.model_triggers)
-    ]
+    changed = [field for field in TRIGGERS if field in clear or getattr(added, field)]
+    if changed and not _as_in_file(note).sets_triggers and not library.annotation(note).get("triggers"):
+        # A note stops inheriting once it has a trigger of its own, so the inherited ones become its own first.
+        changed += [field for field in TRIGGERS if getattr(note, field) and field not in note.model_triggers]
     triggers: dict[str, Any] = {}
-    for field in dict.fromkeys([*changed, *inherited]):
+    for field in changed:
         kept = () if field in clear else getattr(note, field)
         if field == "pinned":
             triggers[field] = bool(kept or added.pinned)
         else:
-            kept = [value for value in kept if not (note.inherits_from_repository and _is_regex(field, value))]
-            triggers[field] = joined(kept, getattr(added, field))
+            triggers[field] = joined(
+                (value for value in kept if value not in _inherited_regexes(note)), getattr(added, field)
+            )
     return triggers
 
 
@@ -170,15 +185,15 @@ def _annotate_triggers(library: Library, note: Note, triggers: Mapping[str, Any]
 
 
 def _triggers_to_copy(note: Note) -> dict[str, Any]:
-    """The triggers to write in the file of a note that takes this one's place. A model's stay in annotations.
-
-    A repository's regular expression would count as trusted in the user's own file, so that is only ever inherited.
-    """
-    if note.inherits_from_repository and any(
-        _is_regex(field, value) for field in TRIGGER_FIELDS for value in getattr(note, field)
-    ):
+    """The triggers to write in the file of a note that takes this one's place. A model's stay in annotations."""
+    if _inherited_regexes(note):
         return {}
-    return {field: getattr(note, field) for field in ALL_TRIGGERS if field not in note.model_triggers}
+    return {field: getattr(note, field) for field in TRIGGERS if field not in note.model_triggers}
+
+
+def _inherited_regexes(note: Note) -> list[str]:
+    """Those from a repository's note. They are never copied, since in the user's own file they would be trusted."""
+    return list(filter(regex_in, (*note.avoid, *note.errors))) if note.inherits_from_repository else []
 
 
 def _with_annotated_triggers(library: Library, new: Note, source: Note) -> Note:
@@ -191,34 +206,33 @@ def _with_annotated_triggers(library: Library, new: Note, source: Note) -> Note:
     return library.find(new.key) if new.version else new
 
 
-def _is_regex(field: str, value: str) -> bool:
-    return field in ("avoid", "errors") and bool(regex_in(value))
-
-
 def describe_triggers(note: Note) -> list[str]:
-    """A phrase for each trigger, such as "before `git push`"."""
+    """A phrase for each trigger that can match, such as "before `git push`"."""
     phrases = [
-        phrase.format(f"`{value}`") for field, phrase in _TRIGGER_PHRASES.items() for value in getattr(note, field)
+        phrase.format(f"`{value}`")
+        for field, phrase in _TRIGGER_PHRASES.items()
+        for value in getattr(note, field)
+        if REDACTED not in value and not value_problem(field, value, is_trusted=not note.has_untrusted_triggers)
     ]
     return [*phrases, "at the start of every session"] if note.pinned else phrases
 
 
-def lost_triggers(new: Note, replaced: list[Note]) -> list[str]:
-    """A sentence for each replaced note with a trigger that its replacement lacks."""
-    kept = describe_triggers(inherit_triggers(new, replaced))
-    lost = {old.id: [phrase for phrase in describe_triggers(old) if phrase not in kept] for old in replaced}
-    return [f"Unlike {id}, it is not injected {' or '.join(phrases)}." for id, phrases in lost.items() if phrases]
+def when_injected(note: Note) -> str:
+    phrases = describe_triggers(note)
+    if not phrases:
+        return "It is injected when a prompt matches."
+    is_blocking = describe_triggers(note._replace(errors=(), pinned=False))
+    block = " Such a command or edit is blocked once, so that Claude reads the note first." if is_blocking else ""
+    return f"It is injected {', '.join(phrases)}.{block}"
 
 
-def warnings_about(note: Note) -> list[str]:
-    """What keeps a note that was just saved or edited from working."""
-    redacted = [
-        f"`{field}: {value}` can never match: part of it looked like a secret, and was removed"
-        for field in TRIGGER_FIELDS
-        for value in getattr(note, field)
-        if REDACTED in value
-    ]
-    warnings = [*trigger_problems(note, trusted=not note.has_untrusted_triggers), *redacted]
+def warnings_about(note: Note, source: str = "") -> list[str]:
+    """What to tell the user of a note that was just edited, or saved from the text `source`."""
+    warnings = trigger_problems(note, trusted=not note.has_untrusted_triggers)
+    if source and read_text(note.path).count(REDACTED) > source.count(REDACTED):
+        warnings.append(f"something that looked like a secret was replaced with {REDACTED}")
+    if any(REDACTED in value for field in TRIGGER_FIELDS for value in getattr(note, field)):
+        warnings.append("one of its triggers can never match: part of it looked like a secret, and was removed")
     if note.store.scope != "global" and (missing := note.missing_files(note.store)):
         warnings.append(f"no file matches {', '.join(missing)} yet; `files` start at the project's root")
     if note.hidden:
@@ -242,14 +256,6 @@ def joined(earlier: Iterable[str], new: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, (item.strip() for item in (*earlier, *new)))))
 
 
-def _patterns(typed: list[str], project: Project) -> list[str]:
-    """An absolute path inside the project becomes relative to its root."""
-    return [
-        os.path.relpath(pattern, project.root).replace(os.sep, "/") if is_inside(pattern, project.root) else pattern
-        for pattern in split_patterns(typed)
-    ]
-
-
 def _as_in_file(note: Note) -> Note:
     """The note without its annotation and its inherited triggers."""
     for parsed in read_notes(note.path, note.store):
@@ -264,13 +270,6 @@ def _file_text(note: Note, typed: str) -> str:
     as_typed = parse_markdown("", typed)
     changed = [name for name in WRITTEN_FIELDS if getattr(note, name) != getattr(as_typed, name)]
     return with_fields(typed + "\n", {name: getattr(note, name) for name in changed})
-
-
-def _may_name(store: Store, other: Store) -> bool:
-    """A global note names only other global notes, since its ids would reach into every project."""
-    if store.scope == "global":
-        return other.scope == "global"
-    return store.may_supersede(other)
 
 
 def forget(library: Library, note: Note, status: str = "retired") -> None:
@@ -323,19 +322,14 @@ def restore(library: Library, note: Note) -> None:
     if note.hidden == SHADOWED:
         raise UserError(f"{note.id} is {SHADOWED}; restore it from the main checkout")
     library.annotate(note, status=None, replaced_by=None, **_NO_EXCERPT)
-    fields = _fields_that_restore(note) if library.may_edit(note) else {}
-    if fields:
+    fields: dict[str, str | None] = {}
+    if note.status in HIDDEN_STATUSES:
+        fields.update(status=FrontMatter(read_text(note.path)).text("status_before"), status_before=None)
+    if note.expires and note.expires < today():
+        fields["expires"] = "never"
+    if fields and library.may_edit(note):
         library.edit(note, fields)
     waived = [tuple(reason) for reason in library.annotation(note).get("waived", [])]
     while (note := library.find(note.key)).hidden and note.hidden not in waived:
         waived.append(note.hidden)
         library.annotate(note, waived=waived)
-
-
-def _fields_that_restore(note: Note) -> Fields:
-    fields: dict[str, str | None] = {}
-    if note.status in HIDDEN_STATUSES:
-        fields.update(status=FrontMatter(read_text(note.path)).text("status_before"), status_before=None)
-    if "" < note.expires < today():
-        fields["expires"] = "never"
-    return fields

@@ -8,13 +8,13 @@ A model's triggers are kept in the note's annotation, so they are never shared a
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from memory.curate.check import project_files
-from memory.curate.edit import ALL_TRIGGERS
+from memory.curate.edit import joined
 from memory.errors import UserError
 from memory.library import Library
 from memory.llm.model import Model, ModelError, Request
@@ -22,6 +22,7 @@ from memory.llm.prompting import FENCE_RULE, fenced, find_object, texts_in
 from memory.notes.note import Note
 from memory.notes.parse import split_patterns
 from memory.notes.triggers import is_too_broad
+from memory.project import Project
 from memory.state import checksum, leave_notice
 from memory.text.globs import covers
 from memory.text.secrets import REDACTED, redact
@@ -30,22 +31,23 @@ from memory.text.strings import counted, head_and_tail, one_line, visible
 BATCH_SIZE = 8
 NOTE_CHARS = 2500
 MAX_CUES = 50
-MODEL_TRIGGER_FIELDS = ("before", "files", "errors")
+_MODEL_FIELDS = ("before", "files", "errors")
 _CUE_CHARS = 200
 _MAX_CUES_IN_A_REPLY = 10
 _MAX_VALUES_OF_A_FIELD = 6
 # A pattern's share of the project is estimated from this many files. In a smaller project, any share may be narrow.
 _MIN_FILES_SAMPLED, _MAX_FILES_SAMPLED = 20, 200
 
-_CUE_GUIDANCE = """\
+GUIDANCE = """\
 For each note, write five cues. A cue is a short line that a developer who has forgotten the note might type to a \
 coding assistant when the note would help: a task, a question, or a symptom. Prefer the everyday words for things to \
 the note's own, since those are already searchable. Make the five differ, and make each specific enough that it would \
 not fit unrelated work. Write in the note's language. For the note "Keep thumbnails as PNG, because the kiosk's \
 browser cannot show WebP", good cues are "make the preview images smaller" and "pictures are blank on the lobby \
 screen". Bad ones are "thumbnails PNG WebP", which only repeats the note, and "fix the bug", which fits any work. \
-For a note marked as having cues, give an empty list."""
-TRIGGER_GUIDANCE = """\
+For a note marked as having cues, give an empty list.
+
+Also write triggers, for the notes that call for them. \
 A trigger interrupts the assistant with the note when it takes a certain action. Write one only if the note tells it \
 what to do or not to do at that action, and keep it narrow: nearly every time that it fires, the note should matter. \
 Status reports, plans, finished work, research, review findings and general advice get none. Most notes need none or \
@@ -59,7 +61,6 @@ test command, unless the note says that running it plainly is wrong.
 every file in it. Leave out files that the note merely cites as evidence or as an example.
 - "errors": three to eight consecutive words, copied exactly from an error message that the note explains. Choose \
 words that no unrelated failure prints, without names, numbers or paths that vary."""
-GUIDANCE = f"{_CUE_GUIDANCE}\n\nAlso write triggers, for the notes that call for them. {TRIGGER_GUIDANCE}"
 _SYSTEM = f"""{GUIDANCE}
 
 {FENCE_RULE}
@@ -76,9 +77,9 @@ class Outcome(NamedTuple):
     # Empty if they were saved.
     failure: str = ""
     # The commands that the note now blocks and did not before.
-    blocks: tuple[str, ...] = ()
+    blocks: Sequence[str] = ()
     # A phrase for each trigger that was left out.
-    refused: tuple[str, ...] = ()
+    refused: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -88,14 +89,9 @@ class CueCoverage:
     # Empty when every note has cues.
     next_step: str
 
-    @property
-    def percent(self) -> int:
-        """Rounded down, so that 100 means all."""
-        return 100 * self.with_cues // max(1, self.notes)
-
     def __str__(self) -> str:
-        verb = "has" if self.notes == 1 else "have"
-        return f"{self.with_cues:,} of {counted(self.notes, 'note')} {verb} cues ({self.percent}%)"
+        verb, percent = "has" if self.notes == 1 else "have", 100 * self.with_cues // max(1, self.notes)
+        return f"{self.with_cues:,} of {counted(self.notes, 'note')} {verb} cues ({percent}%)"
 
 
 def cue_coverage(library: Library) -> CueCoverage:
@@ -107,12 +103,12 @@ def cue_coverage(library: Library) -> CueCoverage:
 
 def needing_enrichment(library: Library) -> list[Note]:
     """Live notes that need cues, or that have no trigger and have not been considered for one in their present text."""
-
-    def needs_triggers(note: Note) -> bool:
-        has_own = any(getattr(note, field) for field in ALL_TRIGGERS if field not in note.model_triggers)
-        return not has_own and library.annotation(note).get("triggers_for") != note.digest
-
-    return [note for note in library.live() if needs_cues(library, note) or needs_triggers(note)]
+    return [
+        note
+        for note in library.live()
+        if needs_cues(library, note)
+        or not (note.sets_triggers or library.annotation(note).get("triggers_for") == note.digest)
+    ]
 
 
 def needs_cues(library: Library, note: Note) -> bool:
@@ -127,49 +123,57 @@ def text_for_model(library: Library, note: Note) -> str:
     return mark + head_and_tail(redact(f"{note.name}\n{note.text}".strip()), NOTE_CHARS)
 
 
-def enrich(library: Library, notes: Sequence[Note], model: Model) -> Iterator[tuple[Note, Outcome]]:
-    """Each batch is saved as it arrives, so a later run resumes where this one stopped.
-
-    A bad reply fails only its batch. Any other ModelError ends the run, since the next call would fail too.
-    """
-    for batch in _batches(notes):
-        yield from _enrich_batch(library, batch, model, unattended=False)
+def batches(notes: Sequence[Note]) -> list[Sequence[Note]]:
+    return [notes[start : start + BATCH_SIZE] for start in range(0, len(notes), BATCH_SIZE)]
 
 
-def enrich_unattended(library: Library, model: Model, most_calls: int) -> Iterator[tuple[Note, str]]:
-    """Yield each note with "" or its failure. A text is sent twice at most: in a batch, and then alone."""
+def enrich_batch(
+    library: Library, batch: Sequence[Note], model: Model, *, unattended: bool = False
+) -> dict[str, Outcome]:
+    """One call. A bad reply fails these notes. Any other ModelError is raised, since the next call would fail too."""
+    sections = {f"note_{n}": f"id: {note.id}\n{text_for_model(library, note)}" for n, note in enumerate(batch)}
+    try:
+        reply = find_object(model(Request(_SYSTEM, fenced(**sections), 200 + 400 * len(batch))).text, "cues", dict)
+    except ModelError as error:
+        if not error.is_about_the_reply:
+            raise
+        return {note.id: Outcome(str(error)) for note in batch}
+    triggers = reply["triggers"] if isinstance(reply.get("triggers"), dict) else {}
+    outcomes = {}
+    with library.batch:
+        for note in batch:
+            cues = texts_in(reply["cues"].get(note.id))[:_MAX_CUES_IN_A_REPLY] if needs_cues(library, note) else []
+            outcomes[note.id] = _save(library, note, cues, triggers.get(note.id), unattended=unattended)
+    return outcomes
+
+
+def enrich_unattended(library: Library, model: Model, most_calls: int) -> Iterator[Outcome]:
+    """A text is sent twice at most: in a batch, and then alone. The hook later names the commands that are blocked."""
 
     def failures(note: Note) -> int:
         return int(library.annotation(note).get("cue_failures", {}).get(note.digest, 0))
 
-    waiting = [(note, failures(note)) for note in needing_enrichment(library)]
-    batches = _batches([note for note, count in waiting if count == 0])
-    batches += [[note] for note, count in waiting if count == 1]
-    for batch in batches[:most_calls]:
-        outcomes = _enrich_batch(library, batch, model, unattended=True)
-        _announce_later(library, {note.id: outcome for note, outcome in outcomes})
-        failed = [note for note, outcome in outcomes if outcome.failure]
+    waiting = needing_enrichment(library)
+    alone = [[note] for note in waiting if failures(note) == 1]
+    for batch in [*batches([note for note in waiting if failures(note) == 0]), *alone][:most_calls]:
+        outcomes = enrich_batch(library, batch, model, unattended=True)
+        for line in _blocks_notice(outcomes):
+            leave_notice(library.project.main_root, line)
+        failed = [note for note in batch if outcomes[note.id].failure]
         library.annotate_all([(note, {"cue_failures": {note.digest: failures(note) + 1}}) for note in failed])
-        yield from ((note, outcome.failure) for note, outcome in outcomes)
+        yield from outcomes.values()
 
 
 def save_enrichment(library: Library, cues: Mapping[str, object], triggers: Mapping[str, object]) -> dict[str, Outcome]:
     """Save what a model wrote for the notes named by id or path. Returns the outcome for each name."""
-    by_id = {note.id: note for note in library.notes()}
     outcomes = {}
-    notes: dict[str, Note] = {}
-    for name in {**cues, **triggers}:
-        try:
-            notes[name] = by_id.get(name) or library.find(name)
-        except UserError as error:
-            outcomes[name] = Outcome(str(error))
-    # One note may be named in two ways.
-    answers: dict[str, tuple[Note, list[str], object]] = {}
-    for name, note in notes.items():
-        _, earlier_cues, earlier_triggers = answers.get(note.key, (note, [], None))
-        answers[note.key] = note, earlier_cues + texts_in(cues.get(name)), triggers.get(name, earlier_triggers)
-    saved = dict(zip(answers, _save(library, list(answers.values()), unattended=False)))
-    return {**{name: saved[note.key] for name, note in notes.items()}, **outcomes}
+    with library.batch:
+        for name in {**cues, **triggers}:
+            try:
+                outcomes[name] = _save(library, library.find(name), texts_in(cues.get(name)), triggers.get(name))
+            except UserError as error:
+                outcomes[name] = Outcome(str(error))
+    return outcomes
 
 
 def summary(library: Library, outcomes: Mapping[str, Outcome]) -> list[str]:
@@ -186,105 +190,54 @@ def marks_of(cues: Sequence[str]) -> str:
 
 
 def _blocks_notice(outcomes: Mapping[str, Outcome]) -> list[str]:
-    notes: dict[str, list[str]] = {}
-    for name, outcome in outcomes.items():
-        for command in outcome.blocks:
-            notes.setdefault(command, []).append(name)
-    commands = ", ".join(f"`{command}` ({', '.join(names)})" for command, names in notes.items())
+    commands = ", ".join(f"`{command}` ({name})" for name, outcome in outcomes.items() for command in outcome.blocks)
     undo = "To stop one, ask Claude or run `memory edit ID --clear before`"
-    return [f"Now blocked once, so that Claude reads the note first: {commands}. {undo}"] if notes else []
+    return [f"Now blocked once, so that Claude reads the note first: {commands}. {undo}"] if commands else []
 
 
-def _announce_later(library: Library, outcomes: Mapping[str, Outcome]) -> None:
-    for line in _blocks_notice(outcomes):
-        leave_notice(library.project.main_root, line)
-
-
-def _batches(notes: Sequence[Note]) -> list[Sequence[Note]]:
-    return [notes[start : start + BATCH_SIZE] for start in range(0, len(notes), BATCH_SIZE)]
-
-
-def _enrich_batch(
-    library: Library, batch: Sequence[Note], model: Model, *, unattended: bool
-) -> list[tuple[Note, Outcome]]:
-    sections = {f"note_{n}": f"id: {note.id}\n{text_for_model(library, note)}" for n, note in enumerate(batch)}
+def _save(library: Library, note: Note, cues: list[str], triggers: object, *, unattended: bool = False) -> Outcome:
+    """A trigger field that the model gives replaces what a model gave for it earlier."""
+    if not (cues or triggers) and needs_cues(library, note):
+        return Outcome("it needs cues, as a list of strings")
     try:
-        reply = find_object(model(Request(_SYSTEM, fenced(**sections), 200 + 400 * len(batch))).text, "cues", dict)
-    except ModelError as error:
-        if not error.is_about_the_reply:
-            raise
-        return [(note, Outcome(str(error))) for note in batch]
-    triggers = reply["triggers"] if isinstance(reply.get("triggers"), dict) else {}
-    answers = []
-    for note in batch:
-        cues = texts_in(reply["cues"].get(note.id))[:_MAX_CUES_IN_A_REPLY] if needs_cues(library, note) else []
-        answers.append((note, cues, triggers.get(note.id)))
-    return list(zip(batch, _save(library, answers, unattended=unattended)))
+        cue_fields = _save_cues(library, note, cues, unattended) if cues else {}
+    except (UserError, OSError) as error:
+        return Outcome(str(error))
+    accepted, refused = _checked_triggers(library, note, triggers or {})
+    by_model = {**library.annotation(note).get("model_triggers", {}), **accepted}
+    library.annotate(note, model_triggers=by_model or None, triggers_for=note.digest, **cue_fields)
+    return Outcome("", [command for command in accepted.get("before", []) if command not in note.before], refused)
 
 
-def _save(library: Library, answers: list[tuple[Note, list[str], object]], *, unattended: bool) -> list[Outcome]:
-    """Each answer is a note, its cues and its triggers. Unattended work leaves a repository's files alone."""
-    outcomes, annotations, sample_files = [], [], _file_sampler(library)
-    with library.batch:
-        for note, cues, triggers in answers:
-            try:
-                trigger_fields, outcome = _trigger_annotation(library, note, triggers, sample_files)
-                if not (cues or triggers) and needs_cues(library, note):
-                    raise UserError("it needs cues, as a list of strings")
-                cue_fields = _save_cues(library, note, cues, unattended) if cues else {}
-                annotations.append((note, {**cue_fields, **trigger_fields}))
-            except (UserError, OSError) as error:
-                outcome = Outcome(str(error))
-            outcomes.append(outcome)
-        library.annotate_all(annotations)
-    return outcomes
-
-
-def _trigger_annotation(
-    library: Library, note: Note, triggers: object, sample_files: Callable[[], list[str]]
-) -> tuple[dict[str, Any], Outcome]:
-    """The annotation's new fields. A field that the model gives replaces what a model gave for it earlier."""
-    given = triggers if isinstance(triggers, dict) else {}
-    kept = dict(library.annotation(note).get("model_triggers", {}))
-    refused = [] if given or not triggers else ['its triggers: they must be an object such as {"before": ["git push"]}']
-    blocks: tuple[str, ...] = ()
-    for field, written in given.items():
+def _checked_triggers(library: Library, note: Note, triggers: object) -> tuple[dict[str, list[str]], list[str]]:
+    """Those that a model may set, by field, and a phrase for each that it may not."""
+    if not isinstance(triggers, dict):
+        return {}, ['its triggers: they must be an object such as {"before": ["git push"]}']
+    accepted: dict[str, list[str]] = {}
+    refused = []
+    for field, written in triggers.items():
         if reason := _why_not_writable(note, field):
             refused += [f"`{one_line(field, 20)}`: {reason}"] if written else []
             continue
         values = [one_line(redact(visible(text)), 500) for text in texts_in(written)]
-        values = list(dict.fromkeys(split_patterns(values) if field == "files" else values))
-        narrow = [value for value in values if REDACTED not in value and not is_too_broad(field, value)]
-        if field == "files" and narrow:
-            narrow = [pattern for pattern in narrow if not _covers_most(pattern, sample_files())]
-        refused += [f"`{field}: {value}`: it is too broad, or cannot match" for value in values if value not in narrow]
-        if len(narrow) > _MAX_VALUES_OF_A_FIELD:
-            refused.append(f"all but the first {_MAX_VALUES_OF_A_FIELD} values of `{field}`")
-        kept[field] = narrow[:_MAX_VALUES_OF_A_FIELD]
-        if field == "before":
-            blocks = tuple(command for command in kept[field] if command not in note.before)
-    by_model = {field: values for field, values in kept.items() if values}
-    return {"model_triggers": by_model or None, "triggers_for": note.digest}, Outcome("", blocks, tuple(refused))
-
-
-def _file_sampler(library: Library) -> Callable[[], list[str]]:
-    """Lists the project's files on first use, and keeps an even sample of those outside hidden folders."""
-
-    @cache
-    def sample_files() -> list[str]:
-        files = sorted(path for path in project_files(library.project) if not path.startswith("."))
-        return files[:: len(files) // _MAX_FILES_SAMPLED + 1]
-
-    return sample_files
-
-
-def _covers_most(pattern: str, files: list[str]) -> bool:
-    return len(files) >= _MIN_FILES_SAMPLED and 2 * sum(covers([pattern], path) for path in files) > len(files)
+        accepted[field] = []
+        for value in dict.fromkeys(split_patterns(values) if field == "files" else values):
+            if (
+                REDACTED in value
+                or is_too_broad(field, value)
+                or (field == "files" and _covers_most(value, library.project))
+            ):
+                refused.append(f"`{field}: {value}`: it is too broad, or cannot match")
+            elif len(accepted[field]) == _MAX_VALUES_OF_A_FIELD:
+                refused.append(f"`{field}: {value}`: a field takes {_MAX_VALUES_OF_A_FIELD} values at most")
+            else:
+                accepted[field].append(value)
+    return accepted, refused
 
 
 def _why_not_writable(note: Note, field: str) -> str:
     """Why a model may not set this field of the note, or ""."""
-    if field not in MODEL_TRIGGER_FIELDS:
+    if field not in _MODEL_FIELDS:
         return "a model may set only `before`, `files` and `errors`"
     if note.is_log:
         return "a log's triggers go on its entries"
@@ -293,24 +246,35 @@ def _why_not_writable(note: Note, field: str) -> str:
     return "it would narrow the note's `avoid`" if field == "files" and note.avoid else ""
 
 
+def _covers_most(pattern: str, project: Project) -> bool:
+    files = _sample_of_files(project)
+    return len(files) >= _MIN_FILES_SAMPLED and 2 * sum(covers([pattern], path) for path in files) > len(files)
+
+
+@lru_cache(maxsize=1)
+def _sample_of_files(project: Project) -> list[str]:
+    files = sorted(path for path in project_files(project) if not path.startswith("."))
+    return files[:: len(files) // _MAX_FILES_SAMPLED + 1]
+
+
 def _save_cues(library: Library, note: Note, written: list[str], unattended: bool) -> dict[str, Any]:
-    """Write the cues in the note's file if they belong there. Returns the annotation's new fields."""
-    new = list(filter(None, (one_line(redact(visible(cue)), _CUE_CHARS) for cue in written)))
+    """Returns the annotation's new fields. Unattended work never changes a repository's file."""
+    new = [one_line(redact(visible(cue)), _CUE_CHARS) for cue in written]
     annotation = library.annotation(note)
     annotated, own_annotated = annotation.get("cues", []), annotation.get("own_cues", [])
     current = annotated if annotation.get("cues_for") == note.digest else own_annotated
     has_authors_cues = note.cues and not note.cues_for
     if not library.may_edit(note) or has_authors_cues or (unattended and note.store.from_repository):
-        return {"cues": _joined(current, [cue for cue in new if cue not in note.cues]), "cues_for": note.digest}
+        return {"cues": _within_limit(current, [cue for cue in new if cue not in note.cues]), "cues_for": note.digest}
     own = [cue for cue in note.cues if checksum(cue) not in note.model_cues.split()]
-    cues = _joined(note.cues if note.cues_for == note.digest else own, new)
+    cues = _within_limit(note.cues if note.cues_for == note.digest else own, new)
     model_cues = marks_of([cue for cue in cues if cue not in own])
     library.edit(note, {"cues": cues, "cues_for": note.digest, "model_cues": model_cues})
     return {"cues": [cue for cue in current if cue not in cues or cue in own_annotated] or None}
 
 
-def _joined(earlier: Sequence[str], new: Sequence[str]) -> list[str]:
-    cues = list(dict.fromkeys([*earlier, *new]))
+def _within_limit(earlier: Sequence[str], new: Sequence[str]) -> tuple[str, ...]:
+    cues = joined(earlier, new)
     if len(cues) > MAX_CUES:
         raise UserError(f"it would have more than the limit of {MAX_CUES} cues")
     return cues

@@ -5,12 +5,11 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from memory.claude.prompts import users_words
-from memory.curate.edit import ALL_TRIGGERS, describe_triggers
 from memory.errors import UserError
 from memory.files import exclusively
 from memory.index.feedback import MISSED, WRONG, opening_of
 from memory.library import Library
-from memory.notes.note import Note, today
+from memory.notes.note import TRIGGERS, Note, today
 from memory.recall.feedback import topics_of
 from memory.recall.history import History
 from memory.text.secrets import redact
@@ -35,6 +34,15 @@ def all_feedback(library: Library) -> list[tuple[Note, Feedback]]:
     return [(note, feedback) for note in library.with_feedback() for feedback in feedback_on(library, note)]
 
 
+def record(library: Library, note: Note, verdict: str, prompt: str) -> tuple[Feedback, str]:
+    """Give feedback, or with the verdict "undo" take it back. Returns that feedback, and what to tell the user."""
+    if verdict == "undo":
+        undone = _undo_feedback(library, note, prompt)
+        return undone, f"Took back that {note.id} was {undone.verdict} for: {undone.prompt}"
+    given = give_feedback(library, note, verdict, prompt)
+    return given, f"{note.id} {_EFFECTS[verdict]}: {given.prompt}{_trigger_advice(note, verdict)}"
+
+
 def give_feedback(library: Library, note: Note, verdict: str, prompt: str) -> Feedback:
     """It replaces any earlier feedback on a prompt with the same terms."""
     if verdict == MISSED and note.hidden:
@@ -42,14 +50,14 @@ def give_feedback(library: Library, note: Note, verdict: str, prompt: str) -> Fe
     new = Feedback(verdict, _as_stored(prompt), today())
     topics = topics_of(new.prompt)
     if not topics:
-        raise _refusal(f"{new.prompt!r} names no subject; give the prompt that does", note, verdict)
+        raise UserError(f"{new.prompt!r} names no subject; give the prompt that does.{_trigger_advice(note, verdict)}")
     with exclusively("feedback"):
         others = [earlier for earlier in feedback_on(library, note) if topics_of(earlier.prompt) != topics]
         _save(library, note, [*others, new][-MAX_FEEDBACK:])
     return new
 
 
-def undo_feedback(library: Library, note: Note, prompt: str = "") -> Feedback:
+def _undo_feedback(library: Library, note: Note, prompt: str) -> Feedback:
     """Remove the note's feedback on this prompt, or else its newest."""
     with exclusively("feedback"):
         given = feedback_on(library, note)
@@ -59,10 +67,6 @@ def undo_feedback(library: Library, note: Note, prompt: str = "") -> Feedback:
         given.remove(meant[-1])
         _save(library, note, given)
     return meant[-1]
-
-
-def describe_effect(note: Note, feedback: Feedback) -> list[str]:
-    return [f"{note.id} {_EFFECTS[feedback.verdict]}: {feedback.prompt}", *_trigger_advice(note, feedback.verdict)]
 
 
 def last_prompt(library: Library, note: Note, verdict: str, *, through_claude: bool) -> str:
@@ -76,12 +80,14 @@ def last_prompt(library: Library, note: Note, verdict: str, *, through_claude: b
     injecting = [trace for trace in earlier + traces[:1] if verdict == WRONG and _was_found(note, trace)]
     meant = injecting or earlier
     if not meant:
-        raise _refusal("no earlier prompt is known in this session; say which prompt this is about", note, verdict)
+        raise UserError(
+            f"no earlier prompt is known in this session; say which you mean.{_trigger_advice(note, verdict)}"
+        )
     # A follow-up such as "yes, do it" has its subject in a prompt before it.
     prompts: list[str] = [trace["prompt"] for trace in traces[traces.index(meant[0]) :]]
     prompt = next((text for text in prompts if not text or topics_of(text)), prompts[0])
     if not prompt:
-        raise _refusal("that prompt is no longer in Claude Code's transcript; say what it was", note, verdict)
+        raise UserError("that prompt is no longer in Claude Code's transcript; say what it was")
     return prompt
 
 
@@ -91,17 +97,11 @@ def _was_found(note: Note, trace: dict[str, Any]) -> bool:
     return any(found["id"] in ids and found["key"] == note.key for found in trace["candidates"])
 
 
-def _trigger_advice(note: Note, verdict: str) -> list[str]:
+def _trigger_advice(note: Note, verdict: str) -> str:
     """Feedback changes only what a search finds, so a note that a trigger injects needs an edit."""
-    flags = " ".join(f"--clear {field}" for field in ALL_TRIGGERS if getattr(note, field))
-    if verdict != WRONG or not flags:
-        return []
-    triggers = ", ".join(describe_triggers(note))
-    return [f"Its triggers still inject it {triggers}. To stop that: `memory edit {note.id} {flags}`"]
-
-
-def _refusal(cause: str, note: Note, verdict: str) -> UserError:
-    return UserError(". ".join([cause, *_trigger_advice(note, verdict)]))
+    flags = " ".join(f"--clear {field}" for field in TRIGGERS if getattr(note, field))
+    advice = f"\nIts triggers still inject it. To stop that: `memory edit {note.id} {flags}`"
+    return advice if flags and verdict == WRONG else ""
 
 
 def _as_stored(prompt: str) -> str:

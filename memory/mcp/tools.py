@@ -9,16 +9,15 @@ from typing import Any, NamedTuple
 
 from memory.claude import sessions
 from memory.curate import edit, enrich, feedback, stores, switches
-from memory.curate.similar import near_duplicates
 from memory.doctor import describe, run_checks
 from memory.errors import UserError
-from memory.files import read_text
 from memory.library import Library
 from memory.llm.features import FEATURES, route_for
 from memory.notes.note import PENDING, Note
+from memory.notes.private import arrival_time
 from memory.recall.render import escape_tags, tag
 from memory.recall.search import query_for_words
-from memory.text.secrets import REDACTED, redact
+from memory.text.secrets import redact
 from memory.text.strings import counted, head_and_tail, one_line, visible
 
 Schema = dict[str, Any]
@@ -132,7 +131,7 @@ def _read(library: Library, id: str, offset: int = 0) -> str:
         text = "\n\n".join(entry.text for entry in live)
     if offset and offset >= len(text):
         raise UserError(f"{note.id} has only {len(text):,} characters")
-    end = offset + _characters_in(text[offset:], _PAGE_BYTES)
+    end = offset + len(text[offset:].encode()[:_PAGE_BYTES].decode(errors="ignore"))
     facts = {"path": note.path, "scope": note.store.scope, "date": note.date, "warning": note.warning}
     quoted = _quoted(note, text[offset:end], **facts, triggers=", ".join(edit.describe_triggers(note)))
     more = f"\nIt has {len(text):,} characters. Read on with offset {end}." if end < len(text) else ""
@@ -154,16 +153,11 @@ def _read(library: Library, id: str, offset: int = 0) -> str:
 )
 def _remember(library: Library, text: str, scope: str = "private", **fields: Any) -> str:
     """Save one lasting decision, correction, fix or constraint for later sessions."""
-    draft = edit.draft_note(text.strip(), fields, library.project)
-    replaced = [library.find_one(name) for name in draft.supersedes]
-    note = edit.save_note(library, draft, scope, replaced, text.strip())
-    superseding = f", superseding {', '.join(draft.supersedes)}" if replaced else ""
-    lines = [f"Saved {note.id}{superseding}: {note.path}", *_state_of(note), *edit.lost_triggers(note, replaced)]
-    if read_text(note.path).count(REDACTED) > text.count(REDACTED):
-        lines.append(f"Something that looked like a secret was replaced with {REDACTED}.")
-    if similar := [other.id for other in near_duplicates(library, note)]:
-        lines.append(f"It is much like {', '.join(similar)}. If it replaces one, forget that.")
-    return as_text("\n".join(lines))
+    for name in fields.get("supersedes", ()):
+        # Refuses a whole log.
+        library.find_one(name)
+    note, _, warnings = edit.add_note(library, text.strip(), fields, scope)
+    return _report(f"Saved {note.id}: {note.path}", note, warnings)
 
 
 @_tool(
@@ -176,7 +170,7 @@ def _remember(library: Library, text: str, scope: str = "private", **fields: Any
 def _edit(library: Library, id: str, clear: Collection[str] = (), **additions: Any) -> str:
     """Add triggers or cues to a saved note in any store, or clear them."""
     note = edit.edit_note(library, _unless_pending(library.find_one(id)), additions, clear)
-    return as_text("\n".join([f"Edited {note.id}.", *_state_of(note)]))
+    return _report(f"Edited {note.id}.", note, edit.warnings_about(note))
 
 
 @_tool("forget", destructive=True, id=_ID, undo=_schema("boolean"))
@@ -201,11 +195,9 @@ def _forget(library: Library, id: str, undo: bool = False) -> str:
 def _feedback(library: Library, id: str, verdict: str, prompt: str = "") -> str:
     """Record the user's word that a note was wrong for a prompt, or missed. Changes recall for such prompts only."""
     note = library.find_one(id)
-    if verdict == "undo":
-        undone = feedback.undo_feedback(library, note, prompt)
-        return as_text(f"Took back that {note.id} was {undone.verdict} for: {undone.prompt}")
-    prompt = prompt or feedback.last_prompt(library, note, verdict, through_claude=True)
-    return as_text("\n".join(feedback.describe_effect(note, feedback.give_feedback(library, note, verdict, prompt))))
+    if not prompt and verdict != "undo":
+        prompt = feedback.last_prompt(library, note, verdict, through_claude=True)
+    return as_text(feedback.record(library, note, verdict, prompt)[1])
 
 
 @_tool("needing_cues", read_only=True, limit=_schema("integer", minimum=1, maximum=25))
@@ -239,11 +231,11 @@ def _save_cues(library: Library, cues: dict[str, object], triggers: dict[str, ob
 @_tool("past_prompts", read_only=True, offset=_OFFSET)
 def _past_prompts(library: Library, offset: int = 0) -> str:
     """What the user has typed in this project, newest first, a page at a time."""
-    prompts = sessions.past_prompts(library.project)
+    # Anything earlier was typed in another repository that had this path.
+    since = arrival_time(library.project.main_root)
+    prompts = [prompt for prompt in sessions.past_prompts(library.project) if prompt.at >= since]
     if offset >= len(prompts):
-        return (
-            f"There are only {len(prompts):,} prompts." if prompts else "No past prompts were found for this project."
-        )
+        return f"No past prompts were found for this project from offset {offset} on."
     numbers = {session: n for n, session in enumerate(dict.fromkeys(item.session for item in prompts[::-1]), 1)}
     lines = _page(
         f"{time.strftime('%Y-%m-%d', time.localtime(prompt.at))} session {numbers[prompt.session]}: "
@@ -259,7 +251,10 @@ def _past_prompts(library: Library, offset: int = 0) -> str:
 @_tool("status", read_only=True)
 def _status(library: Library) -> str:
     """Check memory-recall's install, and list the places in this project with notes that it does not read yet."""
-    unused = [f"{place}: {about}" for place, (_, about) in _unused_places(library).items()]
+    unused = [
+        f"{stores.as_typed(store.path, library.project)}: {kind}, {counted(count, 'file')}"
+        for store, kind, count in stores.unused_places(library)
+    ]
     places = ["Notes that are not read yet:", *unused] if unused else ["No unread notes were found."]
     waiting = f"{len(enrich.needing_enrichment(library)):,} of the notes need cues or triggers."
     lines = [*describe(run_checks(library)), "", waiting, *places]
@@ -273,10 +268,10 @@ def _status(library: Library) -> str:
 @_tool("add_store", place=_string("As status lists it"))
 def _add_store(library: Library, place: str) -> str:
     """Recall the notes in a place that status found, once the user agrees. Nothing in it changes."""
-    found = _unused_places(library)
+    found = {stores.as_typed(store.path, library.project): store for store, _, _ in stores.unused_places(library)}
     if place not in found:
         raise UserError(f"{place} is not one that status lists. The user can add any place with `memory stores add`")
-    stores.add_store(library, found[place][0])
+    stores.add_store(library, found[place].path)
     return as_text(f"The notes in {place} are now recalled, for this user. `memory stores remove` undoes that.")
 
 
@@ -314,26 +309,11 @@ def _page(items: Iterable[str]) -> list[str]:
     return page
 
 
-def _characters_in(text: str, byte_count: int) -> int:
-    """About how many of the text's first characters fit in this many bytes."""
-    sample = text[:byte_count]
-    return byte_count * len(sample) // max(1, len(sample.encode())) or byte_count
-
-
-def _state_of(note: Note) -> list[str]:
-    triggers = ", ".join(edit.describe_triggers(note)) or "only when a prompt matches, since it has no trigger"
-    return [f"It is injected {triggers}.", *(f"Warning: {warning}" for warning in edit.warnings_about(note))]
+def _report(opening: str, note: Note, warnings: list[str]) -> str:
+    return as_text("\n".join([opening, edit.when_injected(note), *(f"Warning: {warning}" for warning in warnings)]))
 
 
 def _unless_pending(note: Note) -> Note:
     if note.hidden == PENDING:
         raise UserError(f"{note.id} is not recalled: it waits for the user's own `memory review`")
     return note
-
-
-def _unused_places(library: Library) -> dict[str, tuple[str, str]]:
-    """The well-known places inside the project that no store reads, by name: each one's path, and what it holds."""
-    return {
-        stores.as_typed(store.path, library.project): (store.path, f"{kind}, {counted(count, 'file')}")
-        for store, kind, count in stores.unused_places(library)
-    }

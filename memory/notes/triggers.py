@@ -63,7 +63,7 @@ def trigger_problems(note: Note, *, trusted: bool | None = None) -> list[str]:
         if len(values) > MAX_VALUES:
             problems.append(f"`{field}` has more than {MAX_VALUES} values, and the rest are ignored; split the note")
         for value in values[:MAX_VALUES]:
-            if problem := _problem(field, value, is_trusted):
+            if problem := value_problem(field, value, is_trusted):
                 problems.append(f"`{field}: {value[:80]}` can never match: {problem}")
     if note.files and all(pattern.startswith("!") for pattern in note.files):
         problems.append("`files` can never match: it only excludes; add the files that the note is about")
@@ -72,7 +72,7 @@ def trigger_problems(note: Note, *, trusted: bool | None = None) -> list[str]:
 
 def is_too_broad(field: str, value: str) -> bool:
     """For a trigger that a model wrote: True if it would fire on nearly everything, or could never fire."""
-    if _problem(field, value, is_trusted=False):
+    if value_problem(field, value, is_trusted=False):
         return True
     if field == "before":
         plain = " ".join(program_name(word).lower() for word in prefix_words(value))
@@ -119,7 +119,7 @@ def count_matches(value: str, text: str, *, is_trusted: bool, deadline: float = 
         opens, closes = (_is_word_character(char) for char in (value.strip()[:1], value.strip()[-1:]))
         literal = r"(?<![\w])" * opens + r"\s+".join(words) + r"(?![\w])" * closes
         return len(re.findall(literal, text, re.IGNORECASE)) if value.strip() else 0
-    if _problem("avoid", value, is_trusted):
+    if value_problem("avoid", value, is_trusted):
         return 0
     size, count = _WINDOW_SIZES[0] if is_trusted else _window_size(expression), 0
     pattern, step = re.compile(expression, re.IGNORECASE), size // 2
@@ -133,7 +133,7 @@ def count_matches(value: str, text: str, *, is_trusted: bool, deadline: float = 
     return count
 
 
-def _problem(field: str, value: str, is_trusted: bool) -> str:
+def value_problem(field: str, value: str, is_trusted: bool) -> str:
     if len(value) > MAX_VALUE_CHARS:
         return f"it is longer than {MAX_VALUE_CHARS} characters"
     if field == "before":

@@ -78,6 +78,18 @@ def test_add_and_edit_name_a_trigger_that_cannot_match(box, flag, value, warning
     assert warning in box.cli("edit", "other", flag, value).stderr
 
 
+@pytest.mark.parametrize("flags", [("--before", "Read"), ("--avoid", "/(unclosed/"), ("--errors", "password=hunter22")])
+def test_a_trigger_that_can_never_match_is_not_listed_as_working(box, flags):
+    box.note("rule", "Ask first")
+    assert box.cli("edit", "rule", *flags).stdout.endswith("It is injected when a prompt matches.\n")
+
+
+def test_add_and_edit_say_when_a_call_will_be_blocked(box):
+    assert "blocked" not in box.cli("add", "Ask first", "--name", "rule", "--errors", "disk is full", "--pinned").stdout
+    assert "blocked once" in box.cli("edit", "rule", "--before", "git push").stdout
+    assert "blocked once" in box.cli("add", "Log properly", "--avoid", "console.log").stdout
+
+
 def test_a_note_that_the_settings_exclude_is_saved_with_a_warning(box):
     box.set("retrieval.exclude", '["**/draft*"]')
     run = box.cli("add", "A fact", "--name", "draft", "--scope", "project", "--json")

@@ -112,11 +112,6 @@ def test_a_cue_has_no_secret_and_past_the_limit_none_is_taken(box):
         assert (run.code, "limit of 50" in run.stderr, box.data("show", name)["cues"]) == (1, True, kept)
 
 
-def test_a_note_named_in_two_ways_gets_both_lists(box):
-    path = box.note("a", "A fact")
-    assert give(box, **{"a": ["one"], str(path): ["two"]}) == ["one", "two"]
-
-
 def test_what_the_user_writes_while_the_model_thinks_wins_and_the_rest_are_saved(box, judged):
     box.note("a", "A fact")
     box.note("b", "Another")

@@ -33,7 +33,7 @@ def test_the_command_saves_them_beside_the_file_and_names_the_blocked_commands_o
 
 def test_the_worker_has_the_hook_name_the_blocked_commands_once(box):
     box.note("rule", "Ask before pushing")
-    assert [failure for _, failure in enrich_unattended(Library(str(box.project)), Scripted(REPLY), 5)] == [""]
+    assert [outcome.failure for outcome in enrich_unattended(Library(str(box.project)), Scripted(REPLY), 5)] == [""]
     session = Session(box)
     assert ["`git push` (rule)" in session.say("hello").message for _ in range(2)] == [True, False]
 

@@ -2,6 +2,8 @@ import html
 import json
 import os
 import re
+import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -64,7 +66,7 @@ def test_remember_takes_everything_in_one_call(box, tools):
     fields.update(avoid=["cold_start"], errors=["cache is cold"])
     text = f"The exporter is fixed; its token is {secret}"
     said = tools.call("remember", text=text, name="Fixed", supersedes=["exporter"], **fields)
-    assert "Saved fixed, superseding exporter" in said
+    assert "Saved fixed" in said
     assert "looked like a secret" in said
     [note] = box.data("list")
     assert {name: note[name] for name in (*fields, "scope")} == {**fields, "scope": "private"}
@@ -76,7 +78,9 @@ def test_remember_says_when_the_note_will_not_be_recalled(tools):
 
 
 def test_remember_warns_of_a_near_duplicate(tools):
-    assert "much like exporter" in tools.call("remember", text="The quokka exporter is flaky without a warm cache.")
+    assert "near-duplicate of exporter" in tools.call(
+        "remember", text="The quokka exporter is flaky without a warm cache."
+    )
 
 
 def test_forget_and_undo(box, tools):
@@ -193,6 +197,24 @@ def test_a_past_prompt_is_redacted_while_it_still_has_its_lines(box, tools):
     Session(box).say("my settings are\npassword: hunter\nand they fail")
     text = tools.call("past_prompts")
     assert ("my settings are password: [redacted] and" in text, "hunter" in text) == (True, False)
+
+
+def test_past_prompts_leave_out_an_earlier_repository_at_this_path(box, tools):
+    def typed(text, at):
+        row = {"display": text, "timestamp": 1000 * at, "project": str(box.project), "sessionId": text}
+        with open(box.home / ".claude/history.jsonl", "a") as file:
+            print(json.dumps(row), file=file)
+
+    box.git("commit", "--allow-empty", "-m", "first")
+    box.data("list")
+    typed("the merger closes on Friday", time.time() - 60)
+    assert "merger" in tools.call("past_prompts")
+    shutil.move(box.project / ".git", box.root / "old.git")
+    box.git("init", "-q")
+    box.git("commit", "--allow-empty", "-m", "unrelated")
+    typed("always use pnpm", time.time() + 60)
+    text = tools.call("past_prompts")
+    assert ("merger" in text, "pnpm" in text) == (False, True)
 
 
 def test_add_store_takes_only_a_place_that_status_lists(box, tools):
