@@ -12,9 +12,9 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from memory.cli.common import Args, Commands, add_command, emit, indented
 from memory.config import load_config
@@ -24,51 +24,47 @@ from memory.llm.connect import connect
 from memory.llm.model import Model, Request
 from memory.project import PROJECT_STORE, find_project
 
-EXAMPLES = Path(PACKAGE_PARENT, "memory", "examples")
-_TIMEOUT_SECONDS = 30
+_INTRODUCTION = """The real hook, on example notes in a temporary home. You and Claude are scripted.
+The search (BM25) picks the notes for a prompt, unless you turn on the judge, a model that does so instead.
+"""
+_REQUEST_INTRODUCTION = """The judge is sent the search's best matches, filled up with other notes, in shuffled order.
+The code in the tags marks where each section ends, so that no note or prompt can pose as another section.
+"""
 
 
-class _Scene(NamedTuple):
+@dataclass(frozen=True)
+class _Scene:
     title: str
     claude_said: str = ""
     prompt: str = ""
     # What Claude runs in place of a prompt, and what that prints if it fails.
     command: str = ""
     error: str = ""
+    # The rest is the result of playing it. First the judge's request and reply, if there were any.
+    request: str = ""
+    reply: str = ""
+    # What the user sees, and what Claude sees.
+    message: str = ""
+    context: str = ""
+    milliseconds: int = 0
 
 
 _SCENES = (
-    _Scene("A hit", prompt="the checkout tests fail around midnight on CI"),
+    _Scene("A prompt recalls a note", prompt="the checkout tests fail around midnight on CI"),
     _Scene(
-        "A follow-up",
+        "A follow-up recalls one by what Claude said",
         claude_said="They pass now. Next I would add a gift_message column to orders, with a migration. Shall I?",
         prompt="yes, go ahead",
     ),
-    _Scene("A silence", "The migration is written.", "what is the difference between a list and a tuple?"),
+    _Scene("No note applies", "The migration is written.", "what is the difference between a list and a tuple?"),
     _Scene(
-        "A failure",
+        "An error recalls its fix",
         command="pytest",
         error="Exit code 1\npsycopg.OperationalError: FATAL: sorry, too many clients already",
     ),
     _Scene("A rule blocks a command once", command="make test && git tag v2.4.0"),
+    _Scene("With the judge on: a note that shares no word with the prompt", prompt="we need lodash in the storefront"),
 )
-_ONLY_WITH_A_MODEL = _Scene("A note that shares no word with the prompt", prompt="add lodash to the storefront")
-
-
-@dataclass(frozen=True)
-class Step:
-    title: str
-    claude_said: str
-    prompt: str
-    command: str
-    error: str
-    # The message that the judge was sent, and its reply. Each is empty if there was none.
-    request: str
-    reply: str
-    # What the user sees, and what Claude gets.
-    message: str
-    context: str
-    milliseconds: int
 
 
 def add_commands(commands: Commands) -> None:
@@ -79,32 +75,34 @@ def add_commands(commands: Commands) -> None:
 def _demo(args: Args) -> None:
     """Watch the real hook at work on example notes.
 
-    It runs in a temporary home, and touches none of your settings. It shows the request that the judge would get,
-    and calls no model without --judge.
+    It runs in a temporary home, touches none of your settings, and calls no model without --judge.
     """
-    model = connect(load_config(find_project(os.getcwd())), timeout=_TIMEOUT_SECONDS) if args.judge else None
-    scenes = (*_SCENES, _ONLY_WITH_A_MODEL) if model else _SCENES
+    model = connect(load_config(find_project(os.getcwd())), timeout=30) if args.judge else None
     with tempfile.TemporaryDirectory() as home:
-        shutil.copytree(EXAMPLES, Path(home, "shop", PROJECT_STORE))
+        shutil.copytree(Path(PACKAGE_PARENT, "memory", "examples"), Path(home, "shop", PROJECT_STORE))
         Path(home, "shop", ".git").mkdir()
-        # With no model, one failed call is enough to show the request and the fallback.
-        steps = [_play(scene, Path(home), model, is_judged=bool(model) or scene is scenes[0]) for scene in scenes]
-    emit(args.json, steps, (line for step in steps for line in _lines(step, shows_request=step is steps[0])))
+        steps = [_play(scene, Path(home), model) for scene in _SCENES]
+    lines = [line for step in steps for line in _lines(step, shows_request=step is steps[-1])]
+    emit(args.json, steps, [_INTRODUCTION, *lines])
 
 
-def _play(scene: _Scene, home: Path, model: Model | None, *, is_judged: bool) -> Step:
-    config, transcript = home / ".claude/memory-recall/config.json", home / "session.jsonl"
+def _play(scene: _Scene, home: Path, model: Model | None) -> _Scene:
+    # The last scene shows the judge's request. It is a new session, so that every note is a candidate.
+    is_last = scene is _SCENES[-1]
+    session = "second" if is_last else "first"
+    config, transcript = home / ".claude/memory-recall/config.json", home / f"{session}.jsonl"
     config.parent.mkdir(parents=True, exist_ok=True)
-    config.write_text(json.dumps({"retrieval": {"judge": {"enabled": is_judged}}}), encoding="utf-8")
+    config.write_text(json.dumps({"retrieval": {"judge": {"enabled": bool(model) or is_last}}}), encoding="utf-8")
     _append(transcript, "assistant", scene.claude_said)
-    event = {"session_id": "demo", "cwd": str(home / "shop"), "transcript_path": str(transcript), **_event(scene)}
+    event = {"session_id": session, "cwd": str(home / "shop"), "transcript_path": str(transcript), **_event(scene)}
     started = time.perf_counter()
     request, reply, output = _run_hook(event, home, model)
     milliseconds = round((time.perf_counter() - started) * 1000)
     _append(transcript, "user", scene.prompt)
     answer = output.get("hookSpecificOutput", {})
-    message = answer.get("permissionDecisionReason") or output.get("systemMessage", "")
-    return Step(*scene, request, reply, message, answer.get("additionalContext", ""), milliseconds)
+    context = answer.get("additionalContext", "")
+    message = (answer.get("permissionDecisionReason") or output.get("systemMessage", "")) if context else ""
+    return replace(scene, request=request, reply=reply, message=message, context=context, milliseconds=milliseconds)
 
 
 def _event(scene: _Scene) -> dict[str, object]:
@@ -145,17 +143,23 @@ def _append(transcript: Path, role: str, text: str) -> None:
         file.write(json.dumps({"type": role, "message": {"role": role, "content": text}}) + "\n")
 
 
-def _lines(step: Step, *, shows_request: bool) -> Iterator[str]:
+def _lines(step: _Scene, *, shows_request: bool) -> Iterator[str]:
     yield f"--- {step.title} ({step.milliseconds} ms)"
     if step.claude_said:
         yield f"Claude: {step.claude_said}"
     yield f"You:    {step.prompt}" if step.prompt else f"Claude runs: {step.command}"
-    yield indented(step.error, "  | ") + "\n" if step.error else ""
+    if step.error:
+        yield indented(step.error, "  | ")
+    yield ""
     if shows_request:
-        yield "Search ranks the notes, and the rest fill the pool. The judge gets them shuffled:\n"
+        yield _REQUEST_INTRODUCTION
         yield indented(step.request, "  > ") + "\n"
     if step.reply:
         yield f"The judge answers: {step.reply}\n"
     elif step.request:
-        yield "No model is called without --judge, so BM25 answers, as it does whenever the judge fails or is off:\n"
-    yield indented(f"{step.message}\n\n{step.context}" if step.context else "(nothing is injected)") + "\n"
+        yield "The right note is package-manager. With an API key, `memory demo --judge` lets the judge pick."
+        yield "No model was called here, so BM25 answers, as it does whenever the judge fails:\n"
+    if step.context:
+        yield f"You see only this line:\n{indented(step.message)}\nClaude sees:\n{indented(step.context)}\n"
+    else:
+        yield "Nothing is injected.\n"

@@ -7,13 +7,14 @@ def test_it_shows_the_request_the_fallback_and_a_block_with_no_call_and_leaves_n
     os.environ.update(ANTHROPIC_API_KEY="made-up", ANTHROPIC_BASE_URL=api.url)
     steps = box.data("demo")
     assert [step["message"].removeprefix("memory-recall: ") for step in steps[:4]] == [
-        "recalled checkout-clock; the judge did not answer (client error), so BM25 did",
+        "recalled checkout-clock",
         "recalled orders-migrations",
         "",
         "recalled test-database for this failure",
     ]
     assert "blocked this once for release-steps" in steps[4]["message"]
-    assert "] package-manager: (2026-01-20" in steps[0]["request"]
+    assert "] package-manager: (2026-01-20" in steps[5]["request"]
+    assert (steps[5]["message"], steps[5]["context"]) == ("", "")
     assert (api.requests, list(box.home.iterdir())) == ([], [])
 
 
@@ -23,5 +24,9 @@ def test_with_judge_the_model_picks_and_without_a_key_it_says_so(box, api):
     os.environ.update(ANTHROPIC_API_KEY="made-up", ANTHROPIC_BASE_URL=api.url)
     api.answer(keep("money"), {"keep": []}, {"keep": []}, keep("package-manager"))
     shown = box.cli("demo", "--judge").stdout
-    assert ["recalled money" in shown, "recalled package-manager" in shown, "BM25" in shown] == [True, True, False]
-    assert api.requests[0].user.splitlines()[0] in shown
+    assert ["recalled money" in shown, "recalled package-manager" in shown, "BM25 answers" in shown] == [
+        True,
+        True,
+        False,
+    ]
+    assert api.requests[-1].user.splitlines()[0] in shown
