@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections import defaultdict
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -26,7 +25,7 @@ from memory.errors import UserError
 from memory.files import parse_json
 from memory.index.feedback import MISSED
 from memory.library import Library
-from memory.llm.connect import CLIENT, choose_transport, connect
+from memory.llm.connect import connect
 from memory.llm.model import ModelError, Reply
 from memory.notes.note import Note, stem_of
 from memory.notes.stores import Store
@@ -51,6 +50,12 @@ class Case:
     # These count neither for nor against.
     acceptable: set[str]
 
+    def has_right(self, names: list[str]) -> bool:
+        return not self.relevant.isdisjoint(names)
+
+    def wrong(self, names: list[str]) -> set[str]:
+        return set(names) - self.relevant - self.acceptable
+
 
 @dataclass(frozen=True)
 class Result:
@@ -62,24 +67,8 @@ class Result:
     characters: int
 
     @property
-    def right(self) -> set[str]:
-        return self.case.relevant.intersection(self.injected)
-
-    @property
-    def wrong(self) -> set[str]:
-        return set(self.injected) - self.case.relevant - self.case.acceptable
-
-    @property
-    def wrong_hints(self) -> set[str]:
-        return set(self.hinted) - self.case.relevant - self.case.acceptable
-
-    @property
-    def is_reached(self) -> bool:
-        return not self.case.relevant.isdisjoint(self.injected + self.hinted)
-
-    @property
     def passed(self) -> bool:
-        return bool(self.right) if self.case.relevant else not self.wrong
+        return self.case.has_right(self.injected) if self.case.relevant else not self.case.wrong(self.injected)
 
 
 def add_commands(commands: Commands) -> None:
@@ -87,9 +76,7 @@ def add_commands(commands: Commands) -> None:
     cases_help = "a file of labelled prompts, one JSON object per line (- for standard input); default: your feedback"
     parser.add_argument("cases", nargs="?", help=cases_help)
     parser.add_argument("--store", metavar="FOLDER", help="score this folder alone, not the project's stores")
-    parser.add_argument(
-        "--judge", action="store_true", default=None, help="use the relevance judge (default: as configured)"
-    )
+    parser.add_argument("--judge", action="store_true", default=None, help="use the judge (default: if it is on)")
     parser.add_argument("--no-judge", action="store_false", default=None, dest="judge", help="use BM25 alone")
     parser.add_argument("--misses", action="store_true", help="list the cases that fail")
     add_cap_option(parser)
@@ -98,20 +85,18 @@ def add_commands(commands: Commands) -> None:
 def _eval(args: Args) -> int:
     """Score the notes against labelled prompts."""
     library = open_library()
-    cases = _read_cases(args.cases) if args.cases else _feedback_cases(library)
+    cases = parse_cases(file_text(args.cases, _MAX_CASES_BYTES)) if args.cases else _feedback_cases(library)
     if args.store:
         if not os.path.isdir(args.store):
             raise UserError(f"{args.store} is not a folder")
         library = Library.of_stores(library.project, [Store("other", args.store, library.project)], library.config)
     # When the feedback is the test set, it must not also steer the results.
     library.heeds_feedback = bool(args.cases)
-    unknown = _unknown_labels(cases, library)
-    if unknown:
+    known = {name for note in library.notes() for name in (note.id, stem_of(note.path))}
+    if unknown := sorted({name for case in cases for name in case.relevant} - known):
         tell(f"{counted(len(unknown), 'relevant id')} in the cases, such as {unknown[0]}, match no note")
     with ModelRun(args) as run:
-        judge = None
-        if library.config["retrieval.judge.enabled"] if args.judge is None else args.judge:
-            judge = _judge(library.config, run, is_asked_for=bool(args.judge))
+        judge = _judge(library.config, run, is_asked_for=args.judge) if args.judge is not False else None
         if judge:
             run.plan(len(cases), "at most")
         results = [run_case(case, library, judge) for case in cases]
@@ -119,26 +104,18 @@ def _eval(args: Args) -> int:
     emit(args.json, summary, _eval_lines(summary, args.misses))
     failures = [result.judge_failure for result in results if result.judge_failure]
     if failures:
-        how_many = counted(len(failures), "case")
-        tell(f"the judge failed on {how_many}, so BM25 answered. The last: {failures[-1]}")
+        tell(f"the judge failed on {counted(len(failures), 'case')}, so BM25 answered. The last: {failures[-1]}")
     return int(bool(failures) and len(failures) == run.meter.calls)
 
 
-def _read_cases(path: str) -> list[Case]:
-    text = file_text(path, _MAX_CASES_BYTES)
-    try:
-        return parse_cases(text)
-    except UserError as error:
-        raise UserError(f"{path}: {error}") from None
-
-
 def _judge(config: Config, run: ModelRun, *, is_asked_for: bool) -> Judge | None:
+    if not (is_asked_for or config["retrieval.judge.enabled"]):
+        return None
     try:
         return judge_with(run.meter.metered(connect(config)), config)
     except ModelError as error:
         # A command cannot use Claude Code's model, so a user whose hook does need not have a key.
-        uses_claude_code = choose_transport(config, "retrieval.judge.transport", assume_module=True) == CLIENT
-        if is_asked_for or error.kind != "no key" or not uses_claude_code:
+        if is_asked_for or error.kind != "no key":
             raise
         tell(f"scoring without the judge, since there is {error}")
         return None
@@ -146,9 +123,9 @@ def _judge(config: Config, run: ModelRun, *, is_asked_for: bool) -> Judge | None
 
 def _eval_lines(summary: dict[str, Any], with_misses: bool) -> list[str]:
     meanings = {
-        "reach": "of prompts that need a note got a relevant one, in full or as a hint",
-        "hit": "of prompts that need a note got a relevant one in full",
-        "silence": "of prompts that need none got no wrong one in full",
+        "reach": "of prompts that need a note had a relevant one injected, in full or as a hint",
+        "hit": "of prompts that need a note had a relevant one injected in full",
+        "silence": "of prompts that need none had no wrong one injected in full",
         "precision": "of the full notes were relevant",
         "pool": "of prompts that need a note had one among the judge's candidates",
     }
@@ -157,7 +134,7 @@ def _eval_lines(summary: dict[str, Any], with_misses: bool) -> list[str]:
     lines = [f"{counted(summary['cases'], 'case')}, judge {'on' if summary['judge'] else 'off'}"]
     lines += table(("measure", "share", ""), rows)
     lines.append(
-        f"On average a prompt got {summary['characters']:,} characters, {summary['hints']:.2f} hints"
+        f"On average a prompt added {summary['characters']:,} characters, {summary['hints']:.2f} hints"
         f" and {summary['wrong_hints']:.2f} wrong hints."
     )
     if with_misses:
@@ -165,7 +142,7 @@ def _eval_lines(summary: dict[str, Any], with_misses: bool) -> list[str]:
             (miss["id"], *(", ".join(miss[key]) or None for key in ("wanted", "injected", "hinted")))
             for miss in summary["misses"]
         ]
-        lines += ["", *table(("missed", "wanted", "got", "hinted"), misses)]
+        lines += ["", *table(("missed", "wanted", "injected", "hinted"), misses)]
     return lines
 
 
@@ -195,9 +172,9 @@ def parse_cases(text: str) -> list[Case]:
         try:
             cases += [_case(parse_json(line), number)] if line.strip() else []
         except UserError as error:
-            raise UserError(f"line {number}: {error}") from None
+            raise UserError(f"line {number} of the cases: {error}") from None
     if not cases:
-        raise UserError("it has no cases")
+        raise UserError("there are no cases in that file")
     return cases
 
 
@@ -216,27 +193,22 @@ def run_case(case: Case, library: Library, judge: Judge | None) -> Result:
     return Result(case, injected, pool, verdict.failure if verdict else "", hinted, len(result.text))
 
 
-def _unknown_labels(cases: list[Case], library: Library) -> list[str]:
-    known = {name for note in library.notes() for name in (note.id, stem_of(note.path))}
-    return sorted({name for case in cases for name in case.relevant} - known)
-
-
 def summarise(results: list[Result]) -> dict[str, Any]:
     needing_a_note = [result for result in results if result.case.relevant]
-    by_kind = defaultdict(list)
-    for result in results:
-        by_kind[result.case.kind].append(result.passed)
+    right = sum(len(result.case.relevant.intersection(result.injected)) for result in results)
+    wrong = sum(len(result.case.wrong(result.injected)) for result in results)
+    kinds = sorted({result.case.kind for result in results} - {""})
     return {
         "cases": len(results),
-        "reach": _share([result.is_reached for result in needing_a_note]),
+        "reach": _share([result.case.has_right(result.injected + result.hinted) for result in needing_a_note]),
         "hit": _share([result.passed for result in needing_a_note]),
         "silence": _share([result.passed for result in results if not result.case.relevant]),
-        "precision": _share([name in result.right for result in results for name in result.right | result.wrong]),
-        "pool": _share([not result.case.relevant.isdisjoint(result.pool) for result in needing_a_note]),
+        "precision": round(right / (right + wrong), 3) if right + wrong else None,
+        "pool": _share([result.case.has_right(result.pool) for result in needing_a_note]),
         "hints": _mean([len(result.hinted) for result in results]),
-        "wrong_hints": _mean([len(result.wrong_hints) for result in results]),
+        "wrong_hints": _mean([len(result.case.wrong(result.hinted)) for result in results]),
         "characters": round(_mean([result.characters for result in results])),
-        "kinds": {kind: _share(passes) for kind, passes in sorted(by_kind.items()) if kind},
+        "kinds": {kind: _share([result.passed for result in results if result.case.kind == kind]) for kind in kinds},
         "judge_failures": sum(bool(result.judge_failure) for result in results),
         "misses": [
             {
