@@ -68,7 +68,8 @@ def _list(args: Args) -> None:
         (note.id, note.store.scope, note.date or None, (f"[{note.hidden}] " if note.hidden else "") + note.summary)
         for note in shown
     ]
-    lines = table(("id", "scope", "date", "description"), rows) if rows else ['No notes. Save one: memory add "..."']
+    empty = "No live notes." if notes else 'No notes. Save one: memory add "..."'
+    lines = table(("id", "scope", "date", "description"), rows) if rows else [empty]
     if len(notes) > len(shown):
         lines.append(f"({len(notes) - len(shown):,} hidden; --all shows them)")
     emit(args.json, [note_json(note) for note in shown], lines)
@@ -136,16 +137,13 @@ def _store_json(store: Store, files: int, *, used: bool) -> dict[str, Any]:
 
 
 def _reindex(args: Args) -> None:
-    """Rebuild the search index.
-
-    The index is updated automatically when files change, so this is rarely needed.
-    """
+    """Rebuild the search index, which normally updates itself."""
     library, started = open_library(), time.monotonic()
     library.rebuild()
     skipped, seconds = library.problems(), round(time.monotonic() - started, 2)
     for path, problem in skipped:
         tell(f"{path} is skipped: {problem}")
-    count = len(library.notes())
-    hidden = count - library.count()
+    hidden = library.count_hidden()
+    count = library.count() + hidden
     data = {"notes": count, "hidden": hidden, "skipped": len(skipped), "seconds": seconds, "path": library.index_path}
     emit(args.json, data, [f"Indexed {counted(count, 'note')} ({hidden:,} hidden) in {seconds} s."])

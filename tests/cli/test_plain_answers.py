@@ -26,6 +26,14 @@ def test_check_says_why_it_saw_no_file(box):
     assert box.cli("check").stderr == ""
 
 
+def test_list_and_reindex_tell_hidden_notes_from_none(box):
+    assert box.cli("list").stdout.startswith("No notes. Save one")
+    box.note("logo", "The logo is teal", status="retired")
+    assert box.cli("list").stdout == "No live notes.\n(1 hidden; --all shows them)\n"
+    box.note("font", "The font is serif")
+    assert box.cli("reindex").stdout.startswith("Indexed 2 notes (1 hidden)")
+
+
 def test_show_prints_a_short_note_once(box):
     box.data("add", "--name", "logo", "--pinned", "The logo is teal.")
     said = box.cli("show", "logo").stdout
