@@ -44,23 +44,6 @@ _GROUPS = {
     "Rarely needed": {"reindex": "find", "mcp": "setup"},
 }
 COMMANDS = {name: module for group in _GROUPS.values() for name, module in group.items()}
-# Names that people try, with the command to suggest.
-_OTHER_NAMES = {
-    "remember": "add",
-    "save": "add",
-    "ls": "list",
-    "find": "search",
-    "read": "show",
-    "rm": "forget",
-    "remove": "forget",
-    "delete": "forget",
-    "update": "edit",
-    "pin": "edit",
-    "init": "doctor",
-    "setup": "doctor",
-    "status": "doctor",
-    "version": "--version",
-}
 
 
 def build_parser(command: str = "") -> argparse.ArgumentParser:
@@ -110,9 +93,8 @@ def _parse(argv: Sequence[str]) -> Args:
         argv = [*argv[1:], "--help"]
     parser = build_parser(argv[0])
     if argv[0] not in COMMANDS and not argv[0].startswith("-"):
-        typed = argv[0].lower()
-        guess = _OTHER_NAMES.get(typed) or "".join(get_close_matches(typed, COMMANDS, 1))
-        advice = f"did you mean `memory {guess}`?" if guess else "`memory --help` lists them"
+        guess = get_close_matches(argv[0].lower(), COMMANDS, 1)
+        advice = f"did you mean `memory {guess[0]}`?" if guess else "`memory --help` lists them"
         parser.exit(2, f"memory: {argv[0]!r} is not a command; {advice}\n")
     args, extra = parser.parse_known_args(argv)
     if extra:

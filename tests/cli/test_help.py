@@ -21,7 +21,7 @@ def test_help_before_a_command_is_that_commands_help(box, command):
 
 @pytest.mark.parametrize(
     ("typed", "advice"),
-    [("serach", "`memory search`?"), ("LIST", "`memory list`?"), ("remember", "`memory add`?"), ("zzz", "--help")],
+    [("serach", "`memory search`?"), ("LIST", "`memory list`?"), ("zzz", "--help")],
 )
 def test_a_mistyped_command_gets_one_line_and_is_not_run(box, typed, advice):
     run = box.cli(typed, "a fact")
