@@ -1,3 +1,3 @@
-"""Give Claude Code the few saved notes that matter, at the moment they matter, or nothing."""
+"""Injects a saved note into Claude Code when it applies, and otherwise stays silent."""
 
 __version__ = "0.3.0"

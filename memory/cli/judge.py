@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -38,10 +37,10 @@ _SENTIMENT_MARKS = {"positive": "+", "negative": "-", "neutral": "="}
 def add_commands(top_level: Commands) -> None:
     parent = top_level.add_parser("judge", description="Score, compare, rank or validate any text with a model.")
     commands = parent.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    runs = {"score": _score, "compare": _compare, "rank": _rank, "rubric": _rubric, "validate": _validate}
-    parsers = {name: add_command(commands, name, run) for name, run in {**runs, "panel": _panel}.items()}
-    for name in ("score", "compare", "rank", "validate", "panel"):
-        count = {"score": 1, "compare": 2}.get(name) or "+"
+    runs = (_score, _compare, _rank, _rubric, _validate, _panel)
+    names = ("score", "compare", "rank", "rubric", "validate", "panel")
+    parsers = {name: add_command(commands, name, run) for name, run in zip(names, runs)}
+    for name, count in (("score", 1), ("compare", 2), ("rank", "+"), ("validate", "+"), ("panel", "+")):
         parsers[name].add_argument("files", nargs=count, metavar="FILE", help="a text file, or - for standard input")
     for name in ("score", "compare", "rank", "panel"):
         parsers[name].add_argument("--prompt", required=name != "panel", default="", help="what was asked for")
@@ -52,14 +51,10 @@ def add_commands(top_level: Commands) -> None:
         parsers[name].add_argument("--workers", type=positive, default=WORKERS, metavar="N", help="calls at a time")
     parsers["score"].add_argument("--reference", metavar="FILE", help="an answer that is known to be right")
     parsers["score"].add_argument("--scale", choices=GENERATED_SCALES, help="put every criterion on this scale")
-    _add_rubric_options(parsers["rubric"])
-    _add_validate_options(parsers["validate"])
-    _add_panel_options(parsers["panel"])
     for name, parser in parsers.items():
         add_model_options(parser, several=name == "panel")
 
-
-def _add_rubric_options(parser: argparse.ArgumentParser) -> None:
+    parser = parsers["rubric"]
     parser.add_argument("--template", choices=judge.TEMPLATES, help="start from this; other options change it")
     parser.add_argument("--task-type", help="such as qa or summarization")
     parser.add_argument("--description", help="the work that is to be judged")
@@ -71,16 +66,14 @@ def _add_rubric_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--from", dest="existing", metavar="RUBRIC", help="print this file or preset, with no call")
     parser.add_argument("--markdown", action="store_true", help="print Markdown, not the JSON that --rubric takes")
 
-
-def _add_validate_options(parser: argparse.ArgumentParser) -> None:
+    parser = parsers["validate"]
     parser.add_argument("--source", metavar="FILE", help="what the text was written from")
     parser.add_argument("--revise", action="store_true", help="have a rejected text rewritten, up to three times")
     parser.add_argument("--rejudge", action="store_true", help="ask again, even if a verdict is cached")
     parser.add_argument("--override", choices=STATUSES, help="record your own verdict, which no judge undoes")
     parser.add_argument("--by", metavar="NAME", help="whose override it is (default: your account's name)")
 
-
-def _add_panel_options(parser: argparse.ArgumentParser) -> None:
+    parser = parsers["panel"]
     parser.add_argument("--author", action="append", default=[], metavar="FILE=MODEL", help="who wrote a text")
     parser.add_argument("--exclude-self", action="store_true", help="bar a judge from its own text, not only flag it")
     parser.add_argument("--quorum", type=positive, metavar="N", help="ballots that a text needs (default: a majority)")
@@ -106,13 +99,13 @@ def _emit(args: Args, run: ModelRun, result: object, lines: Iterable[str]) -> No
 
 def _score(args: Args) -> None:
     """Score a text against a rubric, with quoted evidence."""
-    text, *reference = _read(args.files + [args.reference] * bool(args.reference))
+    texts = _read([*args.files, args.reference] if args.reference else args.files)
     rubric = judge.load_rubric(args.rubric)
     if args.scale:
         rubric = rubric.on_scale(args.scale)
     with ModelRun(args) as run:
         model = run.connect(args.model)
-        result = judge.score(text, args.prompt, model, rubric=rubric, reference=next(iter(reference), None))
+        result = judge.score(texts[0], args.prompt, model, rubric=rubric, reference=args.reference and texts[1])
         _emit(args, run, result, _score_lines(result))
 
 
@@ -168,7 +161,7 @@ def _rubric(args: Args) -> None:
 
 def _validate(args: Args) -> int:
     """Check that each text is true to its source. Always prints a verdict; exits 0 only on accept."""
-    texts = _read(args.files + [args.source] * bool(args.source), may_be_empty=True)
+    texts = _read([*args.files, args.source] if args.source else args.files, may_be_empty=True)
     source, cache = texts.pop() if args.source else "", judge.VerdictCache()
     for text in texts if args.override else []:
         cache.override(text, source, args.override, person(args))
@@ -178,7 +171,7 @@ def _validate(args: Args) -> int:
             # Connected late: a cached verdict needs no key, and a missing key is an outage like any other.
             return run.connect(args.model)(request)
 
-        run.plan(0 if args.override else len(texts), "and up to six more for each rejection" * args.revise)
+        run.plan(0 if args.override else len(texts), "and up to six more for each rejection" if args.revise else "")
         pairs = [(text, source) for text in texts]
         verdicts = judge.validate_batch(pairs, model, cache=cache, rejudge=args.rejudge, workers=args.workers)
         results = [judge.Generated(text, [verdict]) for text, verdict in zip(texts, verdicts)]
@@ -267,7 +260,7 @@ def _tournament_lines(result: Tournament, files: list[str]) -> list[str]:
 
 def _validation_lines(result: Generated, path: str) -> Iterator[str]:
     validation = result.validation
-    yield f"{path}: {validation.verdict} ({validation.status})" + ", from the cache" * validation.cached
+    yield f"{path}: {validation.verdict} ({validation.status})" + (", from the cache" if validation.cached else "")
     if validation.override:
         yield f"    Decided by {validation.override.by} at {validation.override.at}."
     yield indented(validation.reasoning)
