@@ -12,10 +12,9 @@ from memory.curate.similar import near_duplicates
 from memory.errors import UserError
 from memory.files import ChangedMeanwhile, read_text
 from memory.library import Library
-from memory.notes.annotations import EXCERPT_FIELDS
+from memory.notes.annotations import EXCERPT_FIELDS, inherit_triggers
 from memory.notes.front_matter import FrontMatter
 from memory.notes.note import HIDDEN_STATUSES, SHADOWED, TRIGGERS, Note, first_word, stem_of, today
-from memory.notes.overlay import inherit_triggers
 from memory.notes.parse import parse_markdown, read_notes, split_patterns
 from memory.notes.triggers import TRIGGER_FIELDS, regex_in, trigger_problems, value_problem
 from memory.notes.write import WRITTEN_FIELDS, compose, with_fields

@@ -8,8 +8,8 @@ import sqlite3
 
 from memory.index.feedback import topics_of
 from memory.index.index import FIRST_REPOSITORY_ROW
+from memory.notes.annotations import inherit_triggers
 from memory.notes.note import Note, key_of, stem_of, today
-from memory.notes.overlay import inherit_triggers
 from memory.notes.visibility import Standing, hide_copies, resolve_visibility, standing_of
 from memory.state import checksum
 from memory.text.languages import language_of

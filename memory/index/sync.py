@@ -16,8 +16,7 @@ from memory.errors import UserError
 from memory.files import InUse
 from memory.index import rows
 from memory.index.index import PROBLEMS, UNSETTLED, annotations_path
-from memory.notes.annotations import Annotations, sealed
-from memory.notes.overlay import annotate_file
+from memory.notes.annotations import Annotations, annotate_file, sealed
 from memory.notes.parse import read_notes
 from memory.notes.scan import Listing
 from memory.state import checksum, signature

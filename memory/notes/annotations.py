@@ -1,4 +1,4 @@
-"""Durable facts about notes that do not belong in their files, and how far each transcript has been captured.
+"""Facts about notes that do not belong in their files: how they are stored, and how they apply to a note.
 
 An annotation outlives its note, which may only be absent on this branch. So it holds none of the note's words: the
 file's name and the anchor are hashed in its key, and its `subject` is a fingerprint.
@@ -10,13 +10,16 @@ import json
 import os
 import re
 import sqlite3
+from collections import Counter
+from functools import cache
 from hashlib import blake2b
 
 from memory.db import Database
-from memory.notes.note import Note, key_of, split_key
+from memory.notes.note import TRIGGERS, Note, key_of, split_key
 from memory.project import is_inside
 from memory.state import checksum, state_path
 from memory.text.markdown import without_comments
+from memory.text.tokens import tokenize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,6 +39,8 @@ _CJK = "\u2e80-\u9fff\uac00-\ud7af"
 # What a review shows of a captured draft, and what a model wrote about a note.
 EXCERPT_FIELDS = ("claim", "source", "doubt", "unjudged")
 _BY_A_MODEL = ("cues", "cues_for", "model_triggers", "triggers_for")
+_LISTED_TRIGGERS = tuple(field for field in TRIGGERS if field != "pinned")
+_MAX_CUES_OF_A_LOG = 100
 # How format 1 began the sentence for each kind of reason. Any other sentence was a status.
 _SENTENCES_OF_FORMAT_1 = {"expired on ": "expired", "superseded by ": "superseded", "replaced by ": "replaced"}
 
@@ -81,7 +86,7 @@ _MIGRATIONS = (
 
 
 class Annotations:
-    """By a note's key, for every project."""
+    """By a note's key, for every project. The same database records how far each transcript has been captured."""
 
     def __init__(self, wait: float) -> None:
         self.path = state_path("annotations.db")
@@ -104,7 +109,7 @@ class Annotations:
         def merge(db: sqlite3.Connection) -> None:
             for key, note, fields in changes:
                 anchor, old = find_annotation(note, _candidates(db, key, note))
-                new = {**old, **fields, "subject": subject_of(note)}
+                new = {**old, **fields, "subject": _subject_of(note)}
                 if fields.get("replaced_by"):
                     new["replaced_by"] = sealed(fields["replaced_by"])
                 if old.get("subject") == new["subject"]:
@@ -119,35 +124,36 @@ class Annotations:
 
     def drop_deleted_text(self, project: Project, stores: list[Store]) -> None:
         """Remove what quotes or paraphrases a note whose file is gone. The user's decisions stay."""
+        if not os.path.exists(self.path):
+            return
+        names_in = cache(_sealed_names_in)
 
-        def without_text(db: sqlite3.Connection) -> dict[str, Annotation]:
-            rows, listings = _documents(db), _Listings(project)
-            changed: dict[str, Annotation] = {}
+        def is_gone(key: str) -> bool:
+            """From the main checkout, and from this worktree."""
+            folder, name = os.path.split(split_key(key)[0])
+            in_worktree = folder.replace(project.main_root, project.root, 1)
+            return all(names is not None and name not in names for names in map(names_in, {folder, in_worktree}))
+
+        def drop(db: sqlite3.Connection) -> None:
+            rows = _documents(db)
             for store in stores:
                 folder = project.in_main_checkout(store.path)
                 # Elsewhere a file may come back with its branch, and a model's work on it was paid for.
-                fields = (
-                    *EXCERPT_FIELDS,
-                    "conflict",
-                    *(_BY_A_MODEL if store.scope in ("private", "global", "auto") else ()),
-                )
+                by_a_model = _BY_A_MODEL if store.scope in ("private", "global", "auto") else ()
+                removed = dict.fromkeys((*EXCERPT_FIELDS, "conflict", *by_a_model))
                 for key, annotation in rows.items():
-                    path = split_key(key)[0]
-                    if not annotation.keys().isdisjoint(fields) and is_inside(path, folder) and not listings.has(path):
-                        kept = {**annotation, **dict.fromkeys(fields)}
-                        kept["cues"] = kept.get("cues") or annotation.get("own_cues") or None
-                        changed[key] = {field: value for field, value in kept.items() if value is not None}
-            return {key: annotation for key, annotation in changed.items() if annotation != rows[key]}
-
-        def drop(db: sqlite3.Connection) -> None:
-            for key, annotation in without_text(db).items():
-                _save(db, key, annotation)
+                    if (
+                        not annotation.keys().isdisjoint(removed)
+                        and is_inside(split_key(key)[0], folder)
+                        and is_gone(key)
+                    ):
+                        kept = {**annotation, **removed}
+                        _save(db, key, {**kept, "cues": kept.get("cues") or kept.get("own_cues") or None})
 
         try:
-            if self._read(without_text):
-                self._database.write(drop)
+            self._database.write(drop)
             # Earlier releases left deleted text in free pages.
-            if os.path.exists(self.path) and self._database.rows("PRAGMA freelist_count")[0][0]:
+            if self._database.rows("PRAGMA freelist_count")[0][0]:
                 self._database.rows("VACUUM")
         except sqlite3.OperationalError:
             # Locked or read-only. The next deletion or `reindex` tries again.
@@ -172,10 +178,11 @@ class Annotations:
             return new + key[len(old) :] if key.startswith(old) and not stays(key) else key
 
         def rekey(db: sqlite3.Connection) -> None:
-            for key, annotation in _documents(db).items():
-                if "replaced_by" in annotation:
-                    _save(db, key, {**annotation, "replaced_by": moved(annotation["replaced_by"])})
             rows = _documents(db)
+            for key, annotation in rows.items():
+                if "replaced_by" in annotation:
+                    annotation["replaced_by"] = moved(annotation["replaced_by"])
+                    _save(db, key, annotation)
             for key, annotation in rows.items():
                 if (target := moved(key)) != key:
                     db.execute("DELETE FROM annotations WHERE path = ?", (key,))
@@ -211,25 +218,81 @@ class Annotations:
             return self._database.snapshot().run(read)
 
 
-class _Listings:
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        self._sealed_names: dict[str, set[str] | None] = {}
+def annotate_file(notes: list[Note], by_anchor: dict[str, Annotation]) -> list[tuple[Note, Annotation]]:
+    """Each note of one file with its annotation applied, and that annotation."""
+    annotations = [find_annotation(note, by_anchor)[1] if by_anchor else {} for note in notes]
+    if notes and notes[0].is_log:
+        annotations[1:] = _passed_to_entries(notes[0], annotations[0], notes[1:], annotations[1:])
+    return [(with_annotation(note, annotation), annotation) for note, annotation in zip(notes, annotations)]
 
-    def has(self, sealed_path: str) -> bool:
-        """Whether the file may exist, in the main checkout or in this worktree."""
-        folder, name = os.path.split(sealed_path)
-        root, main_root = self._project.root, self._project.main_root
-        folders = {folder, root + folder[len(main_root) :]} if is_inside(folder, main_root) else {folder}
-        return any(names is None or name in names for names in map(self._names_in, folders))
 
-    def _names_in(self, folder: str) -> set[str] | None:
-        if folder not in self._sealed_names:
-            try:
-                self._sealed_names[folder] = set(map(sealed, os.listdir(folder)))
-            except OSError as error:
-                self._sealed_names[folder] = set() if isinstance(error, FileNotFoundError) else None
-        return self._sealed_names[folder]
+def with_annotation(note: Note, annotation: Annotation) -> Note:
+    """A trigger field is the file's values with the user's changes. A model's fill a field that is still empty."""
+    if not annotation:
+        return note
+    added, removed = annotation.get("triggers", {}), annotation.get("removed_triggers", {})
+    triggers: dict[str, Any] = {"pinned": bool(added.get("pinned", note.pinned))}
+    for field in _LISTED_TRIGGERS:
+        kept = [value for value in getattr(note, field) if value not in removed.get(field, ())]
+        triggers[field] = tuple(dict.fromkeys([*kept, *added.get(field, ())]))
+    # A model's `files` would narrow the user's `avoid` to those files.
+    closed = {*removed, *filter(triggers.get, triggers), *(["files"] if triggers["avoid"] else [])}
+    suggested = annotation.get("model_triggers", {})
+    by_model = {
+        field: tuple(suggested[field]) for field in _LISTED_TRIGGERS if suggested.get(field) and field not in closed
+    }
+    triggers.update(by_model)
+    return note._replace(
+        annotated_cues=tuple(annotation.get("cues", ())),
+        model_triggers=tuple(by_model),
+        cleared_triggers=tuple(removed),
+        **triggers,
+    )
+
+
+def inherit_triggers(note: Note, replaced: list[Note]) -> Note:
+    """A note with no trigger of its own takes those of the notes that it replaces. A model's are not its own."""
+    if note.sets_triggers:
+        return note
+    triggers: dict[str, Any] = {}
+    by_model, is_untrusted = set(note.model_triggers), False
+    for field in TRIGGERS:
+        sources = [old for old in replaced if getattr(old, field) and field not in note.cleared_triggers]
+        by_person = [old for old in sources if field not in old.model_triggers]
+        sources = by_person or ([] if field in by_model else sources)
+        if sources:
+            values = (value for old in sources for value in getattr(old, field))
+            triggers[field] = True if field == "pinned" else tuple(dict.fromkeys(values))
+            by_model = by_model - {field} if by_person else by_model | {field}
+            is_untrusted |= any(old.has_untrusted_triggers for old in sources)
+    if "avoid" in triggers and "avoid" not in by_model and "files" in by_model:
+        # A model's `files` would narrow the user's `avoid` to those files.
+        triggers["files"], by_model = (), by_model - {"files"}
+    return note._replace(model_triggers=tuple(sorted(by_model)), inherits_from_repository=is_untrusted, **triggers)
+
+
+def _passed_to_entries(log: Note, of_log: Annotation, entries: list[Note], own: list[Annotation]) -> list[Annotation]:
+    """The entries' annotations, with what was said about the whole file, perhaps before it grew into a log."""
+    passed = [dict(annotation) for annotation in own]
+    feedback, subject = of_log.get("feedback", []), of_log.get("subject")
+    wrong = [said for said in feedback if said["verdict"] == "wrong"]
+    if wrong or "triggers" in of_log:
+        for entry, annotation in zip(entries, passed):
+            # Not for entries that were written since, where the fingerprint can tell.
+            if not subject or subject["is_cut"] or _was_part_of(entry, subject):
+                annotation["feedback"] = [*wrong, *annotation.get("feedback", ())]
+                annotation["triggers"] = {**of_log.get("triggers", {}), **annotation.get("triggers", {})}
+    # On every entry, a cue or a missed prompt would tell none apart. Each goes to the one that shares its rarest terms.
+    cues = [*log.cues, *log.keywords, *of_log.get("cues", ())][:_MAX_CUES_OF_A_LOG]
+    missed = [("feedback", said, said["prompt"]) for said in feedback if said["verdict"] != "wrong"]
+    terms = [set(tokenize(entry.own_body)) for entry in entries if cues or missed]
+    uses = Counter(term for of_entry in terms for term in of_entry)
+    for field, value, text in [*(("cues", cue, cue) for cue in cues), *reversed(missed)]:
+        wanted = set(tokenize(text))
+        scores = [sum(1 / uses[term] for term in wanted & of_entry) for of_entry in terms]
+        closest = passed[scores.index(max(scores))]
+        closest[field] = [value, *closest.get(field, ())]
+    return passed
 
 
 def sealed(key: str) -> str:
@@ -247,17 +310,17 @@ def find_annotation(note: Note, by_anchor: dict[str, Annotation]) -> tuple[str, 
     for anchor in others:
         subject = by_anchor.get(anchor, {}).get("subject")
         # A namesake must have the very same text. A section that is now split had more.
-        if subject and (subject == subject_of(note) or (anchor != others[0] and was_part_of(note, subject))):
+        if subject and (subject == _subject_of(note) or (anchor != others[0] and _was_part_of(note, subject))):
             return anchor, by_anchor[anchor]
     return own, {}
 
 
-def was_part_of(note: Note, subject: dict[str, Any]) -> bool:
+def _was_part_of(note: Note, subject: dict[str, Any]) -> bool:
     """Whether the text that had this fingerprint had all of the note's words."""
-    return set(subject_of(note)["words"].split()) <= set(subject["words"].split())
+    return set(_subject_of(note)["words"].split()) <= set(subject["words"].split())
 
 
-def subject_of(note: Note) -> dict[str, Any]:
+def _subject_of(note: Note) -> dict[str, Any]:
     return _fingerprint((note.without_lead_in().text or note.name)[:_SUBJECT_CHARS])
 
 
@@ -277,7 +340,7 @@ def _hashed_words(text: str) -> set[str]:
 
 def _is_same_note(note: Note, subject: dict[str, Any] | None) -> bool:
     """False if the annotation was made for another note that once had this one's place."""
-    current = subject and subject_of(note)
+    current = subject and _subject_of(note)
     if not subject or not current or subject == current:
         return True
     then, now = (
@@ -298,6 +361,14 @@ def _anchors_of(note: Note) -> list[str]:
 
 def _hashed(name: str) -> str:
     return name and blake2b(name.encode("utf-8", "surrogatepass"), digest_size=8).hexdigest()
+
+
+def _sealed_names_in(folder: str) -> set[str] | None:
+    """None if the folder cannot be listed."""
+    try:
+        return set(map(sealed, os.listdir(folder)))
+    except OSError as error:
+        return set() if isinstance(error, FileNotFoundError) else None
 
 
 def _candidates(db: sqlite3.Connection, key: str, note: Note) -> dict[str, Annotation]:

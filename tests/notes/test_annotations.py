@@ -5,9 +5,8 @@ from pathlib import Path
 import pytest
 
 from memory.library import Library
-from memory.notes.annotations import Annotations
+from memory.notes.annotations import Annotations, inherit_triggers, with_annotation
 from memory.notes.note import Note
-from memory.notes.overlay import inherit_triggers, with_annotation
 from memory.notes.stores import Store
 from memory.project import Project
 
