@@ -91,7 +91,8 @@ def describe(checks: list[Check]) -> list[str]:
     """The lines that `memory doctor` prints."""
     lines = []
     for check in checks:
-        lines.append(f"{check.status:4}  {check.name:9} {check.detail}")
+        name = "version" if check.name == "client" else check.name
+        lines.append(f"{check.status:4}  {name:9} {check.detail}")
         if check.fix:
             lines.append(f"{'':16}{'tip' if check.status == OK else 'fix'}: {check.fix}")
     if not works(checks):
@@ -208,7 +209,7 @@ def _claude_code(_library: Library) -> Iterator[Check]:
         yield Check("hook", FAIL, "no hook runs, since the managed settings have allowManagedHooksOnly", fix)
     if version and version < install.OLDEST_VERSION:
         found, needed = install.dotted(version), install.dotted(install.OLDEST_VERSION)
-        yield Check("hook", FAIL, f"Claude Code {found} is too old; the hooks need {needed}", "run `claude update`")
+        yield Check("client", FAIL, f"Claude Code {found} is too old; the hooks need {needed}", "run `claude update`")
 
 
 def _config(library: Library) -> Iterator[Check]:

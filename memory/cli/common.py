@@ -20,9 +20,6 @@ from memory.llm.model import Model, ModelError
 from memory.notes.note import Note
 from memory.text.strings import counted, one_line, visible
 
-DEFAULT_CAP = 200
-DEFAULT_TIMEOUT_SECONDS = 120
-
 Args = argparse.Namespace
 if TYPE_CHECKING:
     Commands = argparse._SubParsersAction[argparse.ArgumentParser]
@@ -144,19 +141,12 @@ def add_model_options(parser: argparse.ArgumentParser, *, several: bool = False)
         default=None if several else "",
         help=f"a name from `models` in your config, or a model id ({which})",
     )
-    parser.add_argument(
-        "--timeout",
-        type=_seconds,
-        default=DEFAULT_TIMEOUT_SECONDS,
-        metavar="SECONDS",
-        help="for each call (default: %(default)s)",
-    )
+    parser.add_argument("--timeout", type=_seconds, default=120, metavar="SECONDS", help="per call (default: 120)")
     add_cap_option(parser)
 
 
 def add_cap_option(parser: argparse.ArgumentParser) -> None:
-    cap_help = "the most calls to make (default: %(default)s)"
-    parser.add_argument("--max-calls", type=positive, default=DEFAULT_CAP, metavar="N", help=cap_help)
+    parser.add_argument("--max-calls", type=positive, default=200, metavar="N", help="the cap on calls (default: 200)")
 
 
 def add_curating_options(parser: argparse.ArgumentParser) -> None:

@@ -36,6 +36,8 @@ _LABELS = {
     "already given": "nothing new",
     "silence": "nothing",
     "not_retried": "not retried",
+    "client error": "Claude Code error",
+    "no client": "out of reach",
     "prompt": "a prompt",
     "failure": "an error",
     "command": "a command",
@@ -205,7 +207,7 @@ def _page(facts: Facts) -> str:
 {_chart("Injected most", facts.most_used, "Pinned notes are left out.", label_width=230)}
 {_section(f"Never injected ({len(facts.never_used):,})", _paragraph(_listed(facts.never_used, _MOST_LISTED)))}
 {_chart("Latency of a prompt", facts.latency, latency)}
-{_chart("The relevance judge", facts.judge_outcomes, judge)}
+{_chart("The relevance judge", _labelled(facts.judge_outcomes), judge)}
 {_section("Cues", _paragraph(cues), "wide")}
 {_section(f"To review ({len(facts.waiting):,})", _review(facts), "wide")}
 {_section("Recent events", "".join(map(_trace, facts.traces)) or _paragraph("None yet."), "wide")}

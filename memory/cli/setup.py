@@ -147,20 +147,18 @@ def _uninstall(args: Args) -> None:
 
 def _register_server(command: list[str]) -> bool:
     """Returns whether anything changed. The hooks work without the server, so a failure is only reported."""
-    pending: list[list[str]] = []
+    changes: list[list[str]] = []
     try:
-        pending = install.server_changes(command)
-        changed = bool(pending)
-        while pending:
-            install.run_claude(pending[0])
-            del pending[0]
+        changes = install.server_changes(command)
+        for args in changes:
+            install.run_claude(args)
     except UserError as error:
         tell(f"the MCP server was not {'registered' if command else 'removed'}: {error}")
         join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-        for args in pending:
+        for args in changes:
             tell(f"to finish, run: claude {join(args)}")
         return False
-    return changed
+    return bool(changes)
 
 
 def _delete_history() -> list[str]:
