@@ -14,7 +14,7 @@ from typing import Any
 from memory.config import DEFAULTS
 from memory.errors import UserError
 from memory.files import parse_json
-from memory.llm.model import Model, ModelError, Reply, Request, token_count
+from memory.llm.model import Model, ModelError, Reply, Request, token_counts
 from memory.llm.prompting import text_in
 
 _NO_CLIENT = "Claude Code's model is out of reach: it needs the plugin, in Claude Code 2.1.287 or later"
@@ -35,7 +35,17 @@ def claude_code_model(name: str, timeout: float) -> Model:
         raise ModelError("no client", _NO_CLIENT)
 
     def call(request: Request) -> Reply:
-        return _decode_result(_exchange({"request": _encode_call(request, name, timeout)}))
+        arguments = {
+            # The alias leaves it to Claude Code to pick the id for the user's provider.
+            "model": "haiku" if name == DEFAULTS["retrieval.judge.model"] else name,
+            "system": request.system,
+            "prompt": request.user,
+            "maxTokens": request.max_tokens,
+            # Thinking cannot be switched off here, and this keeps it short.
+            "effort": "low",
+            "timeoutMs": round(timeout * 1000),
+        }
+        return _reply(_exchange({"request": arguments}))
 
     return call
 
@@ -53,20 +63,7 @@ def _exchange(message: dict[str, object]) -> object:
         raise ModelError("no client", "the session ended before it had answered") from None
 
 
-def _encode_call(request: Request, model: str, timeout: float) -> dict[str, object]:
-    return {
-        # The alias leaves it to Claude Code to pick the id for the user's provider.
-        "model": "haiku" if model == DEFAULTS["retrieval.judge.model"] else model,
-        "system": request.system,
-        "prompt": request.user,
-        "maxTokens": request.max_tokens,
-        # Thinking cannot be switched off here, and this keeps it short.
-        "effort": "low",
-        "timeoutMs": round(timeout * 1000),
-    }
-
-
-def _decode_result(result: Any) -> Reply:
+def _reply(result: Any) -> Reply:
     result = result if isinstance(result, dict) else {}
     reason = text_in(result.get("reason"))[:200]
     if reason == "aborted":
@@ -75,6 +72,5 @@ def _decode_result(result: Any) -> Reply:
         detail = ", ".join(str(result[field]) for field in ("status", "error") if result.get(field))[:200]
         kind = "unreadable" if reason == "empty-reply" else "client error"
         raise ModelError(kind, f"Claude Code's model gave no answer ({reason} {detail}".rstrip() + ")")
-    usage = result["usage"] if isinstance(result.get("usage"), dict) else {}
-    tokens = (token_count(usage.get(name)) for name in ("input_tokens", "output_tokens"))
-    return Reply(text_in(result.get("text")), f"{text_in(result.get('model'))} (client)", *tokens)
+    model = f"{text_in(result.get('model'))} (client)"
+    return Reply(text_in(result.get("text")), model, *token_counts(result.get("usage")))

@@ -8,7 +8,7 @@ from memory.config import DEFAULTS, Config, user_config_path
 from memory.llm.claude_code import claude_code_model, is_module_loaded
 from memory.llm.model import Model, ModelError, Reply, Request
 from memory.state import checksum
-from memory.text.secrets import redact
+from memory.text.secrets import KEY_VARIABLES, redact
 
 API, CLIENT = "api", "client"
 # Not ANTHROPIC_API_KEY: that is Claude Code's, and hooks inherit it even when the user has declined it there.
@@ -40,7 +40,12 @@ def connect(config: Config, name: str = "", timeout: float = 0, transport: str =
     if transport == CLIENT:
         model = claude_code_model(config["retrieval.judge.model"], timeout)
     else:
-        model = _api_model(config, name, timeout)
+        # Imported late: the client transport has no use for urllib, and a Python without ssl must still fall back.
+        try:
+            from memory.llm.http import find_endpoint, http_model
+        except ImportError as error:
+            raise ModelError("config", f"this Python cannot make HTTPS calls ({error})") from None
+        model = http_model(find_endpoint(config, name), timeout)
 
     def call(request: Request) -> Reply:
         return model(Request(redact(request.system), redact(request.user), request.max_tokens))
@@ -50,25 +55,12 @@ def connect(config: Config, name: str = "", timeout: float = 0, transport: str =
 
 def route_id(config: Config, transport: str, purpose: str) -> str:
     """Stands for the endpoint, model and key, so that a change to any of them ends a pause after failures."""
+    name = config["retrieval.judge.model"]
     if transport == CLIENT:
-        return checksum(CLIENT, purpose, config["retrieval.judge.model"])
-    try:
-        from memory.llm.http import find_endpoint
-
-        endpoint = find_endpoint(config)
-    except (ImportError, ModelError):
-        # `connect` meets the same error, and reports it.
-        return ""
-    return checksum(endpoint.base_url, endpoint.model, endpoint.key)
-
-
-def _api_model(config: Config, name: str, timeout: float) -> Model:
-    # Imported late: the client transport has no use for urllib, and a Python without ssl must still fall back.
-    try:
-        from memory.llm.http import find_endpoint, http_model
-    except ImportError as error:
-        raise ModelError("config", f"this Python cannot make HTTPS calls ({error})") from None
-    return http_model(find_endpoint(config, name), timeout)
+        return checksum(CLIENT, purpose, name)
+    entry = config["models"].get(name, {})
+    values = (os.environ.get(key, "") for key in (*KEY_VARIABLES, "ANTHROPIC_BASE_URL", entry.get("api_key_env", "")))
+    return checksum(config["retrieval.judge.base_url"], name, repr(entry), *values)
 
 
 def has_own_endpoint(config: Config) -> bool:

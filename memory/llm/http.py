@@ -11,14 +11,14 @@ import ssl
 import threading
 import urllib.error
 import urllib.request
-from email.message import Message
+from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from memory.config import DEFAULTS, Config
 from memory.errors import UserError
 from memory.files import parse_json
-from memory.llm.model import Model, ModelError, Reply, Request, token_count
+from memory.llm.model import Model, ModelError, Reply, Request, token_counts
 from memory.text.secrets import KEY_VARIABLES, REDACTED, redact
 from memory.text.strings import one_line
 
@@ -30,9 +30,12 @@ _THINKING_TOKENS = 4096
 _REFUSALS = ("refusal", "content_filter")
 _CUT_OFFS = ("max_tokens", "length", "model_context_window_exceeded")
 MAX_REPLY_BYTES = 1_000_000
-_LONGEST_ERROR_MESSAGE = 10_000
 # Claude Code trusts this file too, so users behind a company's proxy have already set it.
 EXTRA_CERTIFICATES = "NODE_EXTRA_CA_CERTS"
+_CERTIFICATE_FIX = (
+    f"behind a proxy, {EXTRA_CERTIFICATES} must name a readable PEM file with its certificate;"
+    ' with python.org\'s macOS build, run its "Install Certificates.command"'
+)
 _MEANINGS = {
     401: "the key was refused",
     403: "the key may not do this",
@@ -101,171 +104,76 @@ def _variable(name: str) -> str:
     return os.environ.get(name, "").strip()
 
 
-class _Response(NamedTuple):
-    status: int
-    headers: Message
-    body: bytes
-
-
 def http_model(endpoint: Endpoint, timeout: float) -> Model:
     """A model that makes exactly one attempt per request."""
 
     def call(request: Request) -> Reply:
-        response = _post_by_deadline(endpoint, _encode_request(endpoint, request), timeout)
-        if response.status != 200:
-            raise _status_error(endpoint, response)
-        return _decode_reply(endpoint, response.body)
+        outcome: list[Reply | Exception] = []
+
+        def attempt() -> None:
+            try:
+                outcome.append(_post(endpoint, request, timeout))
+            except Exception as error:
+                outcome.append(error)
+
+        # A socket's timeout is per operation, so a dripping server would outlast it. A daemon thread can be dropped.
+        thread = threading.Thread(target=attempt, daemon=True)
+        thread.start()
+        thread.join(timeout)
+        result = outcome[0] if outcome else socket.timeout()
+        if isinstance(result, Reply):
+            return result
+        raise result if isinstance(result, ModelError) else _connection_error(endpoint, result, timeout)
 
     return call
 
 
-def _post_by_deadline(endpoint: Endpoint, post: _Post, timeout: float) -> _Response:
-    """A socket's timeout is per operation, so a dripping server would outlast it. A daemon thread can be dropped."""
-    outcome: list[_Response | Exception] = []
-
-    def attempt() -> None:
-        try:
-            outcome.append(_post(endpoint, post, timeout))
-        except Exception as error:
-            outcome.append(error)
-
-    thread = threading.Thread(target=attempt, daemon=True)
-    thread.start()
-    thread.join(timeout)
-    result = outcome[0] if outcome else socket.timeout()
-    if isinstance(result, Exception):
-        raise _connection_error(endpoint, result, timeout)
-    return result
-
-
-def _post(endpoint: Endpoint, post: _Post, timeout: float) -> _Response:
-    # Without urllib's redirect handler, which would pass the key on to another host.
-    opener = urllib.request.OpenerDirector()
-    opener.add_handler(urllib.request.UnknownHandler())
-    opener.add_handler(urllib.request.HTTPHandler())
-    if not endpoint.is_loopback:
-        opener.add_handler(urllib.request.ProxyHandler())
-    if not (endpoint.is_loopback and post.url.startswith("http:")):
-        context = ssl.create_default_context()
-        _add_extra_certificates(context)
-        opener.add_handler(urllib.request.HTTPSHandler(context=context))
-    with opener.open(urllib.request.Request(post.url, post.body, post.headers), timeout=timeout) as response:
+def _post(endpoint: Endpoint, request: Request, timeout: float) -> Reply:
+    url = endpoint.base_url + ("/chat/completions" if endpoint.api == "openai" else "/v1/messages")
+    post = urllib.request.Request(url, json.dumps(_body(endpoint, request)).encode(), _headers(endpoint))
+    with _opener(endpoint).open(post, timeout=timeout) as response:
         body = response.read(MAX_REPLY_BYTES + 1)
         if len(body) > MAX_REPLY_BYTES:
             raise ModelError("unreadable", f"the reply is larger than the limit of {MAX_REPLY_BYTES:,} bytes")
         if response.length:
             raise http.client.IncompleteRead(b"")
-        return _Response(response.status, response.headers, body)
+    text = body.decode("utf-8", "replace")
+    if response.status != 200:
+        raise _status_error(endpoint, response, text)
+    return _reply(endpoint, text)
 
 
-def _add_extra_certificates(context: ssl.SSLContext) -> bool:
-    """Whether any could be read. As in Node, a missing or bad file leaves the system's certificates to decide."""
-    try:
-        context.load_verify_locations(os.environ[EXTRA_CERTIFICATES])
-    except (KeyError, OSError):
-        return False
-    return True
+def _opener(endpoint: Endpoint) -> urllib.request.OpenerDirector:
+    """Without urllib's redirect handler, which would pass the key on to another host."""
+    opener = urllib.request.OpenerDirector()
+    opener.add_handler(urllib.request.UnknownHandler())
+    opener.add_handler(urllib.request.HTTPHandler())
+    if not endpoint.is_loopback:
+        opener.add_handler(urllib.request.ProxyHandler())
+    if not (endpoint.is_loopback and endpoint.base_url.startswith("http:")):
+        context = ssl.create_default_context()
+        # As in Node, a missing or bad file leaves the system's certificates to decide.
+        with suppress(KeyError, OSError):
+            context.load_verify_locations(os.environ[EXTRA_CERTIFICATES])
+        opener.add_handler(urllib.request.HTTPSHandler(context=context))
+    return opener
 
 
-def _certificate_advice() -> str:
-    path = os.environ.get(EXTRA_CERTIFICATES)
-    if path and not _add_extra_certificates(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)):
-        return f"no certificate can be read from {path}, the PEM file that {EXTRA_CERTIFICATES} names"
-    return (
-        f"behind a proxy, set {EXTRA_CERTIFICATES} to the PEM file of its certificate;"
-        ' with python.org\'s macOS build, run its "Install Certificates.command"'
-    )
-
-
-def _connection_error(endpoint: Endpoint, error: Exception, timeout: float) -> ModelError:
-    cause = getattr(error, "reason", None) if type(error) is urllib.error.URLError else error
-    if isinstance(error, ModelError):
-        return error
-    if isinstance(cause, (socket.timeout, TimeoutError)):
-        return ModelError("timeout", f"timeout: no reply from {endpoint.host} within {timeout:g} s", retry_after=0)
-    if isinstance(cause, ssl.SSLCertVerificationError):
-        advice = _certificate_advice()
-        return ModelError("certificate", f"the certificate of {endpoint.host} cannot be verified; {advice}")
-    if isinstance(cause, (OSError, http.client.IncompleteRead, http.client.BadStatusLine)):
-        detail = getattr(cause, "strerror", None) or type(cause).__name__
-        return ModelError("connection", f"the connection to {endpoint.host} failed ({detail})", retry_after=0)
-    # The text of such an error may quote a header, and so the key.
-    return ModelError("config", f"the address, key or headers cannot be sent ({type(cause).__name__})")
-
-
-def _status_error(endpoint: Endpoint, response: _Response) -> ModelError:
-    status = response.status
-    said = _error_message(response.body)
-    said = one_line(redact(said.replace(endpoint.key, REDACTED) if endpoint.key else said), 200)
-    meaning = "a redirect, which is never followed" if 300 <= status < 400 else _MEANINGS.get(status, "")
-    message = ": ".join(filter(None, (f"HTTP {status} from {endpoint.host}", meaning, said)))
-    advice = response.headers.get("x-should-retry", "").lower()
-    may_retry = advice == "true" if advice in ("true", "false") else status in (408, 409, 429) or status >= 500
-    return ModelError(f"HTTP {status}", message, retry_after=_requested_wait(response.headers) if may_retry else None)
-
-
-def _requested_wait(headers: Message) -> float:
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
-        try:
-            return max(0.0, float(headers.get(name, "")) * unit)
-        except ValueError:
-            continue
-    return 0.0
-
-
-class _Post(NamedTuple):
-    url: str
-    headers: dict[str, str]
-    body: bytes
-
-
-def _encode_request(endpoint: Endpoint, request: Request) -> _Post:
+def _body(endpoint: Endpoint, request: Request) -> dict[str, object]:
     is_haiku = "haiku" in endpoint.model.lower()
     max_tokens = request.max_tokens + (0 if is_haiku else _THINKING_TOKENS)
-    system, user = request.system, {"role": "user", "content": request.user}
+    user = {"role": "user", "content": request.user}
     body: dict[str, object] = {"model": endpoint.model}
     if endpoint.api == "openai":
-        path = "/chat/completions"
         body[endpoint.max_tokens_field] = max_tokens
-        body["messages"] = [{"role": "system", "content": system}, user]
+        body["messages"] = [{"role": "system", "content": request.system}, user]
     else:
-        path = "/v1/messages"
-        body.update(max_tokens=max_tokens, system=system, messages=[user])
+        body.update(max_tokens=max_tokens, system=request.system, messages=[user])
         if is_haiku:
             body["thinking"] = {"type": "disabled"}
     if endpoint.temperature is not None:
         body["temperature"] = endpoint.temperature
-    return _Post(endpoint.base_url + path, _headers(endpoint), json.dumps(body).encode())
-
-
-def _decode_reply(endpoint: Endpoint, body: bytes) -> Reply:
-    try:
-        document = parse_json(body.decode("utf-8", "replace"))
-        text, stop = _openai_text(document) if endpoint.api == "openai" else _messages_text(document)
-        usage = document.get("usage") or {}
-        reply = Reply(
-            text,
-            endpoint.model,
-            token_count(usage.get("input_tokens", usage.get("prompt_tokens"))),
-            token_count(usage.get("output_tokens", usage.get("completion_tokens"))),
-        )
-    except (UserError, LookupError, TypeError, AttributeError):
-        raise ModelError("unreadable", f"{endpoint.host} did not answer in the {endpoint.api} format") from None
-    if stop in _REFUSALS:
-        raise ModelError("refusal", "the model refused to answer", paid=reply)
-    if stop in _CUT_OFFS:
-        raise ModelError("cut off", "the model's reply was cut off at max_tokens", paid=reply)
-    return reply
-
-
-def _error_message(body: bytes) -> str:
-    """What the server says about a failure, if it says so in either shape."""
-    try:
-        message = str(parse_json(body.decode("utf-8", "replace"))["error"]["message"])
-    except (UserError, LookupError, TypeError):
-        return ""
-    # It would have to be searched for secrets after the deadline.
-    return message if len(message) <= _LONGEST_ERROR_MESSAGE else ""
+    return body
 
 
 def _headers(endpoint: Endpoint) -> dict[str, str]:
@@ -278,12 +186,25 @@ def _headers(endpoint: Endpoint) -> dict[str, str]:
         headers["x-api-key"] = endpoint.key
     # These belong to Claude Code's own route, and may hold its secrets.
     if endpoint.key_variable.startswith("ANTHROPIC_"):
-        for name, colon, value in (
-            line.partition(":") for line in os.getenv("ANTHROPIC_CUSTOM_HEADERS", "").split("\n")
-        ):
+        for line in _variable("ANTHROPIC_CUSTOM_HEADERS").split("\n"):
+            name, colon, value = line.partition(":")
             if colon and name.strip():
                 headers[name.strip().lower()] = value.strip()
     return headers
+
+
+def _reply(endpoint: Endpoint, body: str) -> Reply:
+    try:
+        document = parse_json(body)
+        text, stop = _openai_text(document) if endpoint.api == "openai" else _messages_text(document)
+    except (UserError, LookupError, TypeError, AttributeError):
+        raise ModelError("unreadable", f"{endpoint.host} did not answer in the {endpoint.api} format") from None
+    reply = Reply(text, endpoint.model, *token_counts(document.get("usage")))
+    if stop in _REFUSALS:
+        raise ModelError("refusal", "the model refused to answer", paid=reply)
+    if stop in _CUT_OFFS:
+        raise ModelError("cut off", "the model's reply was cut off at max_tokens", paid=reply)
+    return reply
 
 
 def _messages_text(document: Any) -> tuple[str, object]:
@@ -297,3 +218,37 @@ def _openai_text(document: Any) -> tuple[str, object]:
     content = choice["message"].get("content") or ""
     text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
     return text, "refusal" if choice["message"].get("refusal") else choice.get("finish_reason")
+
+
+def _connection_error(endpoint: Endpoint, error: Exception, timeout: float) -> ModelError:
+    cause = error.reason if isinstance(error, urllib.error.URLError) else error
+    if isinstance(cause, (socket.timeout, TimeoutError)):
+        return ModelError("timeout", f"timeout: no reply from {endpoint.host} within {timeout:g} s", retry_after=0)
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        return ModelError("certificate", f"the certificate of {endpoint.host} cannot be verified; {_CERTIFICATE_FIX}")
+    if isinstance(cause, (OSError, http.client.IncompleteRead, http.client.BadStatusLine)):
+        detail = getattr(cause, "strerror", None) or type(cause).__name__
+        return ModelError("connection", f"the connection to {endpoint.host} failed ({detail})", retry_after=0)
+    # The text of such an error may quote a header, and so the key.
+    return ModelError("config", f"the address, key or headers cannot be sent ({type(cause).__name__})")
+
+
+def _status_error(endpoint: Endpoint, response: http.client.HTTPResponse, body: str) -> ModelError:
+    status, said = response.status, ""
+    with suppress(UserError, LookupError, TypeError):
+        said = str(parse_json(body)["error"]["message"])
+    said = one_line(redact(said.replace(endpoint.key, REDACTED) if endpoint.key else said), 200)
+    meaning = "a redirect, which is never followed" if 300 <= status < 400 else _MEANINGS.get(status, "")
+    message = ": ".join(filter(None, (f"HTTP {status} from {endpoint.host}", meaning, said)))
+    return ModelError(f"HTTP {status}", message, retry_after=_retry_after(response))
+
+
+def _retry_after(response: http.client.HTTPResponse) -> float | None:
+    advice = response.headers.get("x-should-retry", "").lower()
+    is_temporary = response.status in (408, 409, 429) or response.status >= 500
+    if advice == "false" or not (advice == "true" or is_temporary):
+        return None
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        with suppress(ValueError):
+            return max(0.0, float(response.headers.get(name, "")) * unit)
+    return 0.0

@@ -7,6 +7,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from memory.db import Database
 from memory.errors import UserError
@@ -16,9 +17,8 @@ RETRIES = 2
 FIRST_WAIT = 0.5
 # A longer wait means a spending cap or an outage, which a command should report and not sit out.
 LONGEST_WAIT = 60.0
-FAILURES_BEFORE_A_PAUSE = 3
-FIRST_PAUSE_SECONDS = 300
-LONGEST_PAUSE_SECONDS = 3600
+# After the first failure in a row, the second, and so on.
+_PAUSE_MINUTES = (0, 0, 5, 10, 20, 40, 60)
 _DATABASE_ERRORS = (sqlite3.Error, OSError, UserError)
 
 
@@ -36,24 +36,23 @@ class Meter:
                 if self.calls >= self.max_calls:
                     raise ModelError("cap", f"the cap of {self.max_calls} calls is reached; raise it with --max-calls")
                 self.calls += 1
+            reply = Reply("")
             try:
                 reply = model(request)
+                return reply
             except ModelError as error:
-                self._count(error.paid or Reply(""))
+                reply = error.paid or reply
                 raise
-            self._count(reply)
-            return reply
+            finally:
+                with self._lock:
+                    self.input_tokens += reply.input_tokens
+                    self.output_tokens += reply.output_tokens
+                    self._on_call(self.calls)
 
         return call
 
     def usage(self) -> dict[str, int]:
         return {"calls": self.calls, "input_tokens": self.input_tokens, "output_tokens": self.output_tokens}
-
-    def _count(self, reply: Reply) -> None:
-        with self._lock:
-            self.input_tokens += reply.input_tokens
-            self.output_tokens += reply.output_tokens
-            self._on_call(self.calls)
 
 
 def with_retries(model: Model) -> Model:
@@ -82,7 +81,7 @@ class Allowance:
         def count_or_refuse(db: sqlite3.Connection) -> ModelError | None:
             _, cause, paused_until = self._failures(db)
             # A longer pause than we ever set means that the clock was put back.
-            if 0 < paused_until - time.time() <= LONGEST_PAUSE_SECONDS:
+            if 0 < paused_until - time.time() <= 60 * max(_PAUSE_MINUTES):
                 until = time.strftime("%H:%M", time.localtime(paused_until))
                 return ModelError("paused", f"calls are paused until {until} after: {cause}")
             calls = calls_today(db)
@@ -99,25 +98,22 @@ class Allowance:
             raise refusal
 
     def record_success(self) -> None:
-        self._try_to_write(lambda db: db.execute("DELETE FROM failures WHERE route = ?", (self._route,)))
+        with suppress(*_DATABASE_ERRORS):
+            self._database.rows("DELETE FROM failures WHERE route = ?", self._route)
 
     def record_failure(self, cause: str) -> bool:
-        """Returns whether calls are now paused. Each failure after a pause doubles the next one."""
+        """Returns whether calls are now paused."""
 
         def count(db: sqlite3.Connection) -> bool:
             failures = self._failures(db)[0] + 1
-            excess = failures - FAILURES_BEFORE_A_PAUSE
-            pause = min(LONGEST_PAUSE_SECONDS, FIRST_PAUSE_SECONDS * 2 ** min(excess, 10)) if excess >= 0 else 0
+            pause = 60 * _PAUSE_MINUTES[min(failures, len(_PAUSE_MINUTES)) - 1]
             db.execute("REPLACE INTO failures VALUES (?, ?, ?, ?)", (self._route, failures, cause, time.time() + pause))
-            return excess >= 0
+            return pause > 0
 
-        return bool(self._try_to_write(count))
-
-    def _try_to_write(self, work: Callable[[sqlite3.Connection], object]) -> object:
         try:
-            return self._database.write(work)
+            return self._database.write(count)
         except _DATABASE_ERRORS:
-            return None
+            return False
 
     def _failures(self, db: sqlite3.Connection) -> tuple[int, str, float]:
         statement = "SELECT count, cause, paused_until FROM failures WHERE route = ?"

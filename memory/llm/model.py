@@ -52,5 +52,9 @@ def dollars(model: str, tokens_in: int, tokens_out: int) -> float | None:
     return None
 
 
-def token_count(value: object) -> int:
-    return value if type(value) is int and 0 <= value < 2**31 else 0
+def token_counts(usage: object) -> tuple[int, int]:
+    """In and out, from a reply's `usage` in either wire format. A count that is missing or absurd is 0."""
+    counts = usage if isinstance(usage, dict) else {}
+    sane = {name: count for name, count in counts.items() if type(count) is int and 0 <= count < 2**31}
+    tokens_in = sane.get("input_tokens", sane.get("prompt_tokens", 0))
+    return tokens_in, sane.get("output_tokens", sane.get("completion_tokens", 0))

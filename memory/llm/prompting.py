@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import json
-import math
 import re
 from collections.abc import Collection
 from typing import Any, cast
@@ -47,9 +46,7 @@ def find_object(text: str, key: str, kind: type, *, also: str = "") -> dict[str,
             found.append(value)
         return value
 
-    decoder = json.JSONDecoder(
-        object_hook=collect, parse_constant=str, parse_float=_float, parse_int=_int, strict=False
-    )
+    decoder = json.JSONDecoder(object_hook=collect, parse_int=_int, strict=False)
     position = failures = 0
     while start := _OBJECT_START.search(text, position):
         try:
@@ -100,10 +97,6 @@ def objects_in(value: object) -> list[dict[str, Any]]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def _float(literal: str) -> float | str:
-    """A number that is too large stays text, as NaN does, and so fails wherever a number is needed."""
-    return float(literal) if math.isfinite(float(literal)) else literal
-
-
 def _int(literal: str) -> int | str:
+    """A huge number is slow to convert. It stays text, and so fails wherever a number is needed."""
     return int(literal) if len(literal) < 20 else literal

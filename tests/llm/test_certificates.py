@@ -53,12 +53,11 @@ def test_the_systems_certificates_count_whatever_the_file_is(certificates, monke
     assert ask(certificates) == "hello"
 
 
-@pytest.mark.parametrize(("name", "is_bad"), [("other.pem", False), ("missing.pem", True), ("server.key", True)])
-def test_a_file_without_the_certificate_skips_no_check_and_a_bad_one_is_named(certificates, monkeypatch, name, is_bad):
+@pytest.mark.parametrize("name", ["other.pem", "missing.pem", "server.key"])
+def test_a_file_without_the_certificate_skips_no_check(certificates, monkeypatch, name):
     monkeypatch.setenv(EXTRA, str(certificates / name))
-    with pytest.raises(ModelError, match="cannot be verified") as raised:
+    with pytest.raises(ModelError, match="cannot be verified"):
         ask(certificates)
-    assert ("no certificate can be read" in str(raised.value)) == is_bad
 
 
 def test_a_trusted_certificate_for_another_host_is_refused(certificates, monkeypatch):
