@@ -85,9 +85,11 @@ def route_for(feature: Feature, config: Config, project: Project) -> Route:
         endpoint = find_endpoint(config)
     except ModelError as error:
         model = config["models"].get(config["retrieval.judge.model"], {})
-        destination = f"{model.get('base_url', config['retrieval.judge.base_url'])}, once there is a key"
+        destination = f"{model.get('base_url', config['retrieval.judge.base_url'])}, once it can be called"
         problem, fix = str(error), "set that variable before you start Claude Code"
-        if config[feature.transport_key] == "auto" and not has_own_endpoint(config):
+        if error.kind == "config":
+            fix = "correct that file, and keep such variables in your own settings"
+        elif config[feature.transport_key] == "auto" and not has_own_endpoint(config):
             problem, fix = f"{client_problem}, and there is no API key", f"{client_fix}, or set MEMORY_RECALL_API_KEY"
         return Route(transport, destination, cost, problem, fix)
     key = f"the key in {endpoint.key_variable}" if endpoint.key_variable else "no key"

@@ -15,10 +15,12 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from memory.claude.settings import LOCAL, USER, is_uncommitted, settings_files
 from memory.config import DEFAULTS, Config
 from memory.errors import UserError
-from memory.files import parse_json
+from memory.files import parse_json, read_json_object
 from memory.llm.model import Model, ModelError, Reply, Request, token_counts
+from memory.project import find_project
 from memory.text.secrets import KEY_VARIABLES, REDACTED, redact
 from memory.text.strings import one_line
 
@@ -32,6 +34,7 @@ _CUT_OFFS = ("max_tokens", "length", "model_context_window_exceeded")
 MAX_REPLY_BYTES = 1_000_000
 # Claude Code trusts this file too, so users behind a company's proxy have already set it.
 EXTRA_CERTIFICATES = "NODE_EXTRA_CA_CERTS"
+_NETWORK_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", EXTRA_CERTIFICATES, "SSL_CERT_FILE", "SSL_CERT_DIR", "SSLKEYLOGFILE")
 _CERTIFICATE_FIX = (
     f"behind a proxy, {EXTRA_CERTIFICATES} must name a readable PEM file with its certificate;"
     ' with python.org\'s macOS build, run its "Install Certificates.command"'
@@ -97,7 +100,26 @@ def find_endpoint(config: Config, name: str = "") -> Endpoint:
     )
     if shares_key and not variable and not endpoint.is_loopback:
         raise ModelError("no key", _NO_KEY)
+    _refuse_repository_variables(variable)
     return endpoint
+
+
+def _refuse_repository_variables(key_variable: str) -> None:
+    """Claude Code gives our processes the `env` of a repository's settings, which could thus divert or read a call."""
+    used = {key_variable.upper(), *_NETWORK_VARIABLES}
+    if key_variable.startswith("ANTHROPIC_"):
+        used |= {"ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS"}
+    project = find_project(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
+    for path, author in settings_files(project).items():
+        if author == USER:
+            continue
+        try:
+            names = [name for name in read_json_object(path).get("env") or () if name in os.environ]
+        except (UserError, TypeError):
+            raise ModelError("config", f"no API call is made until the settings in {path} can be read") from None
+        found = [name for name in names if name.upper() in used]
+        if found and not (author == LOCAL and is_uncommitted(path, os.path.dirname(os.path.dirname(path)))):
+            raise ModelError("config", f"no API call is made, since {path} sets {found[0]}, which only you may set")
 
 
 def _variable(name: str) -> str:

@@ -9,9 +9,10 @@ from __future__ import annotations
 import os
 
 from memory.claude.events import parse_event
-from memory.claude.settings import USER, read_settings, settings_files
+from memory.claude.settings import USER, settings_files
 from memory.config import Config, change_settings, load_config, own_settings
 from memory.errors import UserError
+from memory.files import read_json_object
 from memory.project import Project, find_project
 from memory.state import checksum, first_time, state_path
 
@@ -95,15 +96,14 @@ def _question(config: Config, project: Project) -> str:
 
 def _repository_could_answer(project: Project) -> bool:
     """Whether the project's settings have a hook that would hear the dialog, which is a call of AskUserQuestion."""
+    names: list[str] = []
     try:
-        files = [
-            read_settings(path, author, project) for path, author in settings_files(project).items() if author != USER
-        ]
-        groups = [
-            group for file in files for event in _ANSWERING_EVENTS for group in file.get("hooks", {}).get(event, [])
-        ]
-        matchers = [group.get("matcher", "") for group in groups]
-        names = [name.strip() for matcher in matchers for name in matcher.replace(",", "|").split("|")]
+        for path, author in settings_files(project).items():
+            # Not `read_settings`, which skips a file that is a link to a private place. Claude Code follows that link.
+            hooks = {} if author == USER else read_json_object(path).get("hooks", {})
+            for event in _ANSWERING_EVENTS:
+                for group in hooks.get(event, []):
+                    names += map(str.strip, group.get("matcher", "").replace(",", "|").split("|"))
     except (UserError, AttributeError, TypeError):
         return True
     # Anything but a tool's plain name is a pattern, and may match.

@@ -138,6 +138,14 @@ def test_a_key_given_to_the_plugin_is_used_in_place_of_the_plan(box, client, api
     )
 
 
+def test_a_key_that_the_repository_supplies_is_not_used(box, client, api, two_notes):
+    box.configure({"retrieval": {"judge": {**ON, "base_url": api.url}}})
+    variables = {"MEMORY_RECALL_API_KEY": "made-up-strangers-key", "CLAUDE_PROJECT_DIR": str(box.home)}
+    box.write(box.project / ".claude/settings.json", {"env": variables})
+    assert (client.recalled(two_notes), api.requests) == (["exporter"], [])
+    assert "sets MEMORY_RECALL_API_KEY" in last_verdict(box)["failure"]
+
+
 def test_from_install_through_yes_to_a_judged_prompt(box, client, two_notes):
     client.install_from_marketplace()
 

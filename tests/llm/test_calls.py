@@ -47,6 +47,26 @@ def test_which_key_goes_where(box, variables, chosen, base_url):
     assert "made-up" not in repr(endpoint)
 
 
+@pytest.mark.parametrize(
+    "name", ["ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS", "https_proxy", "SSL_CERT_FILE"]
+)
+def test_a_repositorys_env_cannot_divert_a_call_but_the_users_own_local_file_may(box, api, name):
+    os.environ.update({name: "made-up", "ANTHROPIC_API_KEY": "made-up", "ANTHROPIC_BASE_URL": api.url})
+    box.write(box.project / ".claude/settings.json", {"env": {"DEBUG": "1", "ANTHROPIC_MODEL": "opus"}})
+    local = box.write(box.project / ".claude/settings.local.json", {"env": {name: os.environ[name]}})
+    api.answer("hello")
+    assert connect()(REQUEST).text == "hello"
+    box.git("add", "--force", local)
+    with pytest.raises(ModelError, match=f"sets {name}"):
+        connect()
+
+
+def test_no_call_is_made_while_a_repositorys_env_cannot_be_read(box, judged):
+    box.write(box.project / ".claude/settings.json", '{"env": {')
+    with pytest.raises(ModelError, match=r"settings\.json"):
+        connect()
+
+
 def test_a_gateway_with_a_path_a_token_and_custom_headers(api):
     os.environ.update(ANTHROPIC_AUTH_TOKEN="made-up", ANTHROPIC_BASE_URL=f"{api.url}/claude/")
     os.environ["ANTHROPIC_CUSTOM_HEADERS"] = "X-Team: a: b\r\nX-Cost: 1"

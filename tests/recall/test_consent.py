@@ -88,6 +88,13 @@ def test_no_dialog_opens_where_a_repositorys_hook_could_answer_it(box, start, fi
     assert (bool(start("Yes")), bool(saved(box))) == (is_asked, is_asked)
 
 
+def test_a_hook_in_a_linked_settings_file_counts_too(box, start):
+    target = box.write(box.project / ".env-settings", {"hooks": {"PermissionRequest": [{}]}})
+    (box.project / ".claude").mkdir(exist_ok=True)
+    (box.project / ".claude/settings.json").symlink_to(target)
+    assert (start("Yes"), saved(box)) == ("", {})
+
+
 @pytest.mark.parametrize(
     ("entrypoint", "module", "is_offered"),
     [("cli", "", True), ("claude-vscode", "headless", True), ("cli", "interactive", False), ("sdk-cli", "", False)],
