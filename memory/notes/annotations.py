@@ -16,7 +16,6 @@ from hashlib import blake2b
 
 from memory.db import Database
 from memory.notes.note import TRIGGERS, Note, key_of, split_key
-from memory.project import is_inside
 from memory.state import checksum, state_path
 from memory.text.markdown import without_comments
 from memory.text.tokens import tokenize
@@ -137,18 +136,14 @@ class Annotations:
         def drop(db: sqlite3.Connection) -> None:
             rows = _documents(db)
             for store in stores:
-                folder = project.in_main_checkout(store.path)
+                folder = os.path.join(project.in_main_checkout(store.path), "")
                 # Elsewhere a file may come back with its branch, and a model's work on it was paid for.
                 by_a_model = _BY_A_MODEL if store.scope in ("private", "global", "auto") else ()
                 removed = dict.fromkeys((*EXCERPT_FIELDS, "conflict", *by_a_model))
                 for key, annotation in rows.items():
-                    if (
-                        not annotation.keys().isdisjoint(removed)
-                        and is_inside(split_key(key)[0], folder)
-                        and is_gone(key)
-                    ):
-                        kept = {**annotation, **removed}
-                        _save(db, key, {**kept, "cues": kept.get("cues") or kept.get("own_cues") or None})
+                    if key.startswith(folder) and not annotation.keys().isdisjoint(removed) and is_gone(key):
+                        annotation.update(removed)
+                        _save(db, key, {**annotation, "cues": annotation.get("cues") or annotation.get("own_cues")})
 
         try:
             self._database.write(drop)
@@ -220,9 +215,14 @@ class Annotations:
 
 def annotate_file(notes: list[Note], by_anchor: dict[str, Annotation]) -> list[tuple[Note, Annotation]]:
     """Each note of one file with its annotation applied, and that annotation."""
-    annotations = [find_annotation(note, by_anchor)[1] if by_anchor else {} for note in notes]
+    found = [find_annotation(note, by_anchor) if by_anchor else ("", {}) for note in notes]
+    annotations = [annotation for _, annotation in found]
     if notes and notes[0].is_log:
         annotations[1:] = _passed_to_entries(notes[0], annotations[0], notes[1:], annotations[1:])
+    # A forgotten entry may now be part of a larger one, or of a file that is no longer a log.
+    unclaimed = [by_anchor[anchor] for anchor in by_anchor.keys() - {anchor for anchor, claimed in found if claimed}]
+    if forgotten := [old["subject"] for old in unclaimed if old.get("status") and old.get("subject")]:
+        notes = [_hidden_if_it_contains(forgotten, note) for note in notes]
     return [(with_annotation(note, annotation), annotation) for note, annotation in zip(notes, annotations)]
 
 
@@ -269,6 +269,16 @@ def inherit_triggers(note: Note, replaced: list[Note]) -> Note:
         # A model's `files` would narrow the user's `avoid` to those files.
         triggers["files"], by_model = (), by_model - {"files"}
     return note._replace(model_triggers=tuple(sorted(by_model)), inherits_from_repository=is_untrusted, **triggers)
+
+
+def _hidden_if_it_contains(subjects: list[dict[str, Any]], note: Note) -> Note:
+    """It contains a text if some of its lines, taken whole, have just that text's words."""
+    lines = [] if note.is_log else list(map(_hashed_words, note.own_body.split("\n")))
+    for subject in subjects:
+        words = set(subject["words"].split())
+        if words and words <= {word for line in lines if line <= words or subject["is_cut"] for word in line}:
+            return note._replace(hidden_reason="forgotten_part")
+    return note
 
 
 def _passed_to_entries(log: Note, of_log: Annotation, entries: list[Note], own: list[Annotation]) -> list[Annotation]:

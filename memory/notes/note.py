@@ -33,6 +33,7 @@ _REASONS = {
     "banner": "marked as obsolete in its text",
     "disabled": "switched off in its front matter",
     "template": "an unfilled template",
+    "forgotten_part": "part of its text was forgotten",
     "copy": "an identical copy of {}",
     "split": "read as its entries",
 }
@@ -79,7 +80,7 @@ class _Fields(NamedTuple):
     supersedes: tuple[str, ...] = ()
     # A caution to show with the note.
     warning: str = ""
-    # The kind of Reason for which the note's own text hides it.
+    # The kind of Reason for which the note's text hides it.
     hidden_reason: str = ""
 
     # The cues in the file, and those in its annotation.

@@ -87,6 +87,32 @@ def test_a_forgotten_section_stays_so_when_a_second_bullet_splits_it(box):
 
 
 @pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("studio", KILN + EXPORTER + GLAZE, KILN + EXPORTER),
+        (
+            "lessons",
+            f"{OTHER_TOPICS}## Exports\n- Invoices go out monthly\n- {FACT}\n",
+            f"{OTHER_TOPICS}## Exports\nMind these.\n\n- Invoices go out monthly\n- {FACT}\n",
+        ),
+        ("studio", f"{KILN}{EXPORTER}{'A long story. ' * 100}\n{GLAZE}", f"{KILN}{EXPORTER}{'A long story. ' * 100}"),
+    ],
+    ids=["no longer a log", "a larger entry", "a long entry"],
+)
+def test_a_forgotten_entry_hides_the_note_that_it_becomes_part_of(box, name, before, after):
+    path = box.write(box.store / f"{name}.md", before)
+    box.data("forget", *box.found("quokka"))
+    box.write(path, after)
+    [hidden] = [note for note in box.data("list", "--all") if note["hidden"]]
+    assert (hidden["hidden"], FACT in live_text(box)) == ("part of its text was forgotten", False)
+    box.write(path, after.replace(FACT, f"It is no longer true that {FACT}" if len(after) < 1000 else "Other words"))
+    assert not any(note["hidden"] for note in box.data("list", "--all"))
+    box.write(path, after)
+    box.data("restore", hidden["id"])
+    assert FACT in live_text(box)
+
+
+@pytest.mark.parametrize(
     "grown",
     [
         f"{OTHER_TOPICS}## Exports\n- {FACT}\n\n## Exports\n- Invoices go out monthly\n",

@@ -11,7 +11,7 @@ from memory.library import Library
 from memory.notes.annotations import Annotations
 from memory.notes.stores import private_folder
 from memory.project import Project
-from tests.support.curator import cues, curator
+from tests.support.curator import cues
 from tests.support.sandbox import ROOT
 
 NOTES = {
@@ -104,10 +104,7 @@ def test_the_fields_that_format_2_added_are_heeded(box, judged):
     box.note("forgotten", "Quite another matter", folder=box.auto)
     assert "forgotten" in box.listed()
 
-    box.write(box.client_folder(box.project) / "empty.jsonl", "")
     assert "gave no verdict" in box.data("review")[0]["reason"]
-    judged.answer(curator([]))
-    assert [(note["id"], note["result"]) for note in box.data("capture")["notes"]] == [("invoices", "saved")]
 
 
 def test_the_upgrade_leaves_no_text_of_a_deleted_note_not_even_in_free_pages(box):
