@@ -14,7 +14,7 @@ from memory.llm import http, limits, prompting
 from memory.llm.http import Endpoint, find_endpoint
 from memory.llm.prompting import fenced, find_object
 from memory.project import find_project
-from memory.recall.judge_request import kept_numbers
+from memory.recall.relevance import kept_numbers
 from tests.support.growth import assert_linear
 from tests.support.mock_api import Raw
 from tests.support.noise import noise

@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 
 from memory.llm.model import ModelError
-from memory.recall.judge_request import kept_numbers
+from memory.recall.relevance import kept_numbers
 from tests.support.mock_api import STALL, Raw, keep, section
 from tests.support.sandbox import Chat, hook_argv, wait_for
 from tests.support.session import Session
