@@ -88,7 +88,8 @@ def compare(
     def ask(first: str, second: str) -> Pass:
         message = fenced(prompt=prompt, response_a=first, response_b=second)
         reply = recorded(model, calls)(Request(system, message, 800 + 400 * len(rubric.criteria)))
-        return _read_pass(find_object(reply.text, "winner", str, also="confidence"), rubric)
+        # Each criterion has a winner too, but only the whole verdict has a confidence.
+        return _read_pass(find_object(reply.text, "confidence", (int, float)), rubric)
 
     one = ask(a, b)
     if single_pass:
@@ -114,15 +115,12 @@ def _read_pass(reply: dict[str, Any], rubric: Rubric) -> Pass:
     winner = _winner(reply)
     if winner not in _SWAPPED:
         raise unreadable("its winner is not A, B or TIE")
-    criteria = [
-        CriterionComparison(
-            known.name if (known := rubric.named(entry.get("criterion"))) else text_in(entry.get("criterion")),
-            _winner(entry),
-            *(text_in(entry.get(key)) for key in ("analysis_a", "analysis_b", "reasoning")),
-        )
-        for entry in objects_in(reply.get("criteria"))
-        if _winner(entry) in _SWAPPED
-    ]
+    criteria = []
+    for entry in objects_in(reply.get("criteria")):
+        if _winner(entry) in _SWAPPED:
+            name = text_in(entry.get("criterion"))
+            texts = (text_in(entry.get(key)) for key in ("analysis_a", "analysis_b", "reasoning"))
+            criteria.append(CriterionComparison(rubric.exact_name(name), _winner(entry), *texts))
     confidence = number_in(reply["confidence"], "its confidence", 0, 1)
     strengths = (texts_in(reply.get(key)) for key in ("strengths_a", "strengths_b"))
     return Pass(winner, confidence, text_in(reply.get("summary")), criteria, *strengths)

@@ -10,7 +10,7 @@ from typing import Any
 
 from memory.errors import UserError, warn
 from memory.files import is_number, parse_json, read_text
-from memory.llm.prompting import number_in, objects_in, text_in, texts_in, unreadable
+from memory.llm.prompting import objects_in, text_in, texts_in
 
 SCALES = ("1-3", "1-5", "1-10", "0-100")
 STRICTNESS = {
@@ -65,10 +65,6 @@ class Criterion:
         low, high = self.scale.split("-")
         return int(low), int(high)
 
-    def percent(self, score: float) -> float:
-        low, high = self.bounds
-        return 100 * (score - low) / (high - low)
-
 
 @dataclass(frozen=True)
 class Rubric:
@@ -106,21 +102,12 @@ class Rubric:
 
     def contribution(self, criterion: Criterion, score: float) -> float:
         """The points out of 100 that this score contributes."""
-        return self.share(criterion) * criterion.percent(score)
+        low, high = criterion.bounds
+        return self.share(criterion) * (100 * (score - low) / (high - low))
 
-    def named(self, name: object) -> Criterion | None:
-        return next((known for known in self.criteria if _plain(known.name) == _plain(text_in(name))), None)
-
-    def read_scores(self, reply: dict[str, Any]) -> list[tuple[Criterion, float, dict[str, Any]]]:
-        """Each criterion with its score and its entry in a model's `scores`. Anything incomplete is an error."""
-        found = []
-        for criterion in self.criteria:
-            entries = [item for item in objects_in(reply["scores"]) if self.named(item.get("criterion")) is criterion]
-            if len(entries) != 1:
-                raise unreadable(f"it has {len(entries)} scores for {criterion.name!r}, not one")
-            score = number_in(entries[0].get("score"), f"the score for {criterion.name!r}", *criterion.bounds)
-            found.append((criterion, score, entries[0]))
-        return found
+    def exact_name(self, name: str) -> str:
+        """The rubric's own spelling of a name that a model wrote, if it has that criterion."""
+        return next((known.name for known in self.criteria if _plain(known.name) == _plain(name)), name)
 
     def as_instructions(self) -> str:
         lines = [self.description, f"Standard: {STRICTNESS[self.strictness]}", self.domain and f"Field: {self.domain}"]

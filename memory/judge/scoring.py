@@ -9,9 +9,9 @@ from typing import Any
 
 from memory.errors import UserError
 from memory.judge.calls import WORKERS, Call, in_parallel, recorded, require_text
-from memory.judge.rubric import DEFAULT, Rubric
+from memory.judge.rubric import DEFAULT, Criterion, Rubric
 from memory.llm.model import Model, Request
-from memory.llm.prompting import FENCE_RULE, fenced, find_object, objects_in, text_in, texts_in
+from memory.llm.prompting import FENCE_RULE, fenced, find_object, number_in, objects_in, text_in, texts_in, unreadable
 from memory.text.secrets import redact
 
 QUOTES_PER_CRITERION = 3
@@ -90,7 +90,7 @@ def score(text: str, prompt: str, model: Model, *, rubric: Rubric = DEFAULT, ref
         800 + 600 * len(rubric.criteria),
     )
     reply = find_object(recorded(model, calls)(request).text, "scores", list)
-    graded = rubric.read_scores(reply)
+    graded = _read_scores(reply, rubric)
     # The model may have been sent the text redacted.
     quotable = f"{_plain(text)}\n{_plain(redact(text))}"
     scores = [
@@ -108,6 +108,19 @@ def score(text: str, prompt: str, model: Model, *, rubric: Rubric = DEFAULT, ref
     overall = round(sum(rubric.contribution(criterion, value) for criterion, value, _ in graded), 2)
     suggestions = texts_in(reply.get("suggestions")) or [item.improvement for item in scores if item.improvement]
     return Score(scores, overall, _confidence(scores), text_in(reply.get("summary")), suggestions, calls)
+
+
+def _read_scores(reply: dict[str, Any], rubric: Rubric) -> list[tuple[Criterion, float, dict[str, Any]]]:
+    """Each criterion with its score and its entry in the reply. Anything incomplete is an error."""
+    named = [(rubric.exact_name(text_in(entry.get("criterion"))), entry) for entry in objects_in(reply["scores"])]
+    graded = []
+    for criterion in rubric.criteria:
+        entries = [entry for name, entry in named if name == criterion.name]
+        if len(entries) != 1:
+            raise unreadable(f"it has {len(entries)} scores for {criterion.name!r}, not one")
+        value = number_in(entries[0].get("score"), f"the score for {criterion.name!r}", *criterion.bounds)
+        graded.append((criterion, value, entries[0]))
+    return graded
 
 
 def _evidence(entry: dict[str, Any], quotable: str) -> list[Evidence]:
@@ -213,7 +226,7 @@ def panel(
             perspective=judge.perspective, rubric=rubric.as_instructions(), fence_rule=FENCE_RULE
         )
         request = Request(system, fenced(prompt=prompt, text=entry.text), 500 + 200 * len(rubric.criteria))
-        graded = rubric.read_scores(find_object(recorded(judge.model, calls)(request).text, "scores", list))
+        graded = _read_scores(find_object(recorded(judge.model, calls)(request).text, "scores", list), rubric)
         scores = {criterion.name: value for criterion, value, _ in graded}
         feedback = {criterion.name: text_in(item.get("feedback")) for criterion, _, item in graded}
         return Ballot(judge.name, judge.name == entry.author, scores, feedback)

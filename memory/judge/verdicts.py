@@ -69,8 +69,7 @@ def content_key(text: str, source: str) -> str:
 
 def mismatched_secrets(text: str, source: str) -> list[str]:
     """The text's secrets that its source lacks, if the source has others: once redacted, they would look the same."""
-    in_source = secrets_in(source)
-    return [secret for secret in secrets_in(text) if secret not in source] if in_source else []
+    return [secret for secret in secrets_in(text) if secret not in source] if secrets_in(source) else []
 
 
 class VerdictCache:

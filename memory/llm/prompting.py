@@ -28,21 +28,21 @@ _OBJECT_START = re.compile(r'\{\s*"')
 
 
 def fenced(**sections: str) -> str:
-    """The non-empty sections, unaltered, between tags. The tags carry a hash of the texts, so no text can contain one."""
+    """The non-empty sections, unaltered, between tags. The tags carry a hash of the texts, so no text has one."""
     code = hashlib.sha256(repr(sections).encode()).hexdigest()[:12]
     blocks = (f"<{name}-{code}>\n{text}\n</{name}-{code}>" for name, text in sections.items() if text)
     return "\n\n".join([f"Section code: {code}", *blocks])
 
 
-def find_object(text: str, key: str, kind: type, *, also: str = "") -> dict[str, Any]:
-    """The last JSON object in the text, whatever surrounds it, whose `key` holds a `kind` and that has `also`.
+def find_object(text: str, key: str, kind: type | tuple[type, ...]) -> dict[str, Any]:
+    """The last JSON object in the text, whatever surrounds it, whose `key` holds a `kind`.
 
     It reads the text once: objects are collected as they close, so those inside broken JSON need no second attempt.
     """
     found: list[dict[str, Any]] = []
 
     def collect(value: dict[str, Any]) -> dict[str, Any]:
-        if isinstance(value.get(key), kind) and (also or key) in value:
+        if isinstance(value.get(key), kind):
             found.append(value)
         return value
 
@@ -61,7 +61,7 @@ def find_object(text: str, key: str, kind: type, *, also: str = "") -> dict[str,
         if failures > _MOST_FAILURES:
             raise unreadable("it has too much broken JSON")
     if not found:
-        raise unreadable(f'it has no JSON object with "{key}"' + (also and f' and "{also}"'))
+        raise unreadable(f'it has no JSON object with "{key}"')
     return found[-1]
 
 

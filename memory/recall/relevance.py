@@ -43,7 +43,7 @@ _UNUSED_KEY_NOTICE = (
 )
 
 # The message's largest size, whatever the settings. The notes share what the prompt and the turns leave.
-MESSAGE_CHARS = 12_000
+_MESSAGE_CHARS = 12_000
 _FENCE_CHARS = 300
 _PROMPT_CHARS = 2000
 _HISTORY_CHARS = 3000
@@ -165,7 +165,7 @@ def _shuffled(notes: list[Note], seed: str) -> list[Note]:
 def _request(prompt: str, turns: Sequence[Turn], notes: list[Note], terms: dict[str, float]) -> Request:
     """Every text is put on one line behind a label, so that none can pass for a candidate."""
     history, prompt = _history(turns), _turn_line("user", prompt, _PROMPT_CHARS)
-    lines = _candidate_lines(notes, terms, MESSAGE_CHARS - _FENCE_CHARS - len(history) - len(prompt))
+    lines = _candidate_lines(notes, terms, _MESSAGE_CHARS - _FENCE_CHARS - len(history) - len(prompt))
     message = fenced(today=time.strftime("%Y-%m-%d"), notes="\n".join(lines), earlier_turns=history, prompt=prompt)
     return Request(_SYSTEM, message, _MAX_REPLY_TOKENS)
 

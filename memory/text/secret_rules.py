@@ -191,14 +191,14 @@ RULES = (
     _token(".atlasv1.", r"[\w=-]{40,}", before=r"\w{14}"),  # Terraform
     _token(".G", r"[\w-]{5}\.[\w-]{27,}", before=r"[MNO][\w-]{23,27}"),  # Discord
     _token("pat", r"[A-Za-z0-9]{14}\.[0-9a-f]{64}"),  # Airtable
-    # URLs and connection strings.
+    # URLs and connection strings. First user:password@, where the password may have an @, a slash, or any symbol.
     Rule(["://"], r"""[^\s:/"'`]{0,200}:(?!\d{1,5}[/?#,])([^\s/"'`]{1,400})@""", is_literal),
     Rule(["://"], r"""[\w.%-]{1,80}:(?!\d{1,5}\b|\S{0,20}://)([^\s@"'`]{1,200})@[\w-]""", is_literal),
-    Rule(["://"], r"([\w.~%+=-]{16,400})(?::[\w-]{0,20})?@", is_unlike_words),
     Rule(["://"], r"""[\w.%-]{1,80}:(?!\d{1,5}\b|\S{0,200}://)([^\s"]{8,200})@[\w-]""", _is_random_literal),
+    Rule(["://"], r"([\w.~%+=-]{16,400})(?::[\w-]{0,20})?@", is_unlike_words),  # A token in the user's place
     Rule(["jdbc:oracle:"], r"""\w{1,9}:\w{1,80}/"?([^\s"]{1,200}?)"?@""", is_literal),
     Rule(["sqlplus", "expdp", "impdp"], r"(?: -\w{1,9})? \w{1,80}/([^\s@]{1,200})", is_literal),
-    Rule(["@tcp(", "@unix("], "", is_literal, r"""(?<=\w):([^\s:"'`]{1,200})"""),
+    Rule(["@tcp(", "@unix("], "", is_literal, r"""(?<=\w):([^\s:"'`]{1,200})"""),  # Go's MySQL driver
     Rule(["@"], r"[\w.-]{1,200}:\d{2,5}\b", is_unlike_words, r"""(?<![\w./:-])\w{1,80}[:/]([^\s:/@"'`]{6,200})"""),
     Rule(["sig=", "signature=", "code="], r"([\w%+/=~-]{12,})", is_unlike_words, r"[?&;](?:x-\w{1,9}-)?", _ANY_CASE),
     Rule(_WEBHOOKS, r"([\w/@-]+)", is_unlike_words),
