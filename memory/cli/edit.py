@@ -28,7 +28,7 @@ from memory.files import parse_json, read_text
 from memory.index.feedback import MISSED, WRONG
 from memory.library import Library
 from memory.llm.model import ModelError
-from memory.notes.dates import parse_expiry
+from memory.notes.metadata import parse_expiry
 from memory.notes.note import Note
 from memory.notes.stores import WRITABLE_SCOPES
 from memory.text.strings import counted, visible

@@ -8,7 +8,7 @@ from functools import lru_cache
 from unicodedata import normalize
 
 from memory.errors import UserError
-from memory.notes.dates import DATE, date_in, stated_date
+from memory.notes.metadata import DATE, date_in, has_banner, is_marked, stated_date, stated_status, status_in
 from memory.notes.note import SUMMARY_CHARS, Note, stem_of
 from memory.notes.splitting import (
     PROBLEM_PARTS,
@@ -21,7 +21,6 @@ from memory.notes.splitting import (
     split,
     word_count,
 )
-from memory.notes.status import has_banner, is_marked, stated_status, status_in
 from memory.state import checksum
 from memory.text.markdown import BULLET, RULE, Line, first_paragraph, has_text, joined, read_lines
 from memory.text.secrets import redact

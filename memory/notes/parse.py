@@ -9,22 +9,34 @@ from collections.abc import Iterable
 
 from memory.claude.settings import loaded_lines
 from memory.errors import UserError
-from memory.files import read_text
-from memory.notes.dates import date_in, parse_expiry, stated_date
+from memory.files import parse_json, read_text
 from memory.notes.front_matter import FrontMatter
-from memory.notes.json_record import is_record, parse_record
 from memory.notes.logs import facts_after, log_entries
+from memory.notes.metadata import (
+    date_in,
+    decision_status,
+    has_banner,
+    is_template,
+    names_a_successor,
+    parse_expiry,
+    stated_date,
+    status_in,
+)
 from memory.notes.note import HIDDEN_STATUSES, MARKDOWN_ENDINGS, Note, first_word, stem_of
-from memory.notes.status import decision_status, has_banner, is_template, names_a_successor, status_in
 from memory.notes.stores import Store
 from memory.project import is_inside
 from memory.text import globs
-from memory.text.markdown import title_of, without_comments
+from memory.text.markdown import prose_of, title_of, without_comments
 from memory.text.strings import visible
 
 # A file is read in one go, while a prompt waits.
 MAX_LINES = 100_000
 _CONFLICT_MARKS = ("<" * 7, "=" * 7, ">" * 7)
+
+# The claude-memory plugin's JSON records.
+_RECORD_FOLDERS = ("decisions", "runbooks", "constraints", "tech-debt", "preferences", "sessions")
+_RECORD_STATUSES = {"superseded": "superseded", "deprecated": "deprecated", "resolved": "archived"}
+_MAX_RECORD_DEPTH = 32
 
 _KEYWORD_FIELDS = tuple(
     "symptoms symptom aliases alias keywords synonyms triggers applies_when when_to_use read_when summary problem"
@@ -48,7 +60,9 @@ def may_hold_notes(path: str, store: Store) -> bool:
     if name.endswith(MARKDOWN_ENDINGS):
         # The claude-memory plugin's table of contents.
         return not (name == "index.md" and store.scope == "other" and os.path.dirname(path) == store.path)
-    return is_record(path, store)
+    parent, folder = os.path.split(os.path.dirname(path))
+    is_with_records = store.scope == "other" and parent == store.path and folder.lower() in _RECORD_FOLDERS
+    return is_with_records and name.endswith(".json")
 
 
 def read_notes(path: str, store: Store) -> list[Note]:
@@ -57,8 +71,8 @@ def read_notes(path: str, store: Store) -> list[Note]:
         _check_link(os.path.realpath(path), store)
     text = _checked(read_text(path))
     warning = _conflict_warning(text)
-    if is_record(path, store):
-        return [parse_record(path, text)]
+    if path.lower().endswith(".json"):
+        return [_from_record(path, text)]
     fields = FrontMatter(text)
     note = _in_its_package(_from_fields(path, fields, warning), store)
     if os.path.basename(path).lower() == "memory.md":
@@ -99,20 +113,11 @@ def _checked(text: str) -> str:
 
 def _conflict_warning(text: str) -> str:
     """Raises for an unresolved merge. Its marks in a code block may be an example, so they only get a warning."""
-    if not all(mark in text for mark in _CONFLICT_MARKS):
+    if not all(f"\n{mark}" in f"\n{text}" for mark in _CONFLICT_MARKS):
         return ""
-    warning, in_code, opened_in_code, marks_seen = "", False, False, 0
-    for line in text.split("\n"):
-        if line.lstrip().startswith(("```", "~~~")):
-            in_code = not in_code
-        elif line.startswith(_CONFLICT_MARKS[marks_seen]):
-            opened_in_code = opened_in_code if marks_seen else in_code
-            marks_seen += 1
-            if marks_seen == len(_CONFLICT_MARKS):
-                if not opened_in_code:
-                    raise UserError("it has an unresolved merge conflict")
-                warning, marks_seen = "a code block in it has the marks of a merge conflict", 0
-    return warning
+    if f"\n{_CONFLICT_MARKS[0]}" in f"\n{prose_of(text)}":
+        raise UserError("it has an unresolved merge conflict")
+    return "a code block in it has the marks of a merge conflict"
 
 
 def _from_fields(path: str, fields: FrontMatter, warning: str = "") -> Note:
@@ -162,10 +167,8 @@ def _activation(path: str, fields: FrontMatter) -> tuple[tuple[str, ...], bool]:
 
 
 def _switched_off(fields: FrontMatter) -> str:
-    successor = "".join(fields.names("superseded_by", "supersededby", "replaced_by"))
-    if fields.is_true("deprecated", "obsolete", "archived", "superseded") or (
-        successor and names_a_successor(successor)
-    ):
+    has_a_successor = names_a_successor("".join(fields.names("superseded_by", "supersededby", "replaced_by")))
+    if has_a_successor or fields.is_true("deprecated", "obsolete", "archived", "superseded"):
         return "banner"
     return "disabled" if fields.is_false("enabled", "active") or fields.is_true("disabled") else ""
 
@@ -174,14 +177,10 @@ def _in_its_package(note: Note, store: Store) -> Note:
     """A rule in frontend/.cursor/rules applies only in frontend/, and its globs start there."""
     folder = _RULES_FOLDER.search(note.path.replace(os.sep, "/")) if note.files or note.pinned else None
     parent = note.path[: folder.start()] if folder else ""
-    root = (
-        next((root for root in (store.project.root, store.project.main_root) if is_inside(parent, root)), "")
-        if parent
-        else ""
-    )
-    if not root or parent == root:
+    roots = [root for root in (store.project.root, store.project.main_root) if parent and is_inside(parent, root)]
+    if not roots or parent == roots[0]:
         return note
-    package = re.sub(r"[*?\[]", r"[\g<0>]", os.path.relpath(parent, root).replace(os.sep, "/"))
+    package = re.sub(r"[*?\[]", r"[\g<0>]", os.path.relpath(parent, roots[0]).replace(os.sep, "/"))
     return note._replace(files=tuple(_under(package, glob) for glob in note.files or ("**",)), pinned=False)
 
 
@@ -223,3 +222,58 @@ def _whole_log(note: Note, fields: FrontMatter, text: str, entries: list[Note]) 
     is_obsolete = has_banner(fields.text("name", "title"), note.description, ("\n" + top).partition("\n##")[0].strip())
     hidden_reason = note.hidden_reason or ("banner" if is_obsolete else "")
     return note._replace(body=without_comments(note.body), is_log=True, hidden_reason=hidden_reason)
+
+
+def _from_record(path: str, text: str) -> Note:
+    record = _with_lower_keys(parse_json(text))
+    content = _with_lower_keys(record.get("content"))
+    if not content and not record.get("title"):
+        raise UserError("it is not a record with a title and content")
+    shown = {key: value for key, value in content.items() if key != "active"} if content else record.get("content")
+    title = " ".join(_json_text(record.get("title")).split())
+    return Note(
+        path=path,
+        body=_as_outline(shown, 0).strip(),
+        name=title,
+        description=title,
+        type=_json_text(record.get("category")),
+        tags=_json_list(record.get("tags")),
+        files=_json_list(record.get("related_files")),
+        date=date_in(_json_text(record.get("updated_at") or record.get("created_at"))),
+        status=_record_status(record, content),
+    )
+
+
+def _record_status(record: dict[str, object], content: dict[str, object]) -> str:
+    status = first_word(_json_text(record.get("record_status")))
+    if status in ("retired", "archived"):
+        return status
+    if _json_text(content.get("active")).lower() == "false":
+        return "retired"
+    return _RECORD_STATUSES.get(first_word(_json_text(content.get("status"))), "")
+
+
+def _as_outline(value: object, depth: int) -> str:
+    if depth > _MAX_RECORD_DEPTH:
+        raise UserError(f"its content is nested more than {_MAX_RECORD_DEPTH} levels deep")
+    if isinstance(value, dict):
+        parts = [(_json_text(key).replace("_", " ") + ":", item) for key, item in value.items()]
+    elif isinstance(value, list):
+        parts = [("-", item) for item in value]
+    else:
+        return " " + _json_text(value)
+    filled = ((label, item) for label, item in parts if item not in (None, "", [], {}))
+    return "".join(f"\n{'  ' * depth}{label}{_as_outline(item, depth + 1)}" for label, item in filled)
+
+
+def _with_lower_keys(value: object) -> dict[str, object]:
+    return {key.lower(): item for key, item in value.items()} if isinstance(value, dict) else {}
+
+
+def _json_text(value: object) -> str:
+    return "" if value is None or isinstance(value, (list, dict)) else visible(str(value))
+
+
+def _json_list(value: object) -> tuple[str, ...]:
+    items = map(_json_text, value) if isinstance(value, list) else _json_text(value).split(",")
+    return tuple(item.strip() for item in items if item.strip())

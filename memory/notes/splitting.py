@@ -6,7 +6,7 @@ import re
 from collections import Counter, namedtuple
 from collections.abc import Callable
 
-from memory.notes.dates import STAMP
+from memory.notes.metadata import STAMP
 from memory.text.markdown import BOLD_LEVEL, BULLET, RULE, Line, Section, has_text, joined, outline
 from memory.text.strings import head_and_tail
 
