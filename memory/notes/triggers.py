@@ -7,7 +7,7 @@ import time
 from math import comb
 
 from memory.text.globs import MAX_PATTERN_CHARS, covers, longest_literal, pattern_problem
-from memory.text.shell import Command, commands_in, may_be_option_value, name_and_version, program_name
+from memory.text.shell import Command, commands_in, is_assignment, may_be_option_value, name_and_version, program_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -155,6 +155,8 @@ def value_problem(field: str, value: str, is_trusted: bool) -> str:
 def _prefix_problem(words: list[str]) -> str:
     if words == ["Read"]:
         return "reading cannot be blocked; use `files`"
+    if regex_in(" ".join(words)):
+        return "only `avoid` and `errors` take a regular expression"
     if not words or words[0].startswith("-"):
         return "it must start with a program or a tool's name; for an option alone, use `avoid`"
     commands = commands_in(" ".join(words))
@@ -176,7 +178,7 @@ def _has_arguments(arguments: list[str], wanted: list[str]) -> bool:
     plain, at = [pair[1] for pair in zip(["", *wanted], wanted) if pair[1][0] != "-" and pair not in option_values], 0
     for word in plain:
         while at < len(arguments) and not _wildcard_match(_bare(word), _bare(arguments[at])):
-            if not (arguments[at].startswith("-") or may_be_option_value(arguments, at)):
+            if not (arguments[at][:1] == "-" or is_assignment(arguments[at]) or may_be_option_value(arguments, at)):
                 return False
             at += 1
         if at == len(arguments):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import namedtuple
 
 from memory.recall.result import FULL, HINT, RETRY, SEEN, SEEN_HINT, Choice, Outcome
-from memory.recall.session import BLOCKED, DONE, EXPLAINED, RETRIED, STATE_OF_BLOCK, Subject
+from memory.recall.session import BLOCKED, DONE, EXPLAINED, RETRIED, Subject
 from memory.state import checksum
 
 TYPE_CHECKING = False
@@ -64,7 +64,8 @@ def _block_subject(choice: Choice) -> Subject | None:
 def _decide_blocks(choices: list[Choice], seen: Seen, can_block: bool) -> tuple[list[Choice], list[Choice]]:
     """The choices, of which only those that block keep `can_block`; and all that block, also without new text."""
     decided, blocks = [], []
-    untrusted_room = MAX_UNTRUSTED_BLOCKS - seen.count_untrusted(*STATE_OF_BLOCK)
+    # `avoid` may block for every file, so it has room of its own.
+    untrusted = {True: seen.count_untrusted("avoid"), False: seen.count_untrusted("before", "files")}
     # Claude made this call before it could read the notes that came with an earlier call of the same reply.
     unread = seen.versions(BLOCKED)
     for choice in choices:
@@ -73,15 +74,16 @@ def _decide_blocks(choices: list[Choice], seen: Seen, can_block: bool) -> tuple[
             decided.append(choice)
             continue
         state = seen.state(subject)
-        uses_room = note.has_untrusted_triggers and not state
+        uses_room, is_avoid = note.has_untrusted_triggers and not state, trigger.field == "avoid"
         if state in (EXPLAINED, RETRIED):
             decided.append(choice._replace(outcome=RETRY))
         elif trigger.field == "files" and seen.has(note) and note.version not in unread:
             decided.append(choice._replace(outcome=SEEN))
-        elif not can_block or (uses_room and untrusted_room <= 0):
-            decided.append(choice._replace(trigger=trigger._replace(can_block=False)))
+        elif not can_block or (uses_room and untrusted[is_avoid] >= MAX_UNTRUSTED_BLOCKS):
+            outcome = HINT if seen.has(note) else FULL
+            decided.append(choice._replace(outcome=outcome, trigger=trigger._replace(can_block=False)))
         else:
-            untrusted_room -= uses_room
+            untrusted[is_avoid] += uses_room
             blocks.append(choice)
             decided.append(choice._replace(outcome=SEEN) if note.version in unread else choice)
     return decided, blocks
@@ -100,10 +102,11 @@ def _one_for_each_note(choices: list[Choice]) -> list[Choice]:
 def _within_limits(choices: list[Choice], seen: Seen, config: Config) -> list[Choice]:
     """A full note past the limit becomes a hint."""
     room, limited = {FULL: config["retrieval.max_inject"], HINT: config["retrieval.max_hints"]}, []
-    untrusted_room = MAX_UNTRUSTED_FULL_NOTES - seen.count_untrusted(DONE)
+    untrusted_room = MAX_UNTRUSTED_FULL_NOTES - seen.count_untrusted("triggered")
     for choice in choices:
         note, trigger, outcome = choice.note, choice.trigger, choice.outcome
-        is_repeated = bool(trigger and trigger.can_block)
+        # A block or a lapse brings its note even if Claude has seen it.
+        is_repeated = bool(trigger and (trigger.can_block or trigger.field == "avoid"))
         if outcome in room and seen.has(note) and not is_repeated:
             # A match that Claude has keeps its place, or a repeated prompt would work its way down the ranking.
             room[outcome] -= not trigger

@@ -33,7 +33,7 @@ Fact = namedtuple("Fact", "state prompt is_untrusted")
 _FULL, _HINT, _HINT_OPENED = "full", "hint", "hint opened"
 # The states of a block. It is BLOCKED until Claude's reply ends, and then EXPLAINED, which lets a retry pass. At the
 # next prompt one that was not retried becomes OBEYED, and blocks again.
-STATE_OF_BLOCK = BLOCKED, EXPLAINED, RETRIED, OBEYED = "blocked", "explained", "retried", "obeyed"
+BLOCKED, EXPLAINED, RETRIED, OBEYED = "blocked", "explained", "retried", "obeyed"
 # The state of anything that happens once.
 DONE = "done"
 TASK_SEARCH = Subject("", "task")
@@ -78,8 +78,8 @@ class Seen:
     def versions(self, state: str = _FULL) -> frozenset[str]:
         return frozenset(subject.version for subject, fact in self.facts.items() if fact.state == state)
 
-    def count_untrusted(self, *states: str) -> int:
-        return sum(fact.is_untrusted and fact.state in states for fact in self.facts.values())
+    def count_untrusted(self, *fields: str) -> int:
+        return sum(fact.is_untrusted and subject.field in fields for subject, fact in self.facts.items())
 
 
 class Session:

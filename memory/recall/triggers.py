@@ -107,10 +107,14 @@ def _before_call(event: Event, call: Call, project: Project) -> Iterator[Probe]:
     if call.path and call.tool != "Read":
         paths, (old, new) = [os.path.join(event.folder, call.path)], call.edit
         moment, target, old = "file", paths[0], _text_of_file(paths[0]) if call.tool == "Write" else old
-    elif all(command.is_passive and command.inner[0] != "echo" for command in commands):
+    elif not commands or (
+        all(command.is_passive for command in commands) and any(command.is_viewer for command in commands)
+    ):
         return
     else:
-        paths = _shell_files(event, commands, lambda command: command.writes)
+        written = _shell_files(event, commands, lambda command: command.writes)
+        # A folder stands for any file in it.
+        paths = [os.path.join(path, "*") if os.path.isdir(path) else path for path in written]
         moment, target, old, new = "command", call.command, "", call.command
         for source in {command.source for command in commands[:MAX_FILES_PER_CALL] if command.is_viewer}:
             new = new.replace(source, "\n")
@@ -189,7 +193,8 @@ def _relative_names(path: str, project: Project) -> dict[str, str]:
 def files_read(event: Event, call: Call) -> list[str]:
     if call.tool == "Read":
         return [os.path.join(event.folder, call.path)] if call.path else []
-    return _shell_files(event, _commands_of(call), lambda command: command.reads)
+    paths = _shell_files(event, _commands_of(call), lambda command: command.reads)
+    return [path for path in paths if not os.path.isdir(path)]
 
 
 def _commands_of(call: Call) -> list[Command]:
@@ -204,7 +209,7 @@ def _shell_files(event: Event, commands: list[Command], names_in: Callable[[Comm
             target = _resolve(folder, command.inner[1])
             folder = target if os.path.isdir(target) else folder
         paths += [_resolve(folder, name) for name in names_in(command)[:MAX_FILES_PER_CALL] if "$" not in name]
-    return [path for path in list(dict.fromkeys(paths))[:MAX_FILES_PER_CALL] if not os.path.isdir(path)]
+    return list(dict.fromkeys(paths))[:MAX_FILES_PER_CALL]
 
 
 def _attached_files(event: Event) -> list[str]:

@@ -8,20 +8,23 @@ from collections import namedtuple
 MAX_CHARS = 100_000
 _MAX_DEPTH = 8
 _KEYWORDS = frozenset("! { } if then elif else fi while until do done".split())
-_SHELLS = frozenset("sh bash zsh dash ksh".split())
+_SHELLS = frozenset("sh bash zsh dash ksh su pwsh powershell".split())
 # Programs that run the program named after their options.
 _WRAPPERS = _SHELLS | frozenset(
-    "sudo doas env command time timeout nice nohup stdbuf xargs watch npx bunx uvx pnpm yarn bun python node".split()
+    "sudo doas env command time timeout nice nohup stdbuf xargs watch source ."
+    " npx bunx uvx pnpm yarn bun python py node".split()
 )
 # Arguments that do the same, as in `uv run` or `find -exec`.
 _RUN_WORDS = frozenset(("run", "exec", "dlx", "-exec", "--"))
+# The word after one of these names a package, and is not run.
+_PACKAGE_WORDS = frozenset(("add", "install", "remove", "--with", "--from", "--package"))
 _CONTAINER_TOOLS = frozenset(("docker", "podman", "docker-compose"))
 # Viewers show or search the files that they name. The first argument of a searcher is its pattern or script.
 _SEARCHERS = frozenset("grep egrep fgrep rg ag sed awk jq yq select-string".split())
 _VIEWERS = _SEARCHERS | frozenset("cat bat head tail less more nl tac diff cut sort uniq get-content gc".split())
-_GIT_VIEWERS = frozenset("diff show log grep blame".split())
+_GIT_VIEWERS = frozenset("diff show log grep blame status".split())
 # These only print or look up their arguments, and open no file.
-_PRINTERS = frozenset("echo printf man which whereis type help cd pwd ls wc find true write-host".split())
+_PRINTERS = frozenset("echo printf man which whereis type help cd pwd ls wc find for true write-host".split())
 _POWERSHELL_WRITERS = frozenset(("set-content", "add-content", "out-file"))
 
 # What is left open runs to the end, so that no text is read twice.
@@ -80,9 +83,11 @@ class Command(namedtuple("Command", "words programs outputs source")):
         operands = _operands(arguments)
         if name in ("sed", "perl") and any(re.match(r"-[a-zE]*i|--in-place", word) for word in arguments):
             return operands[1:] + self.outputs
-        if name in ("cp", "mv"):
-            return operands[-1:] + self.outputs
-        return (operands if name == "tee" else operands[:1] if name in _POWERSHELL_WRITERS else []) + self.outputs
+        if name == "git" and operands[:1] in (["rm"], ["mv"]):
+            return operands[1:] + self.outputs
+        if name in ("tee", "rm", "mv"):
+            return operands + self.outputs
+        return (operands[-1:] if name == "cp" else operands[:1] if name in _POWERSHELL_WRITERS else []) + self.outputs
 
 
 def commands_in(script: str, depth: int = 0) -> list[Command]:
@@ -127,6 +132,10 @@ def may_be_option_value(words: list[str], at: int) -> bool:
     return option.startswith("-") and "=" not in option and not option.startswith("--no-") and option != "--"
 
 
+def is_assignment(word: str) -> bool:
+    return "=" in word and word.partition("=")[0].isidentifier()
+
+
 def _operands(arguments: list[str]) -> list[str]:
     return [word for word in arguments if word and word[0] != "-" and not word.isdigit()]
 
@@ -142,12 +151,14 @@ def _program_places(words: list[str]) -> list[int]:
     places: list[int] = []
     expects_program, names_container = True, False
     for at, word in enumerate(words):
-        is_assignment = "=" in word and word.partition("=")[0].isidentifier()
+        is_package = at > 0 and words[at - 1] in _PACKAGE_WORDS
         if word in _RUN_WORDS:
             first = program_name(words[places[0]]) if places else ""
             expects_program = first not in _VIEWERS | {"git", "echo", "printf"}
             names_container = first in _CONTAINER_TOOLS and len(places) == 1
-        elif expects_program and not (word in _KEYWORDS or is_assignment or word[:1] in "-0123456789"):
+        elif expects_program and not (
+            word in _KEYWORDS or is_assignment(word) or is_package or word[:1] in "-0123456789"
+        ):
             places.append(at)
             expects_program = program_name(word) in _WRAPPERS or may_be_option_value(words, at) or names_container
             names_container &= may_be_option_value(words, at)
@@ -159,12 +170,14 @@ def _inner_scripts(command: Command, documents: list[str]) -> list[str]:
         return []
     if command.inner[0] == "eval":
         return [" ".join(command.inner[1:])]
+    if command.inner[0] == "ssh" and " " in command.words[-1]:
+        return command.words[-1:]
     names = (at for at, word in enumerate(command.words) if program_name(word) in _SHELLS)
     shell = next(names, None)
     if shell is None:
         return []
     arguments = command.words[shell + 1 :]
-    options = (at for at, word in enumerate(arguments) if re.fullmatch("-[a-z]*c[a-z]*", word))
+    options = (at for at, word in enumerate(arguments) if re.fullmatch("-[a-z]{0,3}c[a-z]{0,2}|-command", word.lower()))
     option = next(options, None)
     return documents if option is None else _operands(arguments[option:])[:1]
 
@@ -210,6 +223,8 @@ class _Scanner:
                 target = self._read_word(closing, depth)
                 if operator in ("<<", "<<-"):
                     unread.append((target, documents))
+                elif operator == "<" and target:
+                    words.append(target)
                 elif operator in (">", ">>") and target and not target.startswith("/dev/") and target != "$null":
                     outputs.append(target)
             elif char in " \t\r" or self._script.startswith("\\\n", self._at):

@@ -41,6 +41,7 @@ def test_a_repository_may_not_use_an_expression_that_could_run_away(expression):
     [
         {"before": ("Read",)},
         {"before": ("--force",)},
+        {"before": ("/git pu.h/",)},
         {"before": ("make lint && git push",)},
         {"before": ("x" * 600,)},
         {"before": ("make",) * 51},

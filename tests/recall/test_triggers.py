@@ -139,6 +139,19 @@ def test_a_repository_blocks_only_so_many_commands(box, talk):
     assert talk.run("mytool").reason
 
 
+def test_a_repositorys_avoid_past_its_limit_is_a_hint_and_leaves_its_other_blocks(talk):
+    runs = [talk.touch(f"{number}.py", "Write", content="print_debug") for number in range(MAX_UNTRUSTED_BLOCKS + 2)]
+    assert blocked(runs) == [True] * MAX_UNTRUSTED_BLOCKS + [False] * 2
+    assert [run.hints for run in runs[-2:]] == [["logging"]] * 2
+    assert talk.run("helm upgrade").reason
+
+
+def test_a_copy_into_a_folder_writes_a_file_there(box, talk):
+    box.note("generated", "Never edit these by hand", files="gen/**")
+    (box.project / "gen").mkdir()
+    assert (talk.run("grep -r x gen").stdout, talk.run("cp a.ts gen/").ids) == ("", ["generated"])
+
+
 def test_a_repository_fills_only_so_much_of_the_context(box, talk):
     box.configure({"retrieval": {"max_inject": 15, "max_chars": 10_000}})
     for number in range(MAX_UNTRUSTED_FULL_NOTES + 5):
@@ -200,6 +213,9 @@ def test_an_edit_is_blocked_only_until_claude_has_read_the_note(box, talk):
         ("sed -i 's/a/b/' db/a.sql", "block"),
         ("cat > db/new.sql <<'END'\nselect 1;\nEND", "block"),
         ("echo select | sudo tee -a db/a.sql", "block"),
+        ("git mv db/a.sql b.sql", "block"),
+        ("rm db/a.sql", "block"),
+        ("cat < db/a.sql", "inject"),
         ("grep -rn db/a.sql src", ""),
         ("ls db/a.sql", ""),
         ("git commit -m 'cat db/a.sql'", ""),
@@ -252,7 +268,7 @@ def test_avoid_with_files_covers_only_those_also_through_the_shell(box, talk):
 @pytest.mark.parametrize(
     ("command", "is_blocked"),
     [
-        ("grep -rn print_debug .", False),
+        ("echo '== print_debug ==' && grep -rn print_debug .", False),
         ("rg print_debug | wc -l && make test", False),
         ("git commit -m \"$(cat <<'END'\nAdd print_debug\nEND\n)\"", True),
         ("cat > a.py <<'END'\nprint_debug()\nEND", True),
@@ -264,7 +280,7 @@ def test_avoid_in_a_command(talk, command, is_blocked):
 
 @pytest.mark.parametrize(
     ("command", "ids"),
-    [("make image 2>&1 | tail -3", ["disk"]), ("cd logs && cat old.log | head", []), ("git log -3", [])],
+    [("make image 2>&1 | tail -3", ["disk"]), ("cd logs && cat old.log | head", []), ("git status && git log -3", [])],
 )
 def test_errors_in_the_output_of_a_command_that_succeeds(talk, command, ids):
     assert talk.run(command, "write /var/lib: No space \x1b[1mleft\x1b[0m on device").ids == ids
