@@ -24,10 +24,8 @@ from memory.cli.common import (
 from memory.errors import UserError
 from memory.judge import Comparison, Generated, PanelResult, Score, Tournament
 from memory.judge.calls import WORKERS, in_parallel, require_text
-from memory.judge.rubric import STRICTNESS
-from memory.judge.rubric_generation import GENERATED_SCALES
-from memory.judge.validation import reviser
-from memory.judge.verdicts import ACCEPT, STATUSES
+from memory.judge.rubric import GENERATED_SCALES, STRICTNESS
+from memory.judge.validation import ACCEPT, STATUSES, reviser
 from memory.text.secrets import redact
 from memory.text.strings import one_line
 

@@ -17,7 +17,7 @@ from memory.curate.enrich import CueCoverage, cue_coverage
 from memory.curate.review import Waiting, awaiting_review
 from memory.files import write_atomically
 from memory.judge import VerdictCache
-from memory.judge.verdicts import ACCEPT
+from memory.judge.validation import ACCEPT
 from memory.library import Library
 from memory.llm.model import dollars
 from memory.recall.explain import explain, result_of

@@ -18,8 +18,7 @@ from memory.curate.similar import near_duplicates
 from memory.errors import UserError
 from memory.index.query import Query
 from memory.judge import Validation, VerdictCache, validate
-from memory.judge.validation import RETRIES
-from memory.judge.verdicts import ACCEPT, LOW_CONFIDENCE, REJECT, STATUSES
+from memory.judge.validation import ACCEPT, LOW_CONFIDENCE, REJECT, RETRIES, STATUSES
 from memory.library import Library
 from memory.llm import prompting
 from memory.llm.model import Model, ModelError, Reply, Request

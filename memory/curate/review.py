@@ -8,7 +8,7 @@ from memory.curate.check import Finding, findings
 from memory.curate.edit import describe_triggers, forget, restore
 from memory.index.query import Query
 from memory.judge import VerdictCache
-from memory.judge.verdicts import ACCEPT, REJECT
+from memory.judge.validation import ACCEPT, REJECT
 from memory.library import Library
 from memory.notes.note import Note
 from memory.text.passages import best_passages

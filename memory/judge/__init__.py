@@ -3,11 +3,18 @@
 from memory.errors import UserError
 from memory.judge.calls import Call, connect
 from memory.judge.comparison import Comparison, Tournament, compare, rank
-from memory.judge.rubric import Criterion, Rubric, load_rubric, parse_rubric
-from memory.judge.rubric_generation import TEMPLATES, RubricSpec, generate_rubric, rubric_to_markdown
+from memory.judge.rubric import (
+    TEMPLATES,
+    Criterion,
+    Rubric,
+    RubricSpec,
+    generate_rubric,
+    load_rubric,
+    parse_rubric,
+    rubric_to_markdown,
+)
 from memory.judge.scoring import Entry, Judge, PanelResult, Score, panel, score
-from memory.judge.validation import Generated, generate_and_validate, validate, validate_batch
-from memory.judge.verdicts import Validation, VerdictCache
+from memory.judge.validation import Generated, Validation, VerdictCache, generate_and_validate, validate, validate_batch
 from memory.llm.model import Model, ModelError, Reply, Request
 
 __all__ = [

@@ -3,7 +3,7 @@ from dataclasses import asdict, replace
 import pytest
 
 from memory.judge import TEMPLATES, ModelError, RubricSpec, UserError, generate_rubric, parse_rubric, rubric_to_markdown
-from memory.judge.rubric_generation import level_labels
+from memory.judge.rubric import level_labels
 from tests.support.mock_api import Scripted, section
 
 LEVELS = [{"score": n, "description": f"Level {n} | <b>", "characteristics": ["x", "y"]} for n in (1, 2, 3)]
