@@ -116,6 +116,14 @@ def test_each_public_name_of_the_toolkit_is_listed():
     assert set(judge.__all__) - set(re.findall(r"\w+", code)) == set()
 
 
+def test_the_map_of_the_code_has_each_module_and_package():
+    table = section("Architecture", "contributing").partition("| To add")[0]
+    mapped = {name.rstrip("/") for cell in re.findall(r"^\| (`.*?) \|", table, re.M) for name in code_in(cell)}
+    package = ROOT / "memory"
+    names = {path.relative_to(package).parts[0].removesuffix(".py") for path in package.rglob("*.py")}
+    assert mapped == names - {"__init__", "__main__"}
+
+
 def test_the_readme_lists_every_page():
     listed = re.findall(r"^\| \[.*?\]\((docs/.*?)\)", prose_of(ROOT / "README.md"), re.M)
     assert {ROOT / name for name in listed} == set(DOCS)
