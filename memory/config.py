@@ -2,23 +2,72 @@
 
 from __future__ import annotations
 
-import json
 import os
 
-from memory.config_keys import BOUNDS, SECTIONS, intended_key
-from memory.config_keys import DEFAULTS as DEFAULTS
-from memory.config_keys import TRANSPORTS as TRANSPORTS
-from memory.config_keys import setting_problem as setting_problem
 from memory.errors import UserError
-from memory.files import exclusively, is_absent, is_number, parse_json, read_json_object, unique_dict, write_atomically
+from memory.files import MAX_FILE_BYTES, is_absent, is_number, parse_json, read_json_object, unique_dict
 from memory.project import PROJECT_STORE, Project
 from memory.state import state_path
-from memory.text.globs import split_patterns
+from memory.text.strings import visible
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
     from typing import Any
+
+DEFAULTS: dict[str, Any] = {
+    "debug": False,
+    "retrieval.enabled": True,
+    "retrieval.announce": True,
+    "retrieval.max_inject": 3,
+    "retrieval.max_hints": 2,
+    "retrieval.max_chars": 6000,
+    "retrieval.min_confidence": 0.5,
+    "retrieval.stores": [],
+    "retrieval.exclude": [],
+    "retrieval.moments.failure": True,
+    "retrieval.moments.file": True,
+    "retrieval.moments.command": True,
+    "retrieval.moments.pinned": True,
+    "retrieval.moments.subagent": True,
+    "retrieval.judge.enabled": False,
+    "retrieval.judge.transport": "auto",
+    "retrieval.judge.model": "claude-haiku-5-5",
+    "retrieval.judge.base_url": "https://api.anthropic.com",
+    "retrieval.judge.timeout_per_call": 3.0,
+    "retrieval.judge.candidate_pool_size": 15,
+    "retrieval.judge.fallback_top_k": 2,
+    "retrieval.judge.include_conversation_context": True,
+    "retrieval.judge.context_turns": 5,
+    "retrieval.judge.daily_call_limit": 1000,
+    "curation.auto_capture": False,
+    "curation.auto_enrich": False,
+    "curation.ask_for_cues": True,
+    "curation.transport": "auto",
+    "curation.daily_client_calls": 100,
+    "curation.panel": [],
+    "models": {},
+}
+
+BOUNDS = {
+    "retrieval.max_inject": (0, 20),
+    "retrieval.max_hints": (0, 10),
+    # Claude Code replaces anything longer with a preview.
+    "retrieval.max_chars": (0, 10_000),
+    "retrieval.min_confidence": (0, 10),
+    # The hook as a whole has 15 seconds.
+    "retrieval.judge.timeout_per_call": (0.05, 12),
+    "retrieval.judge.candidate_pool_size": (1, 40),
+    "retrieval.judge.fallback_top_k": (0, 20),
+    "retrieval.judge.context_turns": (0, 20),
+    "retrieval.judge.daily_call_limit": (0, 1_000_000),
+    "curation.daily_client_calls": (0, 1_000_000),
+}
+
+TRANSPORTS = ("auto", "api", "client")
+MODEL_APIS = ("messages", "openai")
+SECTIONS = ("retrieval", "retrieval.moments", "retrieval.judge", "curation")
+_MODEL_FIELDS = ("model", "base_url", "api", "api_key_env", "temperature", "max_tokens_field")
 
 # Each with its name for `memory enable`.
 MODEL_SWITCHES = {
@@ -97,25 +146,12 @@ class Config:
     def __getitem__(self, key: str) -> Any:
         return self.values[key]
 
-    def replace(self, values: dict[str, Any], source: str) -> Config:
-        """A copy with these values."""
-        return self._copy(values=self.values | values, sources=self.sources | dict.fromkeys(values, source))
-
-    def with_problems(self, problems: list[Problem]) -> Config:
-        """A copy that also reports these, such as a store that was refused."""
-        return self._copy(problems=self.problems + problems)
-
-    def _copy(self, **changes: object) -> Config:
-        copy = Config.__new__(Config)
-        vars(copy).update(vars(self), **changes)
-        return copy
-
     def _set(self, key: str, value: object, source: str) -> None:
         self.values[key], self.sources[key] = value, source
 
     def _merge(self, path: str, author: str, repository: Project | None) -> None:
         try:
-            settings = _read_repository_file(path, author, repository) if repository else _read_settings(path)
+            settings = _read_repository_file(path, author, repository) if repository else read_config(path)
         except UserError as error:
             effect = f"{self._withhold_notes(repository)} and {self._stop_calls(path, repository)}"
             fix = "correct that file, which must be plain JSON (no comments, no trailing comma), or delete it"
@@ -126,7 +162,8 @@ class Config:
             refusal = "" if key in mistakes else self._apply(key, value, path, repository)
             if refusal and (author != "claude-memory" or key in _REPORTED_FOR_CLAUDE_MEMORY):
                 own = f", or run `memory enable {MODEL_SWITCHES[key]}` if you want it" if key in MODEL_SWITCHES else ""
-                cause = f"{path}: {key} is ignored, since a repository {refusal}"
+                part = "part of " if key in ("retrieval.stores", "retrieval.exclude") else ""
+                cause = f"{path}: {part}{key} is ignored, since a repository {refusal}"
                 self.problems.append(Problem(cause, "remove it from that file" + own))
         # Last, so that no valid setting undoes the safe reading.
         for key, problem in mistakes.items():
@@ -160,7 +197,7 @@ class Config:
         if patterns or not repository:
             self._set("retrieval.exclude", self["retrieval.exclude"] + patterns, path)
         leads_out = any(pattern.lstrip("!").startswith(("~", "../")) for pattern in patterns)
-        return "may only exclude its own files (its other globs apply)" if repository and leads_out else ""
+        return "may only exclude its own files" if repository and leads_out else ""
 
     def _add_stores(self, names: list[str], path: str, repository: Project | None) -> str:
         if negated := [name[1:] for name in names if name.startswith("!")]:
@@ -173,12 +210,11 @@ class Config:
         # A relative name would also be looked for in the other project.
         anchored = [os.path.join(repository.root, os.path.expanduser(name)) for name in inside]
         self._set("retrieval.stores", self["retrieval.stores"] + (anchored if self._has_two_projects else inside), path)
-        refusal = f"may only list up to {MAX_REPOSITORY_GLOBS} places inside itself (those are read)"
-        return "" if inside == names else refusal
+        return "" if inside == names else f"may only list up to {MAX_REPOSITORY_GLOBS} places, all inside itself"
 
     def _fail_safe(self, key: str, value: Any, path: str, repository: Project | None) -> str:
         """Take the safest reading of a bad value or an unknown key, and describe its effect."""
-        meant = intended_key(key)
+        meant = _intended_key(key)
         if not meant or (value in (None, []) and meant in (*SECTIONS, "retrieval.exclude", "models")):
             return ""
         if meant in ("retrieval", "retrieval.exclude"):
@@ -192,7 +228,7 @@ class Config:
                 return f"it counts as {number}"
         # A key that only resembles a switch counts only if it says false.
         elif meant == key or value is False:
-            switches = [name for name in _keys_under(meant, DEFAULTS) if isinstance(DEFAULTS[name], bool)]
+            switches = [name for name in keys_under(meant, DEFAULTS) if isinstance(DEFAULTS[name], bool)]
             if [name for name in switches if not self._apply(name, False, path, repository)]:
                 return "it counts as off"
         return ""
@@ -247,14 +283,14 @@ def config_files(project: Project) -> list[tuple[str, str, Project]]:
     return files
 
 
-def _read_settings(path: str) -> dict[str, Any]:
-    return unique_dict(_flatten(read_json_object(path, unique_keys=True)))
+def read_config(path: str, limit: int = MAX_FILE_BYTES) -> dict[str, Any]:
+    return unique_dict(_flatten(read_json_object(path, limit, unique_keys=True)))
 
 
 def _read_repository_file(path: str, author: str, project: Project) -> dict[str, Any]:
     if not project.may_name(path):
         raise UserError("it links out of the repository")
-    settings = unique_dict(_flatten(read_json_object(path, MAX_REPOSITORY_BYTES, unique_keys=True)))
+    settings = read_config(path, MAX_REPOSITORY_BYTES)
     if author == "claude-memory":
         settings = {key: value for key, value in settings.items() if key in DEFAULTS and key.startswith("retrieval.")}
     if len(settings) > MAX_REPOSITORY_KEYS:
@@ -290,7 +326,7 @@ def _is_in_repository(store: str, project: Project) -> bool:
     return project.may_name(os.path.join(project.root, os.path.expanduser(store)))
 
 
-def _keys_under(key: str, settings: dict[str, Any]) -> list[str]:
+def keys_under(key: str, settings: dict[str, Any]) -> list[str]:
     return [name for name in settings if f"{name}.".startswith(f"{key}.")]
 
 
@@ -303,69 +339,83 @@ def _number_in(value: object) -> float | None:
     return number if is_number(number) else None
 
 
-def save_setting(key: str, text: str) -> str:
-    """Set `key` in the user's file to the value typed as `text`, and return the file's path."""
-    key = key.lower()
-    value = _typed_value(key, text)
-    if problem := setting_problem(key, value):
-        raise UserError(problem)
-    return change_settings({key: value})
+def setting_problem(key: str, value: object) -> str:
+    """What is wrong with this setting, or "". It never quotes the value, which could be a misplaced secret."""
+    if key in SECTIONS:
+        return f"{key} must be an object"
+    if key not in DEFAULTS:
+        guess = _intended_key(key)
+        return f"{visible(key[:80])} is not a setting" + (guess and f" (did you mean {guess}?)")
+    expected = _unmet_expectation(key, value)
+    return expected and f"{key} must be {expected}"
 
 
-def unset_setting(key: str) -> str:
-    """Also takes a misspelt key or section out of the file. Returns the file's path."""
-    key, own = key.lower(), own_settings()
-    if key in SECTIONS and key not in own:
-        raise UserError(f"{key} is a section; name one of its settings")
-    keys = [key] if key in (*DEFAULTS, *SECTIONS) else _keys_under(key, own)
-    if not keys:
-        raise UserError(setting_problem(key, None))
-    return change_settings(dict.fromkeys(keys))
+def _intended_key(key: str) -> str:
+    """The setting or section that was most likely meant, or ""."""
+    known = [*DEFAULTS, *SECTIONS]
+    misplaced = [name for name in known if f".{name}".endswith(f".{key}")]
+    if misplaced:
+        return misplaced[0]
+    from difflib import get_close_matches  # Slow to import, and only needed after a mistake.
+
+    # The last part decides first, or any key in a section would resemble all the others there.
+    last = key.rpartition(".")[2][:80]
+    closest = get_close_matches(last, {name.rpartition(".")[2] for name in known}, 1, 0.66)
+    candidates = [name for name in known if name.rpartition(".")[2] in closest]
+    return "".join(get_close_matches(key[:80], candidates, 1, 0))
 
 
-def change_settings(changes: dict[str, object]) -> str:
-    """Change the user's file in one write, where None removes a key. Returns the file's path."""
-    path = user_config_path()
-    with exclusively("config"):
-        before = own_settings()
-        after = {key: value for key, value in (before | changes).items() if value is not None or key not in changes}
-        # As text, since 1 == True.
-        if json.dumps(after) != json.dumps(before):
-            write_atomically(path, json.dumps(nest(after), indent=2) + "\n")
-    return path
-
-
-def own_settings() -> dict[str, Any]:
-    """What the user's file says, by dotted key."""
-    try:
-        return _read_settings(user_config_path())
-    except UserError as error:
-        raise UserError(f"{user_config_path()} was left alone: {error}. Correct or delete that file first") from None
-
-
-def nest(settings: dict[str, Any]) -> dict[str, Any]:
-    """Dotted keys as the objects within objects that a config file contains."""
-    document: dict[str, Any] = {}
-    for key, value in settings.items():
-        *sections, name = key.split(".")
-        parent = document
-        for section in sections:
-            if not isinstance(parent.get(section), dict):
-                parent[section] = {}
-            parent = parent[section]
-        parent[name] = value
-    return document
-
-
-def _typed_value(key: str, text: str) -> object:
-    default = DEFAULTS.get(key, "")
-    if isinstance(default, str):
-        return text.strip().strip('"')
+def _unmet_expectation(key: str, value: Any) -> str:
+    default = DEFAULTS[key]
     if isinstance(default, bool):
-        return {"true": True, "on": True, "false": False, "off": False}.get(text.lower(), text)
-    if isinstance(default, list) and not text.replace(" ", "").startswith(('["', "['", "[]")):
-        return split_patterns(text)
-    try:
-        return parse_json(text, unique_keys=True)
-    except UserError:
-        return text
+        return "" if isinstance(value, bool) else "true or false, without quotes"
+    if key in BOUNDS:
+        low, high = BOUNDS[key]
+        is_whole = isinstance(default, int)
+        fits = is_number(value) and low <= value <= high and not (is_whole and value % 1)
+        return "" if fits else f"a {'whole ' * is_whole}number from {low} to {high}"
+    if isinstance(default, list):
+        if not (isinstance(value, list) and all(map(_is_text, value))):
+            return 'a list of strings, such as ["a", "b"]'
+        return "" if key == "curation.panel" or not value else _unmet_by_globs(value)
+    if key == "models":
+        return _unmet_by_models(value)
+    if key.endswith("transport"):
+        return "" if value in TRANSPORTS else " or ".join(f'"{name}"' for name in TRANSPORTS)
+    if key.endswith("base_url"):
+        return "" if _is_url(value) else "an http:// or https:// address"
+    return "" if _is_text(value) else "a string"
+
+
+def _unmet_by_globs(patterns: list[str]) -> str:
+    from memory.text.globs import pattern_problem  # Few configs have a glob.
+
+    return next((f"a list of globs, but one {problem}" for problem in map(pattern_problem, patterns) if problem), "")
+
+
+def _unmet_by_models(models: object) -> str:
+    if not isinstance(models, dict):
+        return "an object that maps names to models"
+    for name, model in models.items():
+        if not isinstance(model, dict) or not set(model) <= set(_MODEL_FIELDS):
+            return f"objects with only {', '.join(_MODEL_FIELDS)}, which {name!r} is not"
+        checks = {
+            "model": _is_text(model.get("model", name)),
+            "api": model.get("api", "messages") in MODEL_APIS,
+            "base_url": _is_url(model["base_url"]) if "base_url" in model else model.get("api") != "openai",
+            "api_key_env": _is_text(variable := model.get("api_key_env", "_")) and variable.isidentifier(),
+            "temperature": is_number(temperature := model.get("temperature", 0)) and 0 <= temperature <= 2,
+            "max_tokens_field": model.get("max_tokens_field", "max_tokens") in ("max_tokens", "max_completion_tokens"),
+        }
+        for field, is_valid in checks.items():
+            if not is_valid:
+                return f"valid, but {name!r} has a bad or missing {field}"
+    return ""
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and bool(value.strip()) and value.isprintable()
+
+
+def _is_url(value: Any) -> bool:
+    return _is_text(value) and value.lower().startswith(("http://", "https://")) and " " not in value

@@ -53,7 +53,7 @@ def decode(data: bytes, limit: int = MAX_FILE_BYTES) -> str:
     if len(data) > limit:
         raise UserError(f"it is larger than the limit of {limit:,} bytes")
     try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        return data.decode("utf-8").removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         raise UserError(f"it is not UTF-8 (see byte {error.start}); save it as UTF-8") from None
 

@@ -7,10 +7,11 @@ import os
 
 from memory.config import Config, config_files, load_config
 from memory.errors import UserError
+from memory.index import FIRST_REPOSITORY_ROW, PROBLEMS, annotations_path
 from memory.index.index import COMMAND as COMMAND
-from memory.index.index import FIRST_REPOSITORY_ROW, PROBLEMS, Index, annotations_path
 from memory.index.index import PROMPT as PROMPT
 from memory.index.index import QUICK as QUICK
+from memory.index.index import Index
 from memory.index.rank import rank
 from memory.notes.note import Note, key_of, split_key, stem_of
 from memory.notes.private import follow_repository
@@ -34,7 +35,6 @@ if TYPE_CHECKING:
 MAX_TRIGGERED_FROM_A_REPOSITORY = 500
 # What a note's file alone decides. An edit of another entry changes an entry's line.
 _FILE_FIELDS = "anchor name description body type status expires tags keywords supersedes cues".split()
-_LISTED = " ORDER BY store, id"
 _LIVE_TRIGGERS = "FROM triggers CROSS JOIN notes USING (note) CROSS JOIN files USING (file) WHERE hidden = ''"
 
 
@@ -56,18 +56,13 @@ class Library:
     """The hooks only read, so what a change needs is imported when one is made."""
 
     def __init__(
-        self,
-        folder: str,
-        launch_folder: str = "",
-        freshness: str = COMMAND,
-        *,
-        in_memory: bool = False,
+        self, folder: str, launch_folder: str = "", freshness: str = COMMAND, *, in_memory: bool = False
     ) -> None:
         project = find_project(folder, launch_folder)
         moves = follow_repository(project)
         config = load_config(project)
         stores, refusals = find_stores(project, config)
-        config = config.with_problems([*moves, *refusals])
+        config.problems += [*moves, *refusals]
         self._open(project, config, stores, Index(project, stores, freshness, in_memory=in_memory))
 
     @classmethod
@@ -79,17 +74,21 @@ class Library:
 
     def _open(self, project: Project, config: Config, stores: list[Store], index: Index) -> None:
         self.project, self.config, self.stores, self._index = project, config, stores, index
+        self.index_path = index.path
         # Off while the feedback serves as a test set, which it would otherwise pass by itself.
         self.heeds_feedback = True
         self.batch = Batch(self._changed)
         self._annotations: Annotations | None = None
-        self._unchecked_triggers = 0
+        self._has_unchecked_triggers = False
 
     # Notes
 
     def count(self) -> int:
         """The number of live notes."""
-        return int(self._index.rows("SELECT live FROM progress")[0][0])
+        return int(self._index.progress("live"))
+
+    def count_outside(self) -> int:
+        return int(self._index.progress("live_outside"))
 
     def count_hidden(self) -> int:
         """As in `notes`, a log counts as its entries."""
@@ -153,7 +152,11 @@ class Library:
         return note
 
     def _where(self, condition: str, *values: object) -> list[Note]:
-        return list(self._index.notes(condition + _LISTED, *values).values())
+        statement = f"SELECT note FROM notes JOIN files USING (file) WHERE hidden IS NOT NULL AND {condition}"
+        return self._chosen(lambda db: [row for (row,) in db.execute(statement + " ORDER BY store, id", values)])
+
+    def _chosen(self, choose_rows: Callable[[sqlite3.Connection], list[int]]) -> list[Note]:
+        return list(self._index.notes(choose_rows).values())
 
     def _at(self, rows: list[int]) -> list[Note]:
         return self._where(f"note IN ({','.join(map(str, rows))})")
@@ -161,15 +164,18 @@ class Library:
     # Recall
 
     def search(
-        self, query: Query, limit: int, not_counting: Collection[str] = (), *, own: int = 0
+        self, query: Query, limit: int, not_counting: Collection[str] = (), *, own: int = 0, outside: bool = True
     ) -> tuple[Scorer, list[tuple[Note, Match]]]:
         """The best matches. Versions in `not_counting` do not use up the limit.
 
         The user's `own` best notes are there even if a repository's have taken every place.
         """
 
-        def choose(db: sqlite3.Connection) -> tuple[list[int], tuple[Scorer, dict[int, Match]]]:
-            scorer, matches = rank(db, query, limit + min(len(not_counting), limit * 10), own)
+        rankings = []
+
+        def choose(db: sqlite3.Connection) -> list[int]:
+            scorer, matches = rank(db, query, limit + min(len(not_counting), limit * 10), own, outside)
+            rankings.append((scorer, matches))
             rows, room, room_for_own = [], limit, own
             for row in matches:
                 is_own = row < FIRST_REPOSITORY_ROW
@@ -177,28 +183,29 @@ class Library:
                     rows.append(row)
                     if db.execute("SELECT version FROM notes WHERE note = ?", (row,)).fetchone()[0] not in not_counting:
                         room, room_for_own = room - 1, room_for_own - is_own
-            return rows, (scorer, matches)
+            return rows
 
-        notes, (scorer, matches) = self._index.choose(choose)
+        notes = self._index.notes(choose)
+        scorer, matches = rankings[-1]
         return scorer, [(note, matches[row]) for row, note in notes.items()]
 
     def fill(self, limit: int, exclude: Collection[str] = ()) -> list[Note]:
         """Live notes whose versions are not excluded: rules first, then the user's own, then the newest."""
 
-        def choose(db: sqlite3.Connection) -> tuple[list[int], None]:
+        def choose(db: sqlite3.Connection) -> list[int]:
             order = f"priority DESC, note >= {FIRST_REPOSITORY_ROW}, anchor != '', file DESC, note DESC"
             rows = db.execute(
                 f"SELECT note, version FROM notes WHERE hidden = '' ORDER BY {order} LIMIT ?", (limit + len(exclude),)
             )
-            return [row for row, version in rows if version not in exclude][:limit], None
+            return [row for row, version in rows if version not in exclude][:limit]
 
-        return list(self._index.choose(choose)[0].values()) if limit > 0 else []
+        return self._chosen(choose) if limit > 0 else []
 
     def with_trigger(self, field: str, text: str = "") -> list[Note]:
         """The live notes that have a keyword of this field in the text, the user's own first."""
         text = text.lower()
 
-        def choose(db: sqlite3.Connection) -> tuple[list[int], int]:
+        def choose(db: sqlite3.Connection) -> list[int]:
             keywords = db.execute("SELECT DISTINCT keyword FROM triggers WHERE field = ?", (field,)).fetchall()
             statement = f"SELECT note, store, id {_LIVE_TRIGGERS} AND field = ? AND keyword = ?"
             found = {
@@ -206,11 +213,10 @@ class Library:
             }
             rows = [row for row, _, _ in sorted(found, key=lambda note: (note[0] >= FIRST_REPOSITORY_ROW, note[1:]))]
             room = sum(row < FIRST_REPOSITORY_ROW for row in rows) + MAX_TRIGGERED_FROM_A_REPOSITORY
-            return rows[:room], len(rows[room:])
+            self._has_unchecked_triggers |= len(rows) > room
+            return rows[:room]
 
-        notes, unchecked = self._index.choose(choose)
-        self._unchecked_triggers += unchecked
-        return list(notes.values())
+        return self._chosen(choose)
 
     def trigger_keywords(self) -> dict[str, list[str]]:
         keywords: dict[str, list[str]] = {}
@@ -221,7 +227,7 @@ class Library:
     def watched_paths(self) -> list[tuple[str, int]]:
         """While these keep their signatures, `trigger_keywords` is current. Empty if no such thing can be said."""
         watched = self._index.watched()
-        if self.is_in_memory or self._index.rows("SELECT unfinished FROM progress")[0][0]:
+        if self.is_in_memory or self._index.progress("unfinished"):
             return []
         configs = (path for path, _, _ in config_files(self.project))
         others = [self._index.path, annotations_path(), choices_path(self.project), *configs]
@@ -245,10 +251,6 @@ class Library:
     # The state of the index
 
     @property
-    def index_path(self) -> str:
-        return self._index.path
-
-    @property
     def is_in_memory(self) -> bool:
         return self._index.is_in_memory
 
@@ -270,13 +272,13 @@ class Library:
     def gaps(self) -> list[str]:
         """Why the answers so far may have missed a note."""
         gaps = []
-        if self._index.rows("SELECT unfinished FROM progress")[0][0]:
+        if self._index.progress("unfinished"):
             gaps.append(
                 "the index is locked or cannot be written, so some notes were not searched"
                 if self.is_in_memory
                 else "the index is still being built, so some notes were not searched; `memory reindex` finishes it now"
             )
-        if self._unchecked_triggers:
+        if self._has_unchecked_triggers:
             gaps.append(
                 f"more than {MAX_TRIGGERED_FROM_A_REPOSITORY} of the repository's notes have a trigger for this,"
                 " and the rest were not checked; narrow their triggers"

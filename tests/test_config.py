@@ -6,7 +6,8 @@ import re
 import pytest
 
 from memory import __version__
-from memory.config import DEFAULTS, load_config, nest, setting_problem
+from memory.config import DEFAULTS, load_config, setting_problem
+from memory.config_edit import nest
 from memory.project import find_project
 from tests.support.sandbox import ROOT
 
@@ -204,6 +205,12 @@ def test_what_a_repository_may_not_do(box, settings):
     box.write(box.store / "config.json", nest(settings))
     assert load(box).values == DEFAULTS
     assert "since a repository" in box.cli("list").stderr
+
+
+def test_a_repository_that_lists_too_many_stores_is_told_that_only_some_are_ignored(box):
+    box.write(box.store / "config.json", {"retrieval": {"stores": [f"docs/{number}" for number in range(40)]}})
+    assert len(load(box)["retrieval.stores"]) == 32
+    assert "part of retrieval.stores is ignored" in load(box).problems[0]
 
 
 def test_the_fix_for_a_repository_that_turns_the_judge_on_works(box):

@@ -6,7 +6,7 @@ import graphlib
 from tests.support.sandbox import ROOT
 
 LAYERS = (
-    "errors state watch files entry db text project activity claude config_keys config notes index library llm judge"
+    "errors state watch files entry db text project activity claude config config_edit notes index library llm judge"
     " recall curate doctor mcp cli __main__"
 ).split()
 

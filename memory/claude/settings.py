@@ -6,7 +6,7 @@ import os
 import sys
 
 from memory.errors import UserError
-from memory.files import parse_json, read_json_object, read_text
+from memory.files import is_absent, read_json_object
 from memory.project import Project, git_folder
 from memory.state import claude_dir
 
@@ -48,7 +48,7 @@ def settings_files(project: Project) -> dict[str, str]:
 
 def read_settings(path: str, author: str, project: Project) -> dict[str, Any]:
     """One of `settings_files`. A repository's file that links out of it counts as empty."""
-    return read_json_object(path) if author == USER or project.may_name(path) else {}
+    return read_json_object(path) if not is_absent(path) and (author == USER or project.may_name(path)) else {}
 
 
 def auto_memory(project: Project) -> tuple[str, bool, list[str]]:
@@ -110,15 +110,11 @@ def _is_enabled(settings: list[object]) -> bool:
 
 
 def _memory_settings(path: str, author: str, project: Project) -> dict[str, Any]:
-    if not os.path.exists(path) or (author != USER and not project.may_name(path)):
-        return {}
     try:
-        text = read_text(path)
-        settings = parse_json(text) if "autoMemory" in text else None
+        return read_settings(path, author, project)
     except UserError:
         # It is Claude Code's file, not ours; `memory doctor` reports it.
         return {}
-    return settings if isinstance(settings, dict) else {}
 
 
 def managed_files() -> list[str]:

@@ -25,12 +25,12 @@ from memory.cli.common import (
 from memory.curate import edit, enrich, feedback
 from memory.errors import UserError
 from memory.files import parse_json, read_text
-from memory.index.feedback import MISSED, WRONG
 from memory.library import Library
 from memory.llm.model import ModelError
 from memory.notes.metadata import parse_expiry
 from memory.notes.note import Note
 from memory.notes.stores import WRITABLE_SCOPES
+from memory.recall.feedback import MISSED, WRONG
 from memory.text.strings import counted, visible
 
 _ID_HELP = "a note's id or path"

@@ -23,12 +23,12 @@ from memory.config import Config
 from memory.curate.feedback import all_feedback
 from memory.errors import UserError
 from memory.files import parse_json
-from memory.index.feedback import MISSED
 from memory.library import Library
 from memory.llm.connect import connect
 from memory.llm.model import ModelError, Reply
 from memory.notes.note import Note, stem_of
 from memory.notes.stores import Store
+from memory.recall.feedback import MISSED
 from memory.recall.hook import try_prompt
 from memory.recall.relevance import judge_with
 from memory.recall.result import FULL, HINT

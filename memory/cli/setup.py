@@ -14,7 +14,8 @@ from memory import doctor
 from memory.claude import install
 from memory.claude.settings import settings_path
 from memory.cli.common import Args, Commands, add_command, emit, open_library, table, tell
-from memory.config import TRANSPORTS, save_setting, setting_problem, unset_setting
+from memory.config import TRANSPORTS, setting_problem
+from memory.config_edit import save_setting, unset_setting
 from memory.curate import switches
 from memory.entry import PACKAGE_PARENT, PYTHON_OPTIONS, hook_settings
 from memory.errors import UserError

@@ -11,11 +11,11 @@ from memory.curate.feedback import feedback_on, give_feedback
 from memory.curate.review import is_approved
 from memory.curate.similar import similar_groups
 from memory.errors import UserError
-from memory.index.feedback import MISSED
 from memory.judge import Model, Request, Rubric, Tournament, rank
 from memory.library import Library
 from memory.llm.prompting import FENCE_RULE, choice_in, fenced, find_object, text_in
 from memory.notes.note import Note
+from memory.recall.feedback import MISSED
 from memory.text.secrets import redact
 
 # A tournament's calls grow with the square of a group's size. The next run finds what is left over.

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from memory.claude.prompts import users_words
 from memory.errors import UserError
 from memory.files import exclusively
-from memory.index.feedback import MISSED, WRONG, opening_of
+from memory.index.query import opening_of, topics_of
 from memory.library import Library
 from memory.notes.note import TRIGGERS, Note, today
-from memory.recall.feedback import topics_of
+from memory.recall.feedback import MISSED, WRONG
 from memory.recall.history import History
 from memory.text.secrets import redact
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from memory.config import change_settings, load_config, user_config_path
+from memory.config import load_config, user_config_path
+from memory.config_edit import change_settings
 from memory.curate.session_end import start_worker
 from memory.errors import UserError
 from memory.llm.features import ENRICH, FEATURES, JUDGE, Feature, Route, route_for

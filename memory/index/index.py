@@ -10,12 +10,13 @@ from memory import __version__
 from memory.db import IN_MEMORY, Database, begin, is_damage, require_fts5
 from memory.errors import UserError, warn
 from memory.files import retry_if_locked
+from memory.index import SCHEMA, UNSETTLED, annotations_path
 from memory.notes.note import SPLIT, Note, Reason, today
 from memory.state import checksum, signature, state_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
     from typing import Any, TypeVar
 
     from memory.notes.stores import Store
@@ -30,51 +31,9 @@ FILES_CHECKED_PER_PROMPT = 1000
 MAX_WATCHED_FILES = 200
 # For another process to release its lock.
 COMMAND_WAIT_SECONDS, HOOK_WAIT_SECONDS = 10, 1
-# The signature of a file that was still being written. It equals no real one, so the file is read again.
-UNSETTLED = 0
-# The user's own notes have the rows below this one, since FTS5 searches a range of rows cheaply.
-FIRST_REPOSITORY_ROW = 2**31
-
-# The file is named after the release and this text, so it needs no migrations.
-_SCHEMA = """
-    CREATE TABLE progress (
-        last_checked, annotations_signature, had_annotations, next_expiry, files, live, languages, unfinished, notices
-    );
-    INSERT INTO progress VALUES (0, 0, 0, '', 0, 0, '', 1, '{}');
-
-    -- The signature of a folder or file is NULL until it has been read.
-    CREATE TABLE folders (folder INTEGER PRIMARY KEY, path TEXT, store, signature, problem, UNIQUE (path, store));
-    CREATE TABLE files (file INTEGER PRIMARY KEY, path UNIQUE, signature, folder, store, problem, annotations);
-    CREATE INDEX files_by_folder ON files (folder);
-
-    -- `hidden` is empty for a live note, and NULL until every file that could supersede the note has been read.
-    CREATE TABLE notes (
-        note INTEGER PRIMARY KEY, file INTEGER, anchor, id, hidden, version, facts, inherited,
-        content, is_titled, fingerprint, priority
-    );
-    CREATE INDEX notes_by_file ON notes (file);
-    CREATE TABLE documents (note INTEGER PRIMARY KEY, document);
-    CREATE TABLE triggers (note INTEGER, field, keyword, PRIMARY KEY (note, field, keyword)) WITHOUT ROWID;
-    CREATE INDEX triggers_by_keyword ON triggers (field, keyword);
-    CREATE TABLE feedback (note INTEGER, place, verdict, prompt, terms, PRIMARY KEY (note, place)) WITHOUT ROWID;
-
-    -- Only live notes are here. Their text is already tokenised, and FTS5 just splits it at spaces.
-    CREATE TABLE searchable (note INTEGER PRIMARY KEY, language);
-    CREATE TABLE terms (note INTEGER PRIMARY KEY, name, description, tags, cues, body);
-    CREATE VIRTUAL TABLE search USING fts5 (
-        name, description, tags, cues, body,
-        content = terms, content_rowid = note, tokenize = "ascii tokenchars '+#.'"
-    );
-    -- A larger buffer means fewer segments to merge.
-    INSERT INTO search (search, rank) VALUES ('hashsize', 16000000)
-"""
-PROBLEMS = (
-    "SELECT path, problem FROM folders WHERE problem != ''"
-    " UNION ALL SELECT path, problem FROM files WHERE problem != '' ORDER BY path"
-)
-_NOTES = (
-    "SELECT file, signature, note, store, path, anchor, id, hidden, version, document, inherited"
-    " FROM notes JOIN files USING (file) JOIN documents USING (note) WHERE hidden IS NOT NULL AND "
+_NOTE = (
+    "SELECT file, path, signature, note, store, anchor, id, hidden, version, document, inherited"
+    " FROM notes JOIN files USING (file) JOIN documents USING (note) WHERE note = ?"
 )
 
 
@@ -87,7 +46,7 @@ class Index:
             f"{store.scope} {store.from_repository} {store.is_auto_memory} {store.place} {store.exclusions}"
             for store in stores
         )
-        name = f"{checksum(project.root)}-{checksum(__version__, _SCHEMA, *layout)}.db"
+        name = f"{checksum(project.root)}-{checksum(__version__, SCHEMA, *layout)}.db"
         self.path = IN_MEMORY if in_memory else state_path("cache", name)
         self._database = self._open(self.path)
         # The connection that has been brought up to date. Replacing a damaged file makes a new one.
@@ -101,38 +60,26 @@ class Index:
     def rows(self, statement: str, *values: object) -> list[Any]:
         return self.read(lambda db: db.execute(statement, values).fetchall())
 
-    def notes(self, condition: str, *values: object) -> dict[int, Note]:
-        """By row, the notes for which an SQL condition holds."""
-        return self._find(lambda db: (db.execute(_NOTES + condition, values).fetchall(), None))[0]
+    def progress(self, column: str) -> Any:
+        return self.rows(f"SELECT {column} FROM progress")[0][0]
 
-    def choose(
-        self, choose_rows: Callable[[sqlite3.Connection], tuple[list[int], Result]]
-    ) -> tuple[dict[int, Note], Result]:
-        """The notes at the rows that the function chooses, in its order, and whatever else it returns."""
+    def notes(self, choose_rows: Callable[[sqlite3.Connection], list[int]]) -> dict[int, Note]:
+        """The notes at the rows that the function chooses. A hook has not checked every file, so it checks theirs."""
 
-        def select(db: sqlite3.Connection) -> tuple[list[Any], Result]:
-            rows, result = choose_rows(db)
-            return [db.execute(_NOTES + "note = ?", (row,)).fetchone() for row in rows], result
-
-        return self._find(select)
-
-    def _find(self, select: Callable[[sqlite3.Connection], tuple[list[Any], Result]]) -> tuple[dict[int, Note], Result]:
-        """A hook has not checked every file of a large store, so it checks those of the notes that it found."""
-
-        def attempt(db: sqlite3.Connection) -> tuple[list[Any], Result, list[int]]:
+        def attempt(db: sqlite3.Connection) -> tuple[list[Any], set[int]]:
             with begin(db):
-                rows, result = select(db)
-            files = {row[0]: (row[4], row[1]) for row in rows if self._freshness != COMMAND and row[1] != UNSETTLED}
-            return rows, result, [file for file, (path, known) in files.items() if signature(path) != known]
+                rows = [db.execute(_NOTE, (row,)).fetchone() for row in choose_rows(db)]
+            files = {row[:3] for row in rows if self._freshness != COMMAND and row[2] != UNSETTLED}
+            return rows, set(_changed(files))
 
-        def work(db: sqlite3.Connection) -> tuple[dict[int, Note], Result]:
-            rows, result, changed = attempt(db)
+        def work(db: sqlite3.Connection) -> dict[int, Note]:
+            rows, changed = attempt(db)
             # An unfinished index has used up this event's time.
             if changed and not db.execute("SELECT unfinished FROM progress").fetchone()[0]:
-                self._sync(db, [], changed)
-                rows, result, changed = attempt(db)
+                self._sync(db, [], list(changed))
+                rows, changed = attempt(db)
             # A file that is still not indexed may now say that its note is hidden.
-            return {row[2]: self._note(*row[3:]) for row in rows if row[0] not in changed}, result
+            return {row: self._note(path, *rest) for file, path, _, row, *rest in rows if file not in changed}
 
         return self.read(work)
 
@@ -174,13 +121,8 @@ class Index:
             return self._database.run(on_current_index)
 
     def _open(self, path: str) -> Database:
-        return Database(
-            path,
-            [_SCHEMA],
-            wait=COMMAND_WAIT_SECONDS if self._freshness == COMMAND else HOOK_WAIT_SECONDS,
-            synced=False,
-            disposable=True,
-        )
+        wait = COMMAND_WAIT_SECONDS if self._freshness == COMMAND else HOOK_WAIT_SECONDS
+        return Database(path, [SCHEMA], wait=wait, synced=False, disposable=True)
 
     def _check(self, db: sqlite3.Connection) -> None:
         with begin(db):
@@ -211,7 +153,7 @@ class Index:
             sync.clear_other_copies(self.path)
 
     def _note(
-        self, store: int, path: str, anchor: str, id: str, hidden: str, version: str, document: str, inherited: str
+        self, path: str, store: int, anchor: str, id: str, hidden: str, version: str, document: str, inherited: str
     ) -> Note:
         reason = Reason(*json.loads(hidden)) if hidden else None
         fields = {**json.loads(document), **(json.loads(inherited) if inherited else {})}
@@ -220,11 +162,7 @@ class Index:
         return Note.from_fields({**fields, "hidden": None if reason == SPLIT else reason})
 
 
-def annotations_path() -> str:
-    return state_path("annotations.db")
-
-
-def _changed(rows: list[Any]) -> list[int]:
+def _changed(rows: Iterable[Any]) -> list[int]:
     return [number for number, path, known in rows if known is not None and signature(path) != known]
 
 

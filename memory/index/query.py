@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from memory.text.tokens import typed_words, word_term
-from memory.text.words import may_be_foreign
+from itertools import groupby
+
+from memory.text.strings import one_line
+from memory.text.tokens import typed_words, word_term, words_of
+from memory.text.words import is_steering, may_be_foreign
 
 # Each term considered costs a look-up in the index.
 MAX_TERMS_CONSIDERED = 400
+FEEDBACK_CHARS = 300
 _WRAPPING = "\"'`*()[]{}<>.,:;!?#@"
 _DOMAINS = (".com", ".org", ".net", ".io", ".dev", ".app", ".ai")
 _FOLDERS = ("app", "apps", "cmd", "docs", "internal", "lib", "node_modules", "packages", "pkg", "src", "test", "tests")
@@ -58,6 +62,27 @@ class Query:
                         self.words[term], self.typed[term] = word, typed
         return terms
 
+    def forms_in(self, language: str) -> dict[str, str]:
+        """By each English term, its term in this language. Of two forms of one word only the first gets it."""
+        found: dict[str, str] = {}
+        for term, word in self.words.items():
+            # A prompt that is too short to show its language has not had `l'index` taken apart.
+            has_apostrophe = "'" in self.typed[term].replace("\u2019", "'")
+            parts = words_of(self.typed[term], language) if has_apostrophe else []
+            found.setdefault(word_term(parts[0] if len(parts) == 1 else word, language), term)
+        return {term: form for form, term in found.items() if form}
+
+
+def opening_of(prompt: str) -> str:
+    """The part of a prompt that is stored with the user's feedback, and compared."""
+    return one_line(prompt[: 4 * FEEDBACK_CHARS], FEEDBACK_CHARS)
+
+
+def topics_of(prompt: str) -> set[str]:
+    """The terms of its opening, without those that only steer the conversation."""
+    words = Query(without_locators(opening_of(prompt))).words
+    return {term for term, word in words.items() if not is_steering(word)}
+
 
 def without_locators(text: str) -> str:
     """The text without what only says where or when: URLs, folders, dates, times and small numbers."""
@@ -67,8 +92,9 @@ def without_locators(text: str) -> str:
 def _kept(chunk: str) -> str:
     if chunk.isalpha():
         return chunk
-    if not chunk.isascii() and (pieces := _split_at_wide_characters(chunk))[1:]:
-        return "".join(piece if piece[0] > "\u2e7f" else _kept(piece) for piece in pieces)
+    # Chinese and Japanese put no space around an address.
+    if _is_wide(max(chunk, default="")):
+        return "".join("".join(run) if is_wide else _kept("".join(run)) for is_wide, run in groupby(chunk, _is_wide))
     bare = chunk.strip(_WRAPPING)
     if _is_url(bare):
         # The words of a Markdown link stay.
@@ -102,8 +128,5 @@ def _is_path(word: str) -> bool:
     return len(parts) > 1 and (starts_as_one or len(parts) > 3 or "." in parts[-1])
 
 
-def _split_at_wide_characters(chunk: str) -> list[str]:
-    """Chinese and Japanese put no space around an address."""
-    from itertools import groupby
-
-    return ["".join(run) for _, run in groupby(chunk, lambda char: char > "\u2e7f")]
+def _is_wide(char: str) -> bool:
+    return char > "\u2e7f"

@@ -6,10 +6,9 @@ its fields, so a long body drowns a matching title.
 
 from __future__ import annotations
 
-from collections import namedtuple
 from math import log
 
-from memory.index.index import FIRST_REPOSITORY_ROW
+from memory.index import FIRST_PROJECT_ROW, FIRST_REPOSITORY_ROW
 from memory.text.words import is_common
 
 TYPE_CHECKING = False
@@ -49,18 +48,16 @@ MINOR_WEIGHT = 0.25
 
 _WEIGHTS = ", ".join(str(weight) for weight, _ in HEAD_FIELDS)
 _SHORTLIST = f"SELECT rowid FROM search WHERE search MATCH ? {{}} ORDER BY bm25(search, {_WEIGHTS}, 1) LIMIT ?"
-_TERMS = "SELECT file, language, terms.* FROM terms JOIN searchable USING (note) JOIN notes USING (note) WHERE note = ?"
+_TERMS = "SELECT file, terms.* FROM terms JOIN notes USING (note) WHERE note = ?"
 
 
-class Match(namedtuple("Match", "score coverage terms head_terms label_terms")):
-    __slots__ = ()
-    score: float
-    # The share of the query that the note has, from 0 to 1.
-    coverage: float
-    # The terms that the note has; those in its name, description, tags or cues; and those in its name, tags or cues.
-    terms: list[str]
-    head_terms: list[str]
-    label_terms: list[str]
+class Match:
+    def __init__(self, score: float, coverage: float, terms: list[str], is_in_passing: bool) -> None:
+        self.score = score
+        # The share of the query that the note has, from 0 to 1, and those terms.
+        self.coverage, self.terms = coverage, terms
+        # No term is in the note's name, tags or cues, and at most one is in its description.
+        self.is_in_passing = is_in_passing
 
 
 class Scorer:
@@ -70,7 +67,7 @@ class Scorer:
         self, query: Query, frequencies: dict[str, int], note_count: int, forms: dict[str, dict[str, str]]
     ) -> None:
         # For each language of the notes but English, what the terms are in it.
-        self.forms = forms
+        self.forms, self.note_count = forms, note_count
         rarities = {term: rarity(count, note_count) for term, count in frequencies.items()}
         strengths = {term: query.weights[term] * rarities[term] for term in frequencies}
         known = sorted((term for term in strengths if frequencies[term]), key=lambda term: -strengths[term])
@@ -105,8 +102,8 @@ class Scorer:
         whole_head, labels = "".join(head), name + tags + cues
         length = 1 - LENGTH_NORMALISATION + LENGTH_NORMALISATION * body.count(" ") / USUAL_BODY_TERMS
         body_weight = min(1 / length, MAX_BODY_WEIGHT)
-        named = 0
-        scores, covered, shares, head_terms = {}, {}, {}, []
+        named = in_head = labelled = 0
+        scores, covered, shares = {}, {}, {}
         for term, strength in self.terms.items():
             word = f" {forms.get(term, term)} "
             count, head_share = body.count(word) * body_weight, 0.0
@@ -115,7 +112,8 @@ class Scorer:
                 head_count, head_share = _in_head(word, head)
                 count += head_count
                 named += word in name
-                head_terms.append(term)
+                labelled += word in labels
+                in_head += 1
             elif not is_in_body:
                 continue
             scores[term] = strength * count / (count + SATURATION)
@@ -128,8 +126,8 @@ class Scorer:
                 if pair in whole_head or pair in body:
                     score += bonus * min(shares[first], shares[second])
         score *= 1 + NAME_BONUS * named / max(1, name.count(" ") - 1)
-        label_terms = [term for term in head_terms if f" {forms.get(term, term)} " in labels]
-        return Match(score, min(1.0, sum(self._by_word(covered)) / self._total), list(shares), head_terms, label_terms)
+        coverage = min(1.0, sum(self._by_word(covered)) / self._total)
+        return Match(score, coverage, list(shares), is_in_passing=in_head < 2 and not labelled)
 
     def _by_word(self, values: dict[str, float]) -> list[float]:
         """From a value for each term, which it uses up, one for each typed word."""
@@ -182,23 +180,27 @@ def _weight_if_unknown(word: str, has_code: bool) -> float:
     return 0.0 if has_code and is_common(word) else 1.0
 
 
-def rank(db: sqlite3.Connection, query: Query, limit: int, own: int) -> tuple[Scorer, dict[int, Match]]:
-    """Matches by row, the best first: at least `limit` if there are so many, and at least `own` of the user's own."""
-    note_count, named = db.execute("SELECT live, languages FROM progress").fetchone()
+def rank(db: sqlite3.Connection, query: Query, limit: int, own: int, outside: bool) -> tuple[Scorer, dict[int, Match]]:
+    """Matches by row, the best first: at least `limit` if there are so many, and at least `own` of the user's own.
+
+    Without `outside`, the ranking is as if there were no outside notes.
+    """
+    live, live_outside, named = db.execute("SELECT live, live_outside, languages FROM progress").fetchone()
+    note_count, within = (live, "") if outside else (live - live_outside, f" AND rowid > {FIRST_PROJECT_ROW}")
     languages = set(named.split(",")) - {"", "ru"}
     forms: dict[str, dict[str, str]] = {}
     filler: set[str] = set()
     if languages:
-        from memory.text.languages import filler_among, readings
+        from memory.text.languages import filler_among
 
         filler = set() if query.language else filler_among(query.words, languages)
-        forms = {language: readings(query.words, query.typed, language) for language in languages}
+        forms = {language: query.forms_in(language) for language in languages}
     phrases = {
         term: " OR ".join(f'"{form}"' for form in {term, *(terms.get(term, term) for terms in forms.values())})
         for term in query.weights
         if term not in filler
     }
-    count = "SELECT count(*) FROM search WHERE search MATCH ?"
+    count = "SELECT count(*) FROM search WHERE search MATCH ?" + within
     frequencies = {term: db.execute(count, (phrase,)).fetchone()[0] for term, phrase in phrases.items()}
     scorer = Scorer(query, frequencies, note_count, forms)
     size = max(SMALLEST_SHORTLIST, limit + min(limit, MOST_SPARE))
@@ -206,12 +208,12 @@ def rank(db: sqlite3.Connection, query: Query, limit: int, own: int) -> tuple[Sc
     major = [term for term in scorer.terms if query.weights[term] > MINOR_WEIGHT]
     picking = major if sum(frequencies[term] for term in major) >= 2 * size else list(scorer.terms)
     expression = _expression({phrases[term]: frequencies[term] for term in picking}, note_count)
-    shortlist = [row for (row,) in db.execute(_SHORTLIST.format(""), (expression, size))] if expression else []
+    shortlist = [row for (row,) in db.execute(_SHORTLIST.format(within), (expression, size))] if expression else []
     if len(shortlist) == size and sum(row < FIRST_REPOSITORY_ROW for row in shortlist) < own:
-        only_own = _SHORTLIST.format(f"AND rowid < {FIRST_REPOSITORY_ROW}")
+        only_own = _SHORTLIST.format(f"{within} AND rowid < {FIRST_REPOSITORY_ROW}")
         shortlist += [row for (row,) in db.execute(only_own, (expression, own))]
     notes = (db.execute(_TERMS, (row,)).fetchone() for row in set(shortlist))
-    matches = [(scorer.match(fields, language), file, row) for file, language, row, *fields in notes]
+    matches = [(scorer.match(fields, language), file, row) for file, row, language, *fields in notes]
     # Of equal matches the newest file's comes first.
     matches.sort(key=lambda found: (-found[0].score, -found[1], found[2]))
     return scorer, {row: match for match, _, row in matches}

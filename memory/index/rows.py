@@ -6,8 +6,8 @@ import hashlib
 import json
 import sqlite3
 
-from memory.index.feedback import topics_of
-from memory.index.index import FIRST_REPOSITORY_ROW
+from memory.index import FIRST_PROJECT_ROW, FIRST_REPOSITORY_ROW, ROWS_IN_A_RANGE
+from memory.index.query import topics_of
 from memory.notes.annotations import inherit_triggers
 from memory.notes.note import Note, key_of, stem_of, today
 from memory.notes.visibility import Standing, hide_copies, resolve_visibility, standing_of
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 # The `type`s under which Claude Code saves the user's corrections and preferences.
 _TYPES_OF_RULES = ("feedback", "user")
 _COPIES = "SELECT group_concat(note), max(is_titled) FROM notes GROUP BY content HAVING count(*) > 1"
+_SEARCH_ROW = "INSERT INTO search (rowid, name, description, tags, cues, body) VALUES (?, ?, ?, ?, ?, ?)"
 _DOCUMENT = (
     "SELECT document, path, anchor FROM documents JOIN notes USING (note) JOIN files USING (file) WHERE note = ?"
 )
@@ -89,16 +90,15 @@ def settle(db: sqlite3.Connection, project: Project, stores: list[Store], unread
 
 def make_searchable(db: sqlite3.Connection, is_out_of_time: Callable[[], bool]) -> bool:
     """Tokenise the live notes that lack terms, and return whether all have them now."""
-    waiting = "SELECT note FROM notes WHERE hidden = '' AND note NOT IN (SELECT note FROM searchable) ORDER BY note"
+    waiting = "SELECT note FROM notes WHERE hidden = '' AND note NOT IN (SELECT note FROM terms) ORDER BY note"
     # In a first index this order is the user's own first, and then the newest.
     rows = [row for (row,) in db.execute(waiting)]
     for row in rows:
         note = _load(db, row).without_lead_in()
         language = language_of(note.text)
-        terms = (row, *_terms_by_field(note, language))
-        db.execute("INSERT INTO searchable VALUES (?, ?)", (row, language))
-        db.execute("INSERT INTO terms VALUES (?, ?, ?, ?, ?, ?)", terms)
-        db.execute("INSERT INTO search (rowid, name, description, tags, cues, body) VALUES (?, ?, ?, ?, ?, ?)", terms)
+        terms = _terms_by_field(note, language)
+        db.execute("INSERT INTO terms VALUES (?, ?, ?, ?, ?, ?, ?)", (row, language, *terms))
+        db.execute(_SEARCH_ROW, (row, *terms))
         if is_out_of_time():
             return bool(row == rows[-1])
     return True
@@ -113,10 +113,8 @@ def _add(
     project: Project,
     store: Store,
 ) -> int:
-    first = FIRST_REPOSITORY_ROW if store.from_repository else 0
-    last = db.execute(
-        "SELECT max(note) FROM notes WHERE note BETWEEN ? AND ?", (first, first + FIRST_REPOSITORY_ROW - 1)
-    )
+    first = FIRST_REPOSITORY_ROW if store.from_repository else 0 if store.is_outside else FIRST_PROJECT_ROW
+    last = db.execute("SELECT max(note) FROM notes WHERE note > ? AND note < ?", (first, first + ROWS_IN_A_RANGE))
     row: int = (last.fetchone()[0] or first) + 1
     version = checksum(key_of(project.in_main_checkout(note.path), note.anchor), note.digest)
     facts = standing_of(note, annotation)
@@ -175,7 +173,7 @@ def _remove(db: sqlite3.Connection, row: int) -> None:
 
 
 def _remove_terms(db: sqlite3.Connection, row: int) -> None:
-    if db.execute("DELETE FROM searchable WHERE note = ?", (row,)).rowcount:
+    if db.execute("SELECT 1 FROM terms WHERE note = ?", (row,)).fetchone():
         db.execute("DELETE FROM search WHERE rowid = ?", (row,))
         db.execute("DELETE FROM terms WHERE note = ?", (row,))
 

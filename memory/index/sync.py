@@ -14,8 +14,7 @@ from contextlib import closing, suppress
 from memory.db import begin, is_damage
 from memory.errors import UserError
 from memory.files import InUse
-from memory.index import rows
-from memory.index.index import PROBLEMS, UNSETTLED, annotations_path
+from memory.index import FIRST_PROJECT_ROW, PROBLEMS, UNSETTLED, annotations_path, rows
 from memory.notes.annotations import Annotations, annotate_file, sealed
 from memory.notes.parse import read_notes
 from memory.notes.scan import Listing
@@ -50,11 +49,12 @@ _UNREAD_STORES = (
 _UNREAD_FILES = (
     "SELECT file, path FROM files WHERE signature IS NULL AND store = ? ORDER BY annotations IS NULL, file DESC"
 )
-_RECORD_PROGRESS = """
+_RECORD_PROGRESS = f"""
     UPDATE progress SET annotations_signature = ?, had_annotations = ?, next_expiry = ?, unfinished = ?, notices = ?,
         files = (SELECT count(*) FROM files),
         live = (SELECT count(*) FROM notes WHERE hidden = ''),
-        languages = (SELECT ifnull(group_concat(DISTINCT language), '') FROM searchable)
+        live_outside = (SELECT count(*) FROM notes WHERE hidden = '' AND note < {FIRST_PROJECT_ROW}),
+        languages = (SELECT ifnull(group_concat(DISTINCT language), '') FROM terms)
 """
 
 
@@ -82,7 +82,6 @@ class Sync:
 
     def run(self, changed_folders: list[int], changed_files: list[int]) -> None:
         db = self._db
-        db.execute("PRAGMA secure_delete = ON")
         with begin(db, "IMMEDIATE"):
             db.executemany("UPDATE folders SET signature = NULL WHERE folder = ?", zip(changed_folders))
             db.executemany("UPDATE files SET signature = NULL WHERE file = ?", zip(changed_files + self._reannotated()))
@@ -91,7 +90,7 @@ class Sync:
             next_expiry = rows.settle(db, self._project, self._stores, unread_stores)
             is_searchable = rows.make_searchable(db, Deadline(TOKENISING_SECONDS * self._time_scale).has_passed)
             # FTS5 keeps deleted terms until its segments are merged, which takes long in a large index.
-            is_small = db.execute("SELECT count(*) FROM searchable").fetchone()[0] <= _MOST_NOTES_ALWAYS_MERGED
+            is_small = db.execute("SELECT count(*) FROM terms").fetchone()[0] <= _MOST_NOTES_ALWAYS_MERGED
             if is_small or self._has_lost_note or (self._is_new and is_searchable):
                 db.execute("INSERT INTO search (search) VALUES ('optimize')")
             unfinished, notices = bool(unread_stores) or not is_searchable, json.dumps(self._notices())

@@ -64,6 +64,11 @@ class Store:
         """Its path or its glob, which no other store has."""
         return os.path.join(self.path, self.pattern) if self.pattern else self.path
 
+    @property
+    def is_outside(self) -> bool:
+        """The global store, or a folder elsewhere. Its notes were not written for this project."""
+        return self.scope in ("global", "other") and not self.from_repository
+
     def may_supersede(self, other: Store) -> bool:
         """A repository's note cannot supersede the user's own."""
         return other.from_repository or not self.from_repository

@@ -10,7 +10,8 @@ import os
 
 from memory.claude.events import parse_event
 from memory.claude.settings import USER, settings_files
-from memory.config import Config, change_settings, load_config, own_settings
+from memory.config import Config, load_config
+from memory.config_edit import change_settings, own_settings
 from memory.errors import UserError
 from memory.files import read_json_object
 from memory.project import Project, find_project

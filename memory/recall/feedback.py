@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from memory.index.feedback import MISSED
-from memory.index.feedback import topics_of as topics_of
+from memory.index.query import Query, topics_of
 from memory.recall.result import FULL, Choice, Outcome
 from memory.text.tokens import tokenize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memory.index.query import Query
     from memory.library import Library
     from memory.notes.note import Note
 
+WRONG, MISSED = "wrong", "missed"
 # A prompt is like an earlier one if it repeats more than this share of it.
 SHARE_REPEATED = 2 / 3
 # Every prompt that finds a note shares words with it. The other words tell one such prompt from the next.

@@ -10,10 +10,9 @@ from memory.claude.events import AFTER_TOOLS, BEFORE_TOOL, MISSED_START, PROMPT,
 from memory.claude.prompts import terminal_text, users_words
 from memory.library import PROMPT as AT_A_PROMPT
 from memory.library import QUICK, Library
-from memory.recall.gate import gate, gate_failure
 from memory.recall.notices import reason_for_block, screen_messages
 from memory.recall.result import FULL, HINT, Choice, Outcome, Question, Result
-from memory.recall.search import RECENT_TURNS, query_for_failure, query_for_prompt, search
+from memory.recall.search import RECENT_TURNS, gate, query_for_prompt, search
 from memory.recall.select import select
 from memory.recall.session import (
     BLOCKED,
@@ -205,8 +204,9 @@ def _search_failure(event: Event, library: Library) -> list[Searched]:
     searches = []
     for call in event.calls if library.config["retrieval.moments.failure"] else ():
         if call.has_failed:
-            found = search(query_for_failure(call.command, call.output), library)
-            searches.append(Searched("failure", call.id, found, gate_failure(found, call.output, library)))
+            from memory.recall.failure import search_failure
+
+            searches.append(Searched("failure", call.id, *search_failure(call.command, call.output, library)))
     return searches
 
 

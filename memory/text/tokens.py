@@ -6,6 +6,10 @@ import re
 
 from memory.text.words import STOP_WORDS, stem
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memory.text.languages import Grammar
+
 MAX_TERM_LENGTH = 48
 _MOST_CACHED = 80_000
 # The Latin words of a Russian note are English.
@@ -72,14 +76,14 @@ def word_term(word: str, language: str) -> str:
     if len(word) > MAX_TERM_LENGTH or word in STOP_WORDS:
         return ""
     if not word.isascii():
-        return _russian_term(word) if "\u0400" <= word[0] <= "\u04ff" else word
+        if not "\u0400" <= word[0] <= "\u04ff":
+            return word
+        return "" if _grammar("ru").is_filler(word) else _grammar("ru").stem(word)
     if len(word) < 2:
         return ""
     if language in _READ_AS_ENGLISH or not word.isalpha():
         return stem(word)
-    from memory.text.languages import grammar_of
-
-    grammar = grammar_of(language)
+    grammar = _grammar(language)
     return "" if grammar.is_filler(word) else f"{grammar.stem(word)}#{language}"
 
 
@@ -91,9 +95,7 @@ def words_of(chunk: str, language: str) -> list[str]:
 def typed_words(chunk: str, language: str) -> list[tuple[str, list[str]]]:
     """The same, under the word that each was typed in: `macOS` has mac, os and macos."""
     if language not in _READ_AS_ENGLISH:
-        from memory.text.languages import grammar_of
-
-        chunk = grammar_of(language).detached(chunk.strip(_PUNCTUATION + "«»“”"))
+        chunk = _grammar(language).detached(chunk.strip(_PUNCTUATION + "«»“”"))
     bare = chunk.replace("'", "").replace("\u2019", "").strip(_PUNCTUATION)
     foreign: list[str] = []
     if not bare.isascii():
@@ -107,7 +109,8 @@ def typed_words(chunk: str, language: str) -> list[tuple[str, list[str]]]:
     for identifier in bare.translate(_NOT_IN_IDENTIFIERS).split():
         name, versions = _split_versions(identifier)
         parts = _identifier_parts(name)
-        if len(parts) > 1 and (language in _READ_AS_ENGLISH or not _is_all_filler(parts, language)):
+        # The parts of filler such as `peut-être`, joined, are no identifier.
+        if len(parts) > 1 and (language in _READ_AS_ENGLISH or not all(map(_grammar(language).is_filler, parts))):
             parts.append("".join(parts))
         typed.append((identifier, parts + versions))
     typed += [(word, [word]) for word in foreign]
@@ -135,15 +138,7 @@ def _identifier_parts(identifier: str) -> list[str]:
     return [part.lower() for part in parts]
 
 
-def _is_all_filler(parts: list[str], language: str) -> bool:
-    """As in `peut-être`, whose parts joined are no identifier."""
-    from memory.text.languages import grammar_of
+def _grammar(language: str) -> Grammar:
+    from memory.text.languages import grammar_of  # English never loads the languages.
 
-    return all(map(grammar_of(language).is_filler, parts))
-
-
-def _russian_term(word: str) -> str:
-    from memory.text.languages import grammar_of
-
-    russian = grammar_of("ru")
-    return "" if russian.is_filler(word) else russian.stem(word)
+    return grammar_of(language)

@@ -83,35 +83,15 @@ FOREIGN_WORDS = frozenset(
 _INFLECTIONS = (("s", ""), ("es", ""), ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e"), ("ies", "y"), ("ied", "y"))
 
 _VOWELS = frozenset("aeiouy")
-# Longest first, as (suffix, replacement, fewest letters that must remain).
-_DERIVATIONS = (
-    ("ification", "ifi", 3),
-    ("ization", "", 4),
-    ("isation", "", 4),
-    ("ability", "", 4),
-    ("ation", "", 4),
-    ("ator", "", 4),
-    ("ment", "", 5),
-    ("ness", "", 4),
-    ("ency", "", 5),
-    ("ence", "", 5),
-    ("able", "", 4),
-    ("tion", "t", 4),
-    ("sion", "s", 4),
-    ("ure", "", 4),
-    ("ur", "", 4),
-    ("ent", "", 5),
-    ("ate", "", 4),
-    ("ize", "", 4),
-    ("ise", "", 4),
-    ("at", "", 4),
-    ("iz", "", 4),
-    ("is", "", 4),
-    ("ly", "", 4),
-    ("er", "", 4),
-    ("al", "", 5),
+# Longest first. A suffix is cut if four letters remain, or as many as are given for it.
+_SUFFIXES = tuple(
+    """
+    ification ization isation ability ation ator ment ness ency ence able tion sion ure ur ent ate ize ise at iz is ly
+    er al
+    """.split()
 )
-_SUFFIXES = tuple(suffix for suffix, _, _ in _DERIVATIONS)
+_FEWEST_LETTERS = {"ification": 3, "ment": 5, "ency": 5, "ence": 5, "ent": 5, "al": 5}
+_REPLACEMENTS = {"ification": "ifi", "tion": "t", "sion": "s"}
 
 
 def is_form_of(word: str, listed: frozenset[str]) -> bool:
@@ -166,9 +146,9 @@ def _uninflected(word: str) -> str:
 
 def _underived(word: str) -> str:
     if word.endswith(_SUFFIXES):
-        for suffix, replacement, fewest in _DERIVATIONS:
-            if word.endswith(suffix) and len(word) - len(suffix) >= fewest:
-                base = word[: -len(suffix)] + replacement
+        for suffix in _SUFFIXES:
+            if word.endswith(suffix) and len(word) - len(suffix) >= _FEWEST_LETTERS.get(suffix, 4):
+                base = word[: -len(suffix)] + _REPLACEMENTS.get(suffix, "")
                 return base + "e" if _is_short_syllable(base) else base
     return word
 

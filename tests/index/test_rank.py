@@ -73,9 +73,14 @@ def test_two_terms_and_their_order():
     assert both.match(fields(name="plum kiwi")).score == approx(apart * 1.5)
 
 
-def test_which_terms_matched_and_where():
-    match = scorer("yak fig kiwi plum").match(fields(description="fig", tags="plum", body="kiwi plum"))
-    assert (match.terms, match.head_terms, match.label_terms) == (["fig", "kiwi", "plum"], ["fig", "plum"], ["plum"])
+@pytest.mark.parametrize(
+    ("texts", "is_in_passing"),
+    [({}, True), ({"description": "fig"}, True), ({"description": "fig plum"}, False)]
+    + [({label: "fig"}, False) for label in ("name", "tags", "cues")],
+)
+def test_which_terms_matched_and_where(texts, is_in_passing):
+    match = scorer("yak fig kiwi plum").match(fields(**texts, body="kiwi plum fig"))
+    assert (match.terms, match.is_in_passing) == (["fig", "kiwi", "plum"], is_in_passing)
 
 
 def test_a_pair_in_a_stuffed_field_shares_its_weight():

@@ -9,24 +9,25 @@ from memory.config import Config
 from memory.index.query import Query
 from memory.index.rank import Match
 from memory.notes.note import Note
-from memory.recall.gate import candidates_among, gate, gate_failure
+from memory.recall.failure import gate_failure
 from memory.recall.result import Candidate, Found, Outcome
+from memory.recall.search import candidates_among, gate
 
 SETTING = "retrieval.min_confidence"
 QUERY = Query("kiwi plum fig open file")
 
 
 def note(from_repository=False, **fields):
-    return Note(store=SimpleNamespace(from_repository=from_repository), **fields)
+    return Note(store=SimpleNamespace(from_repository=from_repository, is_outside=False), **fields)
 
 
 def matches(*scores, coverage=0):
     """A negative score stands for a repository's note."""
-    return [(note(score < 0), Match(abs(score), coverage, [], [], [])) for score in scores]
+    return [(note(score < 0), Match(abs(score), coverage, [], False)) for score in scores]
 
 
-def candidate(confidence, *, place=0, share=1, terms="kiwi plum", head="", labels="", coverage=0, **fields):
-    match = Match(1, coverage, terms.split(), head.split(), labels.split())
+def candidate(confidence, *, place=0, share=1, terms="kiwi plum", in_passing=True, coverage=0, **fields):
+    match = Match(1, coverage, terms.split(), in_passing)
     return Candidate(note(**fields), match, confidence, place, share)
 
 
@@ -63,9 +64,7 @@ def test_the_users_note_is_not_measured_against_a_repositorys_better_one():
         (candidate(1, place=2), "hint"),
         (candidate(1, place=3), "behind"),
         (candidate(1, terms="open file"), "common"),
-        (candidate(1, terms="open file", head="open"), "common"),
-        (candidate(1, terms="open file", head="open file"), "full"),
-        (candidate(1, terms="open", head="open", labels="open"), "full"),
+        (candidate(1, terms="open file", in_passing=False), "full"),
         (candidate(1, terms="open kiwi"), "full"),
         (candidate(0.5, anchor="entry"), "full"),
         (candidate(0.4, anchor="entry"), "weak"),
@@ -78,7 +77,7 @@ def test_a_full_note_a_hint_or_nothing(candidate, kind):
 
 @pytest.mark.parametrize("threshold", [0.2, 0.5, 1])
 def test_the_setting_moves_both_thresholds(threshold):
-    config = Config().replace({SETTING: threshold}, "a file")
+    config = {SETTING: threshold}
     kinds = [outcome(candidate(share * threshold), config).kind for share in (1, 0.99, 0.66, 0.65)]
     assert kinds == ["full", "hint", "hint", "unsure"]
 
@@ -87,8 +86,8 @@ def test_the_outcome_names_the_threshold():
     assert outcome(candidate(0.1)) == Outcome("unsure", "0.33")
 
 
-def after_failure(*candidates, notes=100):
-    library = SimpleNamespace(config=Config(), count=lambda: notes)
+def after_failure(*candidates, notes=100, outside=0):
+    library = SimpleNamespace(config=Config(), count=lambda: notes + outside, count_outside=lambda: outside)
     return gate_failure(Found(QUERY, {}, candidates), "kiwi plum fig", library)
 
 
@@ -107,6 +106,10 @@ def test_the_threshold_after_a_failure(threshold, notes, fields):
         after_failure(candidate(threshold + step, **fields), notes=notes)[0].outcome.kind for step in (0.001, -0.001)
     ]
     assert kinds == ["full", "unsure"]
+
+
+def test_many_outside_notes_do_not_make_a_tiny_store_large():
+    assert after_failure(candidate(0.83), notes=5, outside=500)[0].outcome == Outcome("unsure", "0.84")
 
 
 def test_a_failure_gets_one_note_and_the_users_own_first():

@@ -194,7 +194,7 @@ def test_the_modules_that_a_prompt_loads(box, note):
     modules, run = loaded_modules(box, Chat(box).turn("assistant", "Hello.").event(prompt=PROMPT))
     ours = {name for name in modules if name.startswith("memory.")}
     assert run.ids == ["exporter"]
-    assert modules - ours <= {"__future__", "gc", "zlib", "fnmatch", "encodings.utf_8_sig", "memory"}
+    assert modules - ours <= {"__future__", "gc", "zlib", "memory"}
     assert {name.split(".")[1] for name in ours}.isdisjoint(["cli", "curate", "judge", "llm", "doctor", "mcp"])
     assert 20 < len(ours) <= 39, sorted(ours)
 

@@ -4,8 +4,8 @@ import pytest
 
 from memory.claude.transcript import Turn
 from memory.index.query import without_locators
+from memory.recall.failure import error_lines
 from memory.recall.search import query_for_prompt, query_for_words
-from memory.text.error_output import error_lines
 from memory.text.words import is_common
 from tests.support.noise import noise
 

@@ -6,6 +6,9 @@ import sys
 
 import pytest
 
+from memory.library import Library
+from memory.recall.hook import try_prompt
+from memory.recall.result import FULL
 from tests.support.sandbox import Chat, hook_argv
 from tests.support.session import Session
 
@@ -36,6 +39,20 @@ def test_the_gate_in_a_store_of_any_size(box, note, others):
         assert ask(box, prompt).ids == ["exporter"], prompt
     for prompt in ("thanks, go on", "explain how a CPU cache line works", "rename this variable to something clearer"):
         assert ask(box, prompt).stdout == "", prompt
+
+
+def test_many_global_notes_change_nothing_for_the_projects_own(box, note):
+    def confidence():
+        result = try_prompt(PROMPT, Library(str(box.project)))
+        return {choice.note.id: choice.confidence for choice in result.choices if choice.outcome == FULL}
+
+    box.fillers(10)
+    alone = confidence()
+    for number in range(60):
+        box.note(f"other-{number}", f"The exporter of product{number} is flaky", folder=box.state / "memories")
+    box.note("burrows", "Numbat burrows need a permit", folder=box.state / "memories")
+    assert (list(alone), confidence()) == (["exporter"], alone)
+    assert ask(box, "do numbat burrows need a permit?").ids == ["burrows"]
 
 
 def test_a_one_line_note_with_no_front_matter(box):

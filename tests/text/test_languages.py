@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from memory.index.query import Query
-from memory.text.languages import filler_among, language_of, readings
+from memory.text.languages import filler_among, language_of
 from memory.text.scripts import without_accents
 from memory.text.tokens import tokenize
 from tests.support.noise import noise
@@ -111,7 +111,7 @@ def read(prompt, languages):
     """For each word that is not filler, its terms in English and in these languages."""
     query, others = Query(prompt), set(languages) - {"", "ru"}
     filler = set() if query.language else filler_among(query.words, others)
-    forms = [readings(query.words, query.typed, language) for language in others]
+    forms = [query.forms_in(language) for language in others]
     return [{term, *(each.get(term, term) for each in forms)} for term in query.weights if term not in filler]
 
 

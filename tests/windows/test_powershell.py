@@ -5,7 +5,7 @@ import random
 import pytest
 
 from memory.notes.triggers import prefix_words, starts_command
-from memory.text.error_output import error_lines
+from memory.recall.failure import error_lines
 from memory.text.shell import commands_in, from_powershell
 from tests.support.noise import noise
 from tests.support.session import Session

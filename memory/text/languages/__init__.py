@@ -25,7 +25,6 @@ import unicodedata
 from functools import cache, lru_cache
 
 from memory.text.scripts import without_accents
-from memory.text.tokens import word_term, words_of
 from memory.text.words import FOREIGN_WORDS, STOP_WORDS
 from memory.text.words import stem as english_stem
 
@@ -113,17 +112,6 @@ def _evidence(typed: str, language: str) -> float:
         return of_letters + (_WEAK_EVIDENCE if is_weak and word not in FOREIGN_WORDS else 1)
     is_elided = "'" in typed.replace("\u2019", "'") and len(word) < len(typed)
     return of_letters + (1 if word.endswith(endings) or is_elided else 0)
-
-
-def readings(words: dict[str, str], typed: dict[str, str], language: str) -> dict[str, str]:
-    """By each word's English term, its term in this language. Of two forms of one word only the first gets it."""
-    found: dict[str, str] = {}
-    for term, word in words.items():
-        # A prompt that is too short to show its language has not had `l'index` taken apart.
-        has_apostrophe = "'" in typed[term].replace("\u2019", "'")
-        parts = words_of(typed[term], language) if has_apostrophe else []
-        found.setdefault(word_term(parts[0] if len(parts) == 1 else word, language), term)
-    return {term: form for form, term in found.items() if form}
 
 
 def filler_among(words: dict[str, str], languages: set[str]) -> set[str]:
