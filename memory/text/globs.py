@@ -67,7 +67,7 @@ def longest_literal(pattern: str) -> str:
     """Text that is in every path that the pattern covers. It may be empty."""
     pieces = re.split(r"[][{}]", _normalized(pattern[:MAX_PATTERN_CHARS]))
     # What lies between the first bracket or brace and the last may be one choice of several.
-    return max((text for text in re.split(r"[*?/]", f"{pieces[0]}/{pieces[-1]}") if text != "."), key=len)
+    return max((text for text in re.split(r"[*?/]", f"{pieces[0]}/{pieces[-1]}") if text != "."), key=len, default="")
 
 
 def pattern_problem(pattern: str) -> str:
@@ -117,7 +117,9 @@ def _parse(pattern: str, deadline: float) -> Iterator[list[str]]:
 def _alternatives(pattern: str) -> list[list[str]]:
     found = []
     for text in _expand_braces(_normalized(pattern)) if len(pattern.strip("/")) <= MAX_PATTERN_CHARS else ():
-        if parts := [part for part in text.split("/") if part not in ("", ".")]:
+        # A dot alone is the root.
+        parts = [part for part in text.split("/") if part not in ("", ".")] or ["**"] * ("." in text)
+        if parts:
             is_anywhere = "*" in text and "/" not in text.rstrip("/")
             names_files = (parts[-1] == "*" or "*." in parts[-1]) and not text.endswith("/")
             found.append(["**"] * is_anywhere + parts + ["**"] * (not names_files))

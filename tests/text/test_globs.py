@@ -127,6 +127,22 @@ def test_a_covered_path_has_the_literal_and_lies_in_folders_that_are_entered():
     assert covered > 100
 
 
+@pytest.mark.parametrize("pattern", [".", "./", ".\\", "./."])
+def test_a_dot_covers_everything(pattern):
+    assert (covers([pattern], "a"), covers([pattern], "a/b.py"), longest_literal(pattern)) == (True, True, "")
+
+
+def test_no_pattern_raises():
+    rng = random.Random(3)
+    for _ in range(5000):
+        pattern = "".join(rng.choices([*"./\\*?[]{},!^-:#` az1~\0\né", "**", ".."], k=rng.randint(0, 6)))
+        if covers([in_any_folder(pattern)], "a/z") or covers([pattern], "a/z"):
+            assert not pattern_problem(pattern)
+        assert max(len(text) for text in [longest_literal(pattern), *split_patterns(pattern)]) <= len(pattern)
+        assert not any("*" in path for path in fixed_paths(pattern))
+        assert {globs.may_cover_below(pattern, "a"), globs.asks_for_hidden(pattern, ".a")} <= {True, False}
+
+
 def test_the_longest_literal_and_the_fixed_paths():
     assert [longest_literal(pattern) for pattern in ("db/migrations/*.sql", "**/[id]/page.tsx", "**")] == [
         "migrations",
