@@ -169,7 +169,7 @@ def _is_code(term: str) -> bool:
 def _weight_if_unknown(word: str, has_code: bool) -> float:
     """How surely a word that no note has shows another subject."""
     if not word.isascii():
-        from memory.text.scripts import is_unspaced
+        from memory.text.languages import is_unspaced
 
         # Most character pairs of a script without spaces straddle two words.
         return 0.3 if is_unspaced(word) else 1.0

@@ -7,7 +7,7 @@ from math import log2
 
 from memory.index.query import Query, without_locators
 from memory.recall.result import FULL, Choice, Found, Outcome
-from memory.recall.search import FEW_OUTSIDE_NOTES, as_choice, search
+from memory.recall.search import as_choice, count_ranked_apart, search
 from memory.text.tokens import token_line, words_of
 from memory.text.words import ERROR_MARKS, is_common
 
@@ -49,7 +49,11 @@ def search_failure(command: str, output: str, library: Library) -> tuple[Found, 
 
 def gate_failure(found: Found, error: str, library: Library) -> list[Choice]:
     """At most one full note. The user's own go first."""
-    for_a_prompt, total, outside = library.config["retrieval.min_confidence"], library.count(), library.count_outside()
+    for_a_prompt, total, apart = (
+        library.config["retrieval.min_confidence"],
+        library.count(),
+        count_ranked_apart(library),
+    )
     choices: list[Choice] = []
     for candidate in sorted(found.candidates, key=lambda candidate: candidate.note.store.from_repository):
         note, threshold = candidate.note, FAILURE_SHARE * for_a_prompt
@@ -57,7 +61,7 @@ def gate_failure(found: Found, error: str, library: Library) -> list[Choice]:
         if candidate.confidence >= QUOTED_SHARE * for_a_prompt and _is_quoted(error, quotable):
             threshold = QUOTED_SHARE * for_a_prompt
         elif candidate.match.coverage < MOST_OF_THE_QUERY:
-            ranked_among = total if outside <= FEW_OUTSIDE_NOTES or note.store.is_outside else total - outside
+            ranked_among = total if note.store.is_outside else total - apart
             threshold *= max(1, TINY_STORE_FACTOR - DROP_PER_DOUBLING * log2(max(1, ranked_among / TINY_STORE)))
         if candidate.confidence < threshold:
             outcome = Outcome("unsure", f"{threshold:.2g}")

@@ -76,7 +76,7 @@ def search(query: Query, library: Library, pool_size: int = 0, seen: Collection[
         return candidates_among(matches, scorer.mass, scorer.note_count)
 
     candidates = ranked(outside=True) if query.weights else []
-    if candidates and (count := library.count_outside()) > FEW_OUTSIDE_NOTES:
+    if candidates and (count := count_ranked_apart(library)):
         cost = COST_OF_TENFOLD * log10(count / FEW_OUTSIDE_NOTES)
         outside = [
             candidate._replace(confidence=candidate.confidence - cost)
@@ -85,6 +85,12 @@ def search(query: Query, library: Library, pool_size: int = 0, seen: Collection[
         ]
         candidates = sorted(ranked(outside=False) + outside, key=lambda candidate: -candidate.confidence)
     return Found(query, terms, candidates)
+
+
+def count_ranked_apart(library: Library) -> int:
+    """The number of outside notes, or 0 if they are few or are all that there is."""
+    count = library.count_outside()
+    return count if FEW_OUTSIDE_NOTES < count < library.count() else 0
 
 
 def candidates_among(matches: list[tuple[Note, Match]], mass: float, note_count: int) -> list[Candidate]:

@@ -33,7 +33,7 @@ def token_line(text: str, language: str = "") -> str:
     if language not in _TERMS:
         _TERMS[language] = _TermCache(language)
     terms = _TERMS[language]
-    return "".join([terms[chunk] for chunk in text.split()])
+    return "".join(map(terms.__getitem__, text.split()))
 
 
 class _TermCache(dict[str, str]):
@@ -102,7 +102,7 @@ def typed_words(chunk: str, language: str) -> list[tuple[str, list[str]]]:
         # A dash or an arrow on its own is not worth loading Unicode's tables for.
         if not any(map(str.isalnum, bare)):
             return []
-        from memory.text.scripts import split_scripts
+        from memory.text.languages import split_scripts
 
         bare, foreign = split_scripts(bare)
     typed = [(name, [name.lower()]) for name in re.findall(_LANGUAGE, bare)] if "++" in bare or "#" in bare else []

@@ -196,7 +196,7 @@ def test_the_modules_that_a_prompt_loads(box, note):
     assert run.ids == ["exporter"]
     assert modules - ours <= {"__future__", "gc", "zlib", "memory"}
     assert {name.split(".")[1] for name in ours}.isdisjoint(["cli", "curate", "judge", "llm", "doctor", "mcp"])
-    assert 20 < len(ours) <= 39, sorted(ours)
+    assert 20 < len(ours) <= 36, sorted(ours)
 
 
 def test_hooks_json_registers_what_the_code_defines():

@@ -55,6 +55,17 @@ def test_many_global_notes_change_nothing_for_the_projects_own(box, note):
     assert ask(box, "do numbat burrows need a permit?").ids == ["burrows"]
 
 
+def test_global_notes_cost_confidence_only_beside_a_projects(box):
+    def confidence():
+        return try_prompt("topic5x", Library(str(box.project))).choices[0].confidence
+
+    for number in range(200):
+        box.note(f"n{number}", f"About topic{number}x", folder=box.state / "memories")
+    alone = confidence()
+    box.note("own", "A fact")
+    assert alone - confidence() == pytest.approx(0.13, abs=0.001)
+
+
 def test_a_one_line_note_with_no_front_matter(box):
     box.write(box.store / "a.md", "Always use pnpm instead of npm to install packages.")
     assert ask(box, "install the lodash package with npm").ids == ["a"]

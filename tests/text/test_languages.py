@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 from memory.index.query import Query
-from memory.text.languages import filler_among, language_of
-from memory.text.scripts import without_accents
+from memory.text.languages import filler_among, language_of, without_accents
 from memory.text.tokens import tokenize
 from tests.support.noise import noise
 
