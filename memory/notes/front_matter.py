@@ -84,14 +84,10 @@ class FrontMatter:
         return self._items(keys, _unquoted_pattern, has_comments=True)
 
     def _has_word(self, keys: tuple[str, ...], words: tuple[str, ...]) -> bool:
-        return not self._values.keys().isdisjoint(keys) and any(first_word(self.text(key)) in words for key in keys)
+        return any(first_word(self.text(key)) in words for key in self.present(keys))
 
     def _items(self, keys: tuple[str, ...], unquote: Callable[[str], str], has_comments: bool) -> tuple[str, ...]:
-        if self._values.keys().isdisjoint(keys):
-            return ()
-        items = (
-            item for key in self.present(keys) for lines in self._values[key] for item in _list(lines, has_comments)
-        )
+        items = [item for key in keys for lines in self._values.get(key, ()) for item in _list(lines, has_comments)]
         return tuple(filter(None, map(unquote, items)))
 
 
@@ -117,30 +113,25 @@ def _close_block(lines: list[str], start: int, fence: str, after_heading: bool) 
     content = (line for line in map(str.strip, lines[start:end]) if line and line[0] != "#")
     first = key_in(next(content, "#"))
     is_known = _normalised(first) in _KNOWN_KEYS
-    if end is None:
-        if is_known and not after_heading:
-            raise UserError(f"its front matter has no closing {fence} line")
-        return None
-    if is_known or after_heading:
-        return (start, end) if is_known else None
+    if end is None and is_known and not after_heading:
+        raise UserError(f"its front matter has no closing {fence} line")
     # A first key of several words could be a sentence, so it needs a one-word key further down.
-    has_keys = first and (" " not in first or any(key and " " not in key for key in map(key_in, content)))
-    return (start, end) if has_keys or end == start else None
+    has_keys = first and any(key and " " not in key for key in (first, *map(key_in, content)))
+    is_front_matter = is_known or (not after_heading and (has_keys or end == start))
+    return (start, end) if is_front_matter and end is not None else None
 
 
 def _yaml_fields(lines: list[str], start: int, end: int, is_nested: bool = False) -> list[Field]:
-    spans: list[list[int]] = []
-    keys, margin = [], None
+    fields: list[Field] = []
+    margin = None
     for number in range(start, end):
-        if content := lines[number].lstrip():
-            indent = len(lines[number]) - len(content)
-            if (margin is None or indent <= margin) and (key := _yaml_key(content)):
-                keys.append(_normalised(key))
-                spans.append([number, number + 1])
-                margin = indent
-            elif spans and not (content[0] == "#" and indent == margin):
-                spans[-1][1] = number + 1
-    fields = [Field(key, first, last, is_nested) for key, (first, last) in zip(keys, spans)]
+        content = lines[number].lstrip()
+        indent = len(lines[number]) - len(content)
+        if content and (margin is None or indent <= margin) and (key := _yaml_key(content)):
+            fields.append(Field(_normalised(key), number, number + 1, is_nested))
+            margin = indent
+        elif content and fields and not (content[0] == "#" and indent == margin):
+            fields[-1] = fields[-1]._replace(end=number + 1)
     parents = [field for field in fields if field.key == "metadata" and not is_nested]
     return fields + [field for parent in parents for field in _yaml_fields(lines, parent.start + 1, parent.end, True)]
 
@@ -173,9 +164,8 @@ def _toml_fields(lines: list[str], start: int, end: int) -> list[Field]:
             table = header[1].lower()
             fields.append(Field(f"[{table}]", number, number + 1, True))
         elif not in_string and (key := _normalised(_toml_key(line))):
-            fields.append(
-                Field(key if table in ("", *_TOML_TABLES) else f"{table}.{key}", number, number + 1, bool(table))
-            )
+            key = key if table in ("", *_TOML_TABLES) else f"{table}.{key}"
+            fields.append(Field(key, number, number + 1, bool(table)))
         elif fields and line and (in_string or line[0] != "#"):
             fields[-1] = fields[-1]._replace(end=number + 1)
         in_string ^= bool((line.count('"""') + line.count("'''")) % 2)
@@ -190,11 +180,9 @@ def _toml_key(line: str) -> str:
 def _from_toml(lines: list[str]) -> list[str]:
     """Apart from its multi-line strings, a TOML value reads as YAML."""
     text = "\n".join(lines).strip()
-    return (
-        ["|", *text[3:].partition(text[:3])[0].split("\n")]
-        if text[:3] in ('"""', "'''")
-        else list(map(_uncommented, lines))
-    )
+    if text[:3] in ('"""', "'''"):
+        return ["|", *text[3:].partition(text[:3])[0].split("\n")]
+    return list(map(_uncommented, lines))
 
 
 def _normalised(key: str) -> str:

@@ -122,13 +122,9 @@ def _describe(root: str) -> Record:
     # Taken first, so that a change while git runs is noticed. Adding a remote changes the config.
     watched, whole_folder = _watch(os.path.join(git, "config")), _watch(git)
     stamp, remote = _stamp(root), _remote(root)
-    if earlier and earlier["commits"] and (earlier["stamp"], earlier["remote"]) == (stamp, remote):
-        commits = earlier["commits"]
-    else:
-        # In a huge history the search for the root may time out.
-        commits = sorted(
-            {*_rev_list(root, "--max-parents=0", "--first-parent", "HEAD"), *_rev_list(root, "-1", "HEAD")}
-        )
+    commits = earlier["commits"] if earlier and (earlier["stamp"], earlier["remote"]) == (stamp, remote) else []
+    # In a huge history the search for the root may time out.
+    commits = commits or _rev_list(root, "--max-parents=0", "--first-parent", "HEAD") + _rev_list(root, "-1", "HEAD")
     # The first commit changes the .git folder itself.
     watched |= {} if commits else whole_folder
     return {"path": root, "stamp": stamp, "commits": commits, "remote": remote, "watched": watched}
@@ -144,14 +140,9 @@ def _same_repository(records: list[Record], root: str) -> list[Record]:
     if not records or not stamp:
         return []
     known = "".join(f"{commit}\n" for record in records for commit in record["commits"])
-    present, remote = set(_rev_list(root, "--no-walk", "--stdin", feed=known) if known else ()), _remote(root)
-    return [
-        record
-        for record in records
-        if record["stamp"] == stamp
-        or present.intersection(record["commits"])
-        or (remote and record["remote"] == remote)
-    ]
+    present = _rev_list(root, "--no-walk", "--stdin", feed=known) if known else []
+    marks = {stamp, _remote(root), *present} - {""}
+    return [record for record in records if marks & {record["stamp"], record["remote"], *record["commits"]}]
 
 
 def _move(old_root: str, new_root: str) -> None:
@@ -190,10 +181,7 @@ def _move_choices(old_path: str, new_path: str) -> None:
     if not os.path.lexists(new_path):
         os.rename(old_path, new_path)
         return
-    try:
-        old, new = Choices(old_path), Choices(new_path)
-    except UserError as error:
-        raise UserError(f"{old_path} cannot be merged into {new_path}: {error}") from None
+    old, new = Choices(old_path), Choices(new_path)
     decided = {*new.added, *new.removed}
     new.added += [name for name in old.added if name not in decided]
     new.removed += [name for name in old.removed if name not in decided]

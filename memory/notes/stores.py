@@ -121,25 +121,23 @@ def repository_stores(project: Project, config: Config, packages: list[str]) -> 
     """Like `find_stores`, but only those in this checkout, with its packages' stores at these paths."""
     places = [*_standard_stores(project), *_other_stores(project, config)]
     places += [_package_store(path, project) for path in packages]
-    return _usable(
-        [store for store in places if store.from_repository and is_inside(store.named_as, project.root)], config
-    )
+    in_checkout = [store for store in places if store.from_repository and is_inside(store.named_as, project.root)]
+    return _usable(in_checkout, config)
 
 
 def with_exclusions(store: Store, config: Config) -> Store:
     """A repository's config applies to its own files alone, and cannot undo the user's."""
     exclusions: list[tuple[str, tuple[str, ...]]] = []
     for repository, patterns in config.exclusions:
-        if repository and not (
-            store.from_repository and any(is_inside(store.path, root) for root in _roots(repository))
-        ):
+        roots = _roots(repository) if repository else []
+        if repository and not (store.from_repository and any(is_inside(store.path, root) for root in roots)):
             continue
         if patterns is None:
             return store.replace(exclusions=((store.path, ("**",)),))
         groups: dict[str, tuple[str, ...]] = {}
         for pattern in patterns:
             glob = pattern.removeprefix("!")
-            starts = [(root, glob) for root in _roots(repository)] if repository else _starts(glob, store)
+            starts = [(root, glob) for root in roots] if repository else _starts(glob, store)
             for folder, rest in dict(starts).items():
                 # With the closing slash, a pattern that matches a folder excludes everything below it.
                 groups[folder] = (*groups.get(folder, ()), f"{pattern.removesuffix(glob)}{rest}/")

@@ -86,7 +86,9 @@ def resolve_visibility(notes: list[Standing], today: str, in_main_checkout: Call
     for note, successor in _hide_replaced(notes, in_main_checkout):
         replaced.setdefault(successor, []).append(note)
     logs = {note.path: note for note in notes if "is_log" in note.facts}
-    _hide_with_their_logs(notes, logs)
+    for note in notes:
+        if note.anchor and (reason := logs[note.path].hidden):
+            note.hide(*reason)
     _find_trigger_sources(replaced)
     for group in clashes:
         _qualify(group)
@@ -146,12 +148,6 @@ def _find_trigger_sources(replaced: dict[Standing, list[Standing]]) -> None:
                 sources[note], heirs[note] = None, heirs.get(note, 0) + 1
                 waiting += () if "sets_triggers" in note.facts else replaced.get(note, ())
         head.replaces = tuple(sources)
-
-
-def _hide_with_their_logs(notes: list[Standing], logs: dict[str, Standing]) -> None:
-    for note in notes if logs else ():
-        if note.anchor and (reason := logs[note.path].hidden):
-            note.hide(*reason)
 
 
 def hide_copies(copies: list[Standing], is_titled: bool) -> None:
