@@ -82,7 +82,8 @@ def _add_trigger_flags(parser: ArgumentParser) -> None:
     _add_repeatable(parser, "--before", metavar="COMMAND", help=before_help)
     files_help = "inject it when Claude reads or edits these paths or globs, from the project's root"
     _add_repeatable(parser, "--files", "--file", metavar="A,B", help=files_help)
-    _add_repeatable(parser, "--avoid", metavar="TEXT", help="block once an edit or command with this text or /regex/")
+    avoid_help = "block once an edit or command with this text or /regex/; for an option, write --avoid=--no-verify"
+    _add_repeatable(parser, "--avoid", metavar="TEXT", help=avoid_help)
     _add_repeatable(parser, "--errors", metavar="TEXT", help="inject it when a command prints this text or /regex/")
     parser.add_argument("--pinned", action=BooleanOptionalAction, help="inject it at the start of every session")
     _add_repeatable(parser, "--cue", "--cues", dest="cues", metavar="TEXT", help="a prompt to which it applies")

@@ -153,12 +153,16 @@ def enrich_unattended(library: Library, model: Model, most_calls: int) -> Iterat
     def failures(note: Note) -> int:
         return int(library.annotation(note).get("cue_failures", {}).get(note.digest, 0))
 
+    told = set()
     waiting = needing_enrichment(library)
     alone = [[note] for note in waiting if failures(note) == 1]
     for batch in [*batches([note for note in waiting if failures(note) == 0]), *alone][:most_calls]:
         outcomes = enrich_batch(library, batch, model, unattended=True)
+        # After each batch, since the run may be killed.
         for line in _blocks_notice(outcomes):
-            leave_notice(library.project.main_root, line)
+            if line not in told:
+                told.add(line)
+                leave_notice(library.project.main_root, line)
         failed = [note for note in batch if outcomes[note.id].failure]
         library.annotate_all([(note, {"cue_failures": {note.digest: failures(note) + 1}}) for note in failed])
         yield from outcomes.values()
@@ -191,8 +195,8 @@ def marks_of(cues: Sequence[str]) -> str:
 
 def _blocks_notice(outcomes: Mapping[str, Outcome]) -> list[str]:
     commands = ", ".join(f"`{command}` ({name})" for name, outcome in outcomes.items() for command in outcome.blocks)
-    undo = "To stop one, ask Claude or run `memory edit ID --clear before`"
-    return [f"Now blocked once, so that Claude reads the note first: {commands}. {undo}"] if commands else []
+    about = "A block makes Claude read the note first. To stop one, ask Claude or run `memory edit ID --clear before`"
+    return [f"Now blocked once: {commands}", about] if commands else []
 
 
 def _save(library: Library, note: Note, cues: list[str], triggers: object, *, unattended: bool = False) -> Outcome:
@@ -227,7 +231,9 @@ def _checked_triggers(library: Library, note: Note, triggers: object) -> tuple[d
                 or is_too_broad(field, value)
                 or (field == "files" and _covers_most(value, library.project))
             ):
-                refused.append(f"`{field}: {value}`: it is too broad, or cannot match")
+                refused.append(
+                    f"`{field}: {value}`: it would fire on unrelated work, or never; `edit` can still set it"
+                )
             elif len(accepted[field]) == _MAX_VALUES_OF_A_FIELD:
                 refused.append(f"`{field}: {value}`: a field takes {_MAX_VALUES_OF_A_FIELD} values at most")
             else:

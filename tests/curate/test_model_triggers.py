@@ -38,6 +38,14 @@ def test_the_worker_has_the_hook_name_the_blocked_commands_once(box):
     assert ["`git push` (rule)" in session.say("hello").message for _ in range(2)] == [True, False]
 
 
+def test_a_run_of_several_batches_explains_blocks_once(box):
+    names = [box.note(f"rule{number}", f"Ask first {number}x").stem for number in range(9)]
+    reply = {"cues": {}, "triggers": {name: {"before": ["git push"]} for name in names}}
+    list(enrich_unattended(Library(str(box.project)), Scripted(reply), 5))
+    message = Session(box).say("hello").message
+    assert (message.count("`git push`"), message.count("To stop one")) == (9, 1)
+
+
 def test_a_note_with_cues_is_offered_once_more_unless_it_has_a_trigger_of_its_own(box, judged):
     path = box.note("rule", "Ask before pushing", cues="[mine]")
     box.note("complete", "Lint first", cues="[mine]", before="git tag")

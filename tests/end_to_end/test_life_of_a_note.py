@@ -39,9 +39,11 @@ def test_without_a_key_an_ended_session_is_captured_during_the_next_and_its_trig
     def answer(request):
         if request.body.get("tools") or "Section code: " not in request.user:
             return "Noted."
-        return curator([draft("Lint first", "Run the linter before you push", before=["git push"])])(request)
+        if section(request, "note_0"):
+            return {"cues": {}, "triggers": {"lint-first": {"before": ["git push"]}}}
+        return curator([draft("Lint first", "Run the linter before you push")])(request)
 
-    box.configure({"curation": {"auto_capture": True}})
+    box.configure({"curation": {"auto_capture": True, "auto_enrich": True}})
     client.api.answer(answer)
     client.ask("Run the linter before you push.")
     assert box.listed() == []

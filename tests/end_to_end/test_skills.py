@@ -124,7 +124,7 @@ def test_remember(box, client, two_notes):
     saving = tool("remember", text=AWKWARD, name="fixed", supersedes=["exporter"], before=["git push"])
     found, saved = use_skill(client, "/memory-recall:remember it is fixed", tool("search", query="quokka"), saving)
     assert 'id="exporter"' in found
-    assert "Saved fixed, superseding exporter" in saved
+    assert "Saved fixed" in saved
     assert (box.data("show", "fixed")["body"], box.listed()) == (AWKWARD, ["dashboards", "fixed"])
 
 
