@@ -39,6 +39,12 @@ _CERTIFICATE_FIX = (
     f"behind a proxy, {EXTRA_CERTIFICATES} must name a readable PEM file with its certificate;"
     ' with python.org\'s macOS build, run its "Install Certificates.command"'
 )
+_MEANINGS = {
+    401: "the key was refused",
+    403: "the key may not do this",
+    404: "no such model or address",
+    429: "a rate or spending limit was reached",
+}
 
 
 class Endpoint(NamedTuple):
@@ -254,7 +260,7 @@ def _status_error(endpoint: Endpoint, response: http.client.HTTPResponse, body: 
     with suppress(UserError, LookupError, TypeError):
         said = str(parse_json(body)["error"]["message"])
     said = one_line(redact(said.replace(endpoint.key, REDACTED) if endpoint.key else said), 200)
-    meaning = "a redirect, which is never followed" if 300 <= status < 400 else ""
+    meaning = "a redirect, which is never followed" if 300 <= status < 400 else _MEANINGS.get(status, "")
     message = ": ".join(filter(None, (f"HTTP {status} from {endpoint.host}", meaning, said)))
     return ModelError(f"HTTP {status}", message, retry_after=_retry_after(response))
 
