@@ -76,7 +76,7 @@ def test_doctor_says_whether_the_judge_answers_now(box, judged):
     judged.answer(keep("exporter"), Raw(401), keep("exporter"), Raw(401))
     box.ask(PROMPT), box.ask(PROMPT)
     [warning] = warnings(box, "judge")
-    assert ("answered 1 of the last 2" in warning, "the key was refused" in warning) == (True, True)
+    assert ("answered 1 of the last 2" in warning, "HTTP 401 from 127.0.0.1" in warning) == (True, True)
     box.ask(PROMPT)
     assert (warnings(box, "judge"), "answered 2 of the last 3" in box.cli("doctor").stdout) == ([], True)
     box.ask(PROMPT)
