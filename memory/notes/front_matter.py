@@ -84,9 +84,11 @@ class FrontMatter:
         return self._items(keys, _unquoted_pattern, has_comments=True)
 
     def _has_word(self, keys: tuple[str, ...], words: tuple[str, ...]) -> bool:
-        return any(first_word(self.text(key)) in words for key in self.present(keys))
+        return not self._values.keys().isdisjoint(keys) and any(first_word(self.text(key)) in words for key in keys)
 
     def _items(self, keys: tuple[str, ...], unquote: Callable[[str], str], has_comments: bool) -> tuple[str, ...]:
+        if self._values.keys().isdisjoint(keys):
+            return ()
         items = [item for key in keys for lines in self._values.get(key, ()) for item in _list(lines, has_comments)]
         return tuple(filter(None, map(unquote, items)))
 
