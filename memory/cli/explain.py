@@ -29,7 +29,7 @@ _TURNS_KEPT = 20
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "why", _why)
     parser.add_argument("prompt", nargs="*", help="try this prompt now (- for standard input)")
-    parser.add_argument("--session", default="", metavar="ID", help="the last prompt of this session")
+    parser.add_argument("--session", default="", metavar="ID", help="the last two prompts of this session")
     parser.add_argument("--note", metavar="ID", help="also say what became of this note")
     parser.add_argument("--judge", action="store_true", help="with a prompt: ask the relevance judge too")
 
@@ -54,10 +54,9 @@ def _why(args: Args) -> None:
         if config["retrieval.judge.enabled"] and not judge:
             tell("this is BM25 alone. In Claude Code the judge decides; --judge asks it here, with an API key")
     else:
-        trace = _last_turn(library, args.session)
-        lines = [time.strftime("at: %Y-%m-%d %H:%M:%S", time.localtime(trace["at"])), *explain(trace)]
-        if trace["moments"]:
-            lines += ["since then:", *(f"  {summary(later)}" for later in trace["moments"])]
+        # When Claude runs the `why` skill, the last prompt may be the user's question about the one before.
+        turns = _last_turns(library, args.session, 2 if args.session else 1)
+        trace, lines = turns[-1], [line for turn in turns for line in _turn_lines(turn)]
     if not config["retrieval.enabled"]:
         tell(f"recall is switched off by {config.sources['retrieval.enabled']}, so the hook does nothing")
     if args.note:
@@ -66,16 +65,23 @@ def _why(args: Args) -> None:
     emit(args.json, trace, lines)
 
 
-def _last_turn(library: Library, session: str) -> dict[str, Any]:
-    traces = History(library.project).last_turn(session)
-    if not traces:
+def _last_turns(library: Library, session: str, count: int) -> list[dict[str, Any]]:
+    turns = []
+    for first, *later in History(library.project).last_turns(count, session):
+        # Search terms are not stored, so they are worked out again from the prompt.
+        if first["moment"] == "prompt" and not first["terms"]:
+            first = with_terms(first, try_prompt(first["prompt"], library), first["prompt"])
+        turns.append({**first, "moments": later})
+    if not turns:
         where = "session" if session else "project"
         raise UserError(f"no prompt has been traced in this {where} yet; send one, or try `memory why PROMPT`")
-    first, *later = traces
-    # Search terms are not stored, so they are worked out again from the prompt.
-    if first["moment"] == "prompt" and not first["terms"]:
-        first = with_terms(first, try_prompt(first["prompt"], library), first["prompt"])
-    return {**first, "moments": later}
+    return turns
+
+
+def _turn_lines(turn: dict[str, Any]) -> list[str]:
+    lines = [time.strftime("at: %Y-%m-%d %H:%M:%S", time.localtime(turn["at"])), *explain(turn)]
+    later = [f"  {summary(event)}" for event in turn["moments"]]
+    return [*lines, "since then:", *later] if later else lines
 
 
 def _outcome_of(name: str, trace: dict[str, Any], library: Library) -> dict[str, str]:

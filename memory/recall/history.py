@@ -70,11 +70,14 @@ class History:
         """The newest of one session, else of the project. "prompt" is the event's text, or "" once that is gone."""
         return [_with_text(trace) for trace in self._stored(session)[:limit]]
 
-    def last_turn(self, session: str = "") -> list[dict[str, Any]]:
-        """The trace of the last prompt, if there is one, and those of the events since. Oldest first."""
-        traces = self._stored(session or self.last_session())
-        end = next((at for at, trace in enumerate(traces) if trace["moment"] == "prompt"), len(traces))
-        return [_with_text(trace) for trace in reversed(traces[: end + 1])]
+    def last_turns(self, count: int, session: str = "") -> list[list[dict[str, Any]]]:
+        """For each of the last prompts, its trace and those of the events that followed it. Oldest first."""
+        turns: list[list[dict[str, Any]]] = []
+        for trace in reversed(self._stored(session or self.last_session())):
+            if trace["moment"] == "prompt" or not turns:
+                turns.append([])
+            turns[-1].append(trace)
+        return [list(map(_with_text, turn)) for turn in turns[-count:]]
 
     def last_session(self) -> str:
         """The id of the session that had the project's latest prompt, or ""."""

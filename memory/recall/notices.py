@@ -67,7 +67,9 @@ def reason_for_block(result: Result) -> str:
 
     first = result.blocks[0].note
     notes = {note.key: note for note in (first, *result.notes(FULL, HINT))}
-    rule = one_line(first.summary or first.name, _RULE_CHARS)
+    # Without a description, a title states the rule better than the first paragraph does.
+    has_title = " " in first.name and not (first.description or first.anchor)
+    rule = one_line((first.name if has_title else first.summary or first.name).replace("**", ""), _RULE_CHARS)
     return escape_tags(f"{rule} (memory-recall blocked this once for {_names(list(notes.values()))}; a retry passes)")
 
 

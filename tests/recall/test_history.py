@@ -80,6 +80,16 @@ def test_no_typed_text_is_stored_and_why_reads_it_from_the_transcript_while_that
     assert ("no longer in Claude Code's transcript" in why, "injected: vacuum" in why) == (True, True)
 
 
+def test_why_for_a_session_also_shows_the_turn_that_the_last_prompt_asks_about(box, talk):
+    talk.say("deploy it")
+    talk.run("helm upgrade web")
+    talk.say("why was that blocked?")
+    assert ["blocked once for chart" in box.cli("why", *flags).stdout for flags in ([], ["--session", talk.id])] == [
+        False,
+        True,
+    ]
+
+
 def test_why_finds_each_prompt_among_the_others(box, talk):
     for number in range(3):
         talk.say(f"look at topic{number}x")

@@ -73,6 +73,12 @@ def test_the_user_sees_the_rule_and_claude_gets_the_note_even_if_it_came_earlier
     assert "\n" not in run.reason
 
 
+def test_a_rule_with_no_description_is_stated_by_its_title(box, talk):
+    box.write(box.store / "2026-signing.md", "# Never **skip** signing\n\nIt began on a Friday.")
+    box.data("edit", "2026-signing", "--before", "git commit")
+    assert talk.run("git commit").reason.startswith("Never skip signing (")
+
+
 def test_a_block_stops_every_matching_call_of_a_reply_and_none_of_the_next(talk):
     first = talk.reply(*shell(talk, "helm upgrade a", "ls", "helm upgrade b"))
     assert (blocked(first), [run.ids for run in first]) == ([True, False, True, False], [["chart"], [], [], []])
