@@ -377,7 +377,11 @@ def _unmet_expectation(key: str, value: Any) -> str:
     if isinstance(default, list):
         if not (isinstance(value, list) and all(map(_is_text, value))):
             return 'a list of strings, such as ["a", "b"]'
-        return "" if key == "curation.panel" or not value else _unmet_by_globs(value)
+        if key == "curation.panel" or not value:
+            return ""
+        from memory.text.globs import pattern_problem  # Few configs have a glob.
+
+        return next((f"a list of globs, but one {problem}" for problem in map(pattern_problem, value) if problem), "")
     if key == "models":
         return _unmet_by_models(value)
     if key.endswith("transport"):
@@ -385,12 +389,6 @@ def _unmet_expectation(key: str, value: Any) -> str:
     if key.endswith("base_url"):
         return "" if _is_url(value) else "an http:// or https:// address"
     return "" if _is_text(value) else "a string"
-
-
-def _unmet_by_globs(patterns: list[str]) -> str:
-    from memory.text.globs import pattern_problem  # Few configs have a glob.
-
-    return next((f"a list of globs, but one {problem}" for problem in map(pattern_problem, patterns) if problem), "")
 
 
 def _unmet_by_models(models: object) -> str:

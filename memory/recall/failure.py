@@ -49,11 +49,8 @@ def search_failure(command: str, output: str, library: Library) -> tuple[Found, 
 
 def gate_failure(found: Found, error: str, library: Library) -> list[Choice]:
     """At most one full note. The user's own go first."""
-    for_a_prompt, total, apart = (
-        library.config["retrieval.min_confidence"],
-        library.count(),
-        count_ranked_apart(library),
-    )
+    for_a_prompt = library.config["retrieval.min_confidence"]
+    total, apart = library.count(), count_ranked_apart(library)
     choices: list[Choice] = []
     for candidate in sorted(found.candidates, key=lambda candidate: candidate.note.store.from_repository):
         note, threshold = candidate.note, FAILURE_SHARE * for_a_prompt

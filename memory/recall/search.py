@@ -157,9 +157,4 @@ def _split_paste(text: str) -> tuple[str, list[str]]:
     lines = [line for line in text.split("\n") if line.strip()]
     if pastes or len(lines) <= _MOST_TYPED_LINES:
         return typed, pasted
-    return "\n".join(line for line in (lines[0], lines[-1]) if _is_prose(line)), lines
-
-
-def _is_prose(line: str) -> bool:
-    words = line.split()
-    return not line[0].isspace() and sum(word.strip(".,:?!").isalpha() for word in words) >= 0.6 * len(words)
+    return f"{lines[0]}\n{lines[-1]}", lines

@@ -75,11 +75,10 @@ def test_of_a_terminal_only_the_errors_count_and_as_a_paste():
     assert weights("go", "serving mango\nyak: refused", []) == {"yak": 0.5, "refus": 0.5}
 
 
-def test_a_long_text_is_a_paste_between_its_first_and_last_lines_if_they_are_prose():
+def test_a_long_text_is_a_paste_between_its_first_and_last_lines():
     middle = "\nfig\nplum\nyak failed\n"
     expected = {"kiwi": 1, "mango": 1, "yak": 1, "fail": 1, "fig": 0.5, "plum": 0.5}
     assert query_for_words(f"kiwi{middle}mango").weights == expected
-    assert query_for_words(f"kiwi = 1{middle}  mango").weights == {**expected, "kiwi": 0.5, "mango": 0.5}
     assert set(query_for_words(f"kiwi{middle}").weights.values()) == {1}
 
 
