@@ -82,6 +82,8 @@ class Sync:
 
     def run(self, changed_folders: list[int], changed_files: list[int]) -> None:
         db = self._db
+        # In kilobytes. With less, SQLite writes the same pages of a large index many times.
+        db.execute("PRAGMA cache_size = -32000")
         with begin(db, "IMMEDIATE"):
             db.executemany("UPDATE folders SET signature = NULL WHERE folder = ?", zip(changed_folders))
             db.executemany("UPDATE files SET signature = NULL WHERE file = ?", zip(changed_files + self._reannotated()))
