@@ -193,13 +193,14 @@ class Config:
 
     def _add_exclusions(self, patterns: list[str], path: str, repository: Project | None) -> str:
         if patterns:
-            self.exclusions.append((repository, patterns))
+            self.exclusions.append((repository, _globs_in(patterns)))
         if patterns or not repository:
             self._set("retrieval.exclude", self["retrieval.exclude"] + patterns, path)
         leads_out = any(pattern.lstrip("!").startswith(("~", "../")) for pattern in patterns)
         return "may only exclude its own files" if repository and leads_out else ""
 
     def _add_stores(self, names: list[str], path: str, repository: Project | None) -> str:
+        names = [name.strip() for name in names]
         if negated := [name[1:] for name in names if name.startswith("!")]:
             self.exclusions.append((repository, negated))
         if not repository:
@@ -296,11 +297,18 @@ def _read_repository_file(path: str, author: str, project: Project) -> dict[str,
     if len(settings) > MAX_REPOSITORY_KEYS:
         raise UserError(f"it has more than {MAX_REPOSITORY_KEYS} keys")
     excluded, stores = (settings.get(key) for key in ("retrieval.exclude", "retrieval.stores"))
-    count = len(excluded) if isinstance(excluded, list) else 0
-    count += sum(str(name).startswith("!") for name in stores) if isinstance(stores, list) else 0
+    count = len(_globs_in(list(map(str, excluded)))) if isinstance(excluded, list) else 0
+    count += sum(str(name).strip().startswith("!") for name in stores) if isinstance(stores, list) else 0
     if count > MAX_REPOSITORY_GLOBS:
         raise UserError(f"it excludes more than {MAX_REPOSITORY_GLOBS} globs")
     return settings
+
+
+def _globs_in(patterns: list[str]) -> list[str]:
+    """A comma may separate two globs, or be part of a name. Both readings are excluded."""
+    from memory.text.globs import split_patterns  # Few configs have a glob.
+
+    return [glob for text in patterns for glob in dict.fromkeys([text.strip(), *split_patterns(text)])]
 
 
 def _flatten(document: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -379,6 +387,8 @@ def _unmet_expectation(key: str, value: Any) -> str:
             return 'a list of strings, such as ["a", "b"]'
         if key == "curation.panel" or not value:
             return ""
+        if any(text.count("{") > text.count("}") + text.count("\\{") for text in value):
+            return "a list of globs, but one has a brace that is not closed"
         from memory.text.globs import pattern_problem  # Few configs have a glob.
 
         return next((f"a list of globs, but one {problem}" for problem in map(pattern_problem, value) if problem), "")

@@ -89,6 +89,7 @@ UNUSABLE = {
     "list of strings": '{"retrieval": {"exclude": ".memory/hr"}}',
     "retrieval.exclude must be": '{"retrieval": {"exclude": [".memory/hr", 1]}}',
     "too many braces": json.dumps({"retrieval": {"exclude": [".memory/hr" + "{,a}" * 30]}}),
+    "not closed": '{"retrieval": {"exclude": [".memory/{hr,legal/**"]}}',
     "retrieval must be an object": '{"retrieval": [{"exclude": [".memory/hr"]}]}',
     "retrieval.exlude is not": '{"retrieval": {"exlude": [".memory/hr"]}}',
     "retrieval.exclude_paths is not": '{"retrieval": {"exclude_paths": [".memory/hr"]}}',
@@ -107,6 +108,15 @@ def test_a_config_with_a_mistake_keeps_its_exclusions(box, author, cause):
     assert [note["id"] for note in run.json] == ([] if author == "user" else ["mine"])
     assert re.search(f"{re.escape(str(path))}: .*{cause}", run.stderr)
     assert [problem.stops_recall for problem in load(box).problems] == [True]
+
+
+@pytest.mark.parametrize("glob", [" .memory/hr* ", ".memory/x, .memory/hr*", ".memory/hr, legal"])
+@pytest.mark.parametrize("author", ["user", "repository"])
+def test_an_exclusion_as_people_type_it(box, author, glob):
+    box.note("salaries", "The salary bands", folder=box.store / "hr, legal")
+    box.note("ports", "The dev server's port")
+    box.write((box.state if author == "user" else box.store) / "config.json", {"retrieval": {"exclude": [glob]}})
+    assert [note["id"] for note in box.data("list")] == ["ports"]
 
 
 def test_an_unreadable_config_injects_nothing_until_it_is_fixed(box):
