@@ -66,10 +66,10 @@ class FrontMatter:
         return ""
 
     def is_true(self, *keys: str) -> bool:
-        return self._has_word(keys, ("true", "yes", "on"))
+        return self._has_word(keys, ("true", "yes", "on", "1"))
 
     def is_false(self, *keys: str) -> bool:
-        return self._has_word(keys, ("false", "no", "off"))
+        return self._has_word(keys, ("false", "no", "off", "0"))
 
     def items(self, *keys: str) -> tuple[str, ...]:
         """The items of these fields, each a block list, `[a, b]`, or values with commas between them."""
@@ -84,7 +84,9 @@ class FrontMatter:
         return self._items(keys, _unquoted_pattern, has_comments=True)
 
     def _has_word(self, keys: tuple[str, ...], words: tuple[str, ...]) -> bool:
-        return not self._values.keys().isdisjoint(keys) and any(first_word(self.text(key)) in words for key in keys)
+        if self._values.keys().isdisjoint(keys):
+            return False
+        return any((first_word(value) or value) in words for value in map(self.text, keys))
 
     def _items(self, keys: tuple[str, ...], unquote: Callable[[str], str], has_comments: bool) -> tuple[str, ...]:
         if self._values.keys().isdisjoint(keys):

@@ -22,7 +22,7 @@ from memory.notes.splitting import (
     word_count,
 )
 from memory.state import checksum
-from memory.text.markdown import BULLET, RULE, Line, first_paragraph, has_text, joined, read_lines
+from memory.text.markdown import BULLET, RULE, Line, first_paragraph, has_text, joined, read_lines, title_of
 from memory.text.secrets import redact
 from memory.text.strings import head_and_tail, one_line
 
@@ -85,7 +85,7 @@ def log_entries(whole: Note, text: str) -> list[Note]:
     min_entries = _min_entries_by_name(whole, is_described)
     if not min_entries and len(re.findall(signs, "\n" + whole.body)) < min_signs:
         return []
-    pieces = split(_body_lines(whole, text))
+    pieces = _under_its_front_matter(whole, split(_body_lines(whole, text)))
     entries = [piece for piece in pieces if not piece.is_opening]
     evident = [piece for piece in entries if _shows_that_it_is_an_entry(piece, signs)]
     if min_entries == _MIN_ENTRIES_IF_NAMED:
@@ -108,7 +108,7 @@ def facts_after(loaded_lines: int, whole: Note, text: str) -> list[Note]:
     }
     unloaded = {line for line in with_text if line.number > loaded_lines} - over_pointers
     pieces = (fact for piece in split(kept, is_list_of_facts=True) for fact in _facts_in(piece))
-    facts = [fact for fact in pieces if not unloaded.isdisjoint(fact.lines)]
+    facts = _under_its_front_matter(whole, [fact for fact in pieces if not unloaded.isdisjoint(fact.lines)])
     if _repeats_too_much(whole, facts):
         raise UserError("its headings are too long to repeat above each fact")
     return _as_entries(whole, facts)
@@ -119,6 +119,12 @@ def _body_lines(whole: Note, text: str) -> list[Line]:
     rows = text.rstrip().split("\n")
     above = len(rows) - whole.body.count("\n") - 1
     return read_lines("\n".join(rows[above:]), above + 1) if whole.body else []
+
+
+def _under_its_front_matter(whole: Note, pieces: list[Piece]) -> list[Piece]:
+    """A name or a description such as "Never do these" introduces every entry."""
+    introduction = tuple(filter(None, (whole.name if whole.name != title_of(whole.body) else "", whole.description)))
+    return [piece._replace(context=(*introduction, *piece.context)) for piece in pieces] if introduction else pieces
 
 
 def _min_entries_by_name(whole: Note, is_described: bool) -> int:
@@ -268,8 +274,8 @@ def _status(whole: Note, piece: Piece, first: str, text: str) -> str:
         # A Status line under a heading is for every entry in that section.
         status = stated_status("\n".join(piece.context[piece.context.index(piece.above[0]) : -1 if cells else None]))
     is_decision = re.search(r"(?i)decision|\badr", stem_of(whole.path)) or re.match(r"(?i)\W*(?:decision|adr)", first)
-    # In a log of lessons these say whether one was acted on. The lesson is still true.
-    return "" if status in ("pending", "rejected") and not is_decision else status
+    # A pending lesson has not been acted on yet, but it is true.
+    return "" if status == "pending" and not is_decision else status
 
 
 def _hidden_reason(piece: Piece, first: str, text: str) -> str:

@@ -52,7 +52,7 @@ _OPENS_WITH_MARKER = (
     rf"(?:[^\w\[(`\"']|_)*(?:{_BRACKETED}|SUPER[SC]EDED[*_]* by |(?!{_NAMES_ITS_SUBJECT}){_WORD}[*_]*"
     rf"(?:\W*$|[:.!](?!\w)| {_DASH}| ?[—\u2013]| \(?\d{{4}}-| BY | [^\w\s`]))"
 )
-_ENDS_WITH_MARKER = rf"(?:{_BRACKETED}|(?: {_DASH}+|:) {_WORD}(?: by .*)?)[*_ ]*$"
+_ENDS_WITH_MARKER = rf"(?:{_BRACKETED}| {_DASH}+ {_WORD}(?: by .*)?)[*_ ]*$"
 _STRUCK_THROUGH = r"~~[^~]+~~(?: \([^()]*\))?"
 
 _TEMPLATE_KIND = r"(?:[0nx]+|m?adr|decision|record|note|solution|lesson|learning|entry|memory|rule|minimal|bare|full)"

@@ -100,7 +100,7 @@ def _adopt_and_record(root: str) -> list[Problem]:
     folders = (state_path("projects", name) for name in sorted(os.listdir(state_path("projects"))))
     others = [record for record in map(_read_record, folders) if record and record["path"] != root]
     for other in _same_repository(others, root):
-        if _is_at(other, other["path"]):
+        if os.path.realpath(other["path"]) != root and _is_at(other, other["path"]):
             # Two clones. Each keeps its own notes, and watches for the other to go.
             own["watched"] |= _watch(_stamp_file(other["path"]))
             _write_record({**other, "watched": other["watched"] | _watch(_stamp_file(root))})

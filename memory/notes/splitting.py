@@ -30,6 +30,7 @@ PARTS = (
     r"|options|notes?|results?|outcome|correction|pattern|trigger|evidence|verification|next steps"
     r"|answer|a|title|question|q)"
 )
+_SEQUEL = r"(?i)(?:(?:root )?cause|solution|fix|resolution|workaround):|\W*step (?![01]\b)\d"
 _LABEL = rf"(?:{BULLET})?[*_]*([^\W\d][\w ]{{0,29}})[*_]*[:\uff1a]"
 _DATED_LINE = rf"(?:\*\*)?(?:\[{STAMP}\]|{STAMP}(?:\*\*)?(?::| [-\u2013—|A-Z\[]|$))"
 _DATED_ITEM = rf" *(?:{BULLET})?(?:\[x\] )?[*\[(`| ]*(?:{STAMP}|{SERIAL})"
@@ -108,7 +109,9 @@ def _at_dated_lines(lines: list[Line]) -> list[Piece]:
     is_appended = sections and joined(sections[-1].own_lines) and entries[0][0].text.startswith("[")
     if is_in_a_section and not (has_parts or is_appended):
         return []
-    return [Piece(opening, is_opening=True), *(Piece(entry, entry[0].text, context=title) for entry in entries)]
+    lead_in = "" if is_in_a_section else joined(sections[0].own_lines if sections else opening)
+    context = (*title, head_and_tail(lead_in, _MAX_LEAD_IN_CHARS)) if lead_in else title
+    return [Piece(opening, is_opening=True), *(Piece(entry, entry[0].text, context=context) for entry in entries)]
 
 
 def _has_a_title(section: Section) -> bool:
@@ -128,26 +131,25 @@ class _Splitter:
         self._repeated = {name for name, count in names.items() if name and count > 1}
 
     def pieces(self, group: Section, above: tuple[str, ...], context: tuple[str, ...]) -> list[Piece]:
-        pieces, with_lead_in = self.own_pieces(group, above, context)
+        pieces, context = self.own_pieces(group, above, context)
         first_part = next((inner.title for inner in group.inner if _is_part(inner.title)), "")
         short = [inner for inner in group.inner if _is_short(inner.title, _WORDS_IN_A_TOPIC)]
         has_topics = 2 * len(short) >= len(group.inner) or sum(self._is_list(inner, True, above) for inner in short) > 1
         previous = None
         for inner in group.inner:
             heading = inner.lines[0].text
-            inner_context = context if is_dated(inner.title) else with_lead_in
             is_topic = has_topics and _is_short(inner.title, _MAX_WORDS_IN_A_TOPIC) and not _is_part(inner.title)
             if previous and self._continues(previous, inner.title, first_part):
                 previous.lines.extend(inner.all_lines())
             elif self._is_group(inner, is_topic) if inner.inner else self._is_list(inner, is_topic, above):
-                pieces += self.pieces(inner, (*above, heading), (*inner_context, heading))
+                pieces += self.pieces(inner, (*above, heading), (*context, heading))
                 previous = None
             else:
-                previous = Piece(inner.all_lines(), "" if _is_part(inner.title) else inner.title, above, inner_context)
+                previous = Piece(inner.all_lines(), "" if _is_part(inner.title) else inner.title, above, context)
                 pieces.append(previous)
             if inner is group.inner[0] and inner.level == BOLD_LEVEL and not joined(inner.own_lines):
                 # A sentence in bold looks like a heading, but leads in to the real ones.
-                with_lead_in = (*with_lead_in, heading)
+                context = (*context, heading)
         return pieces
 
     def own_pieces(
@@ -183,7 +185,7 @@ class _Splitter:
     def _continues(self, previous: Piece, title: str, first_part: str) -> bool:
         """As "Fix" continues "Problem". The part that comes first starts an entry, unless a title has just done so."""
         if not _is_part(title):
-            return bool(re.match(r"(?i)(?:(?:root )?cause|solution|fix|resolution|workaround):", title))
+            return bool(re.match(_SEQUEL, title))
         return title != first_part or (bool(previous.title) and first_part.lower() in self._repeated)
 
     def _is_group(self, section: Section, is_topic: bool) -> bool:
@@ -271,8 +273,9 @@ def _opener(items: list[list[Line]], is_top_level: bool) -> str:
     if count < 2 or kind in ("", "bullet", "row") or (kind in ("bold", "number") and not is_top_level):
         return ""
     if kind == "number":
-        # After a sentence, a few numbered items are the steps of one procedure.
-        return kind if kinds[0] == kind or count > _MAX_PARTS_OF_AN_ENTRY else ""
+        # After a colon, or if they are few and follow a sentence, they are the steps of one procedure.
+        preface = joined([line for item in items[: kinds.index(kind)] for line in item])
+        return kind if not preface or (count > _MAX_PARTS_OF_AN_ENTRY and not preface.endswith(":")) else ""
     # Two lines of a preface may look alike too, and the second would take in the whole log.
     items_after_the_last = kinds[::-1].index(kind)
     return kind if count > 3 or items_after_the_last < len(kinds) / 2 else ""
@@ -283,8 +286,8 @@ def _kind(line: Line) -> str:
     if not line.text or line.is_code:
         return ""
     if is_listed(line):
-        mark = line.text.lstrip()[0]
-        return "row" if mark == "|" else "number" if mark.isdigit() and not starts_with_a_date(line) else "bullet"
+        is_numbered = re.match(r" *\d|\W*Step \d", line.text) and not starts_with_a_date(line)
+        return "row" if line.text.lstrip()[0] == "|" else "number" if is_numbered else "bullet"
     if re.match(_DATED_LINE, line.text):
         return "dated"
     label = _label(line)

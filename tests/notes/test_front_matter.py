@@ -136,6 +136,7 @@ def test_an_edit_reaches_a_field_under_metadata_and_a_repeated_one():
         ("metadata:\n  active: no", "switched off in its front matter"),
         ("status: Accepted, superseded by 9", "superseded"),
         ("status: superseded in part", None),
+        ("enabled: 0", "switched off in its front matter"),
         ("enabled: true", None),
     ],
 )

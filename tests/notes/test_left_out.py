@@ -38,6 +38,7 @@ BANNER, TEMPLATE = "marked as obsolete in its text", "an unfilled template"
         ("Obsolete: lead glazes. Buy frit.", None),
         ("OUTDATED by a day is normal for the stock list.", None),
         ("`ARCHIVED`: the order is read-only.", None),
+        ("# Order status: ARCHIVED\n\nIt has been billed.", None),
         ("# Lead glaze (deprecated)\n\nNever buy it.", None),
         ("# Kiln\n\nDEPRECATED: `heat()` ignores the probe. Call `fire()`.", None),
         ("# Kiln\n\n```\nOBSOLETE: heat\n```\n\nIgnore that warning.", None),

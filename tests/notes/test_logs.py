@@ -133,7 +133,29 @@ def test_the_steps_of_a_procedure_stay_with_their_lead_in(box, lead_in):
     assert notes[1].body == steps
 
 
-@pytest.mark.parametrize("shape", ["- {title}. {fact}\n", "| {title} | {fact} |\n", "### {title}\n\n{fact}\n\n"])
+@pytest.mark.parametrize(
+    ("top", "shape"),
+    [
+        ("## Kiln", "### Step {n}: {fact}\n\n"),
+        ("## Kiln", "- [ ] Step {n}: {fact}\n"),
+        ("Do:", "{n}. {fact}\n1. A\n1. B\n"),
+    ],
+)
+def test_steps_stay_together_in_any_form(box, top, shape):
+    steps = log(shape, top=top + "\n\n")
+    assert marks(read(box, "troubleshooting.md", steps + "## Wheel\n\nOil it.")) == [" ".join(MARKS), ""]
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "- {title}. {fact}\n",
+        "| {title} | {fact} |\n",
+        "### {title}\n\n{fact}\n\n",
+        "### 2031-04-0{n}\n\n{fact}\n\n",
+        "2031-04-0{n}: {fact}\n",
+    ],
+)
 @pytest.mark.parametrize(
     "top",
     [
@@ -143,6 +165,8 @@ def test_the_steps_of_a_procedure_stay_with_their_lead_in(box, lead_in):
         "# Gotchas\n\n## Never do\n\n",
         "# Things never to do\n\n",
         "**Never do**\n\n",
+        "---\ntitle: Never do these\n---\n",
+        "---\ndescription: Never do these\n---\n",
     ],
 )
 @pytest.mark.parametrize("name", ["gotchas.md", "MEMORY.md"])
@@ -237,6 +261,11 @@ def test_a_mark_on_one_entry_hides_that_one(box, text):
 )
 def test_a_true_entry_is_not_hidden(box, entry):
     assert not any(note.status or note.hidden_reason for note in read(box, "decisions.md", log() + entry))
+
+
+def test_a_withdrawn_lesson_is_hidden_and_a_pending_one_is_not(box):
+    notes = read(box, "lessons.md", "## Old\nStatus: withdrawn\n\n## New\nStatus: pending\n")
+    assert [note.status for note in notes[1:]] == ["rejected", ""]
 
 
 def test_a_sections_status_is_that_of_its_entries(box):

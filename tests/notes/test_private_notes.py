@@ -106,6 +106,12 @@ def test_the_user_is_told_where_notes_were_set_aside_and_decisions_go_with_them(
     assert (listed_in(box, shop), listed_in(box, shop / "lib")) == (["rule"], [])
 
 
+def test_a_link_left_at_the_old_path_is_no_second_clone(box, shop):
+    moved = shop.rename(box.root / "moved")
+    shop.symlink_to(moved)
+    assert listed_in(box, moved) == listed_in(box, shop) == ["kiln"]
+
+
 def test_two_repositories_swap_paths(box, shop):
     other = new_repository(box, box.root / "other", "unrelated")
     add_in(box, other, "clay", "Clay arrives on Mondays")
