@@ -143,7 +143,8 @@ def test_the_steps_of_a_procedure_stay_with_their_lead_in(box, lead_in):
 )
 def test_steps_stay_together_in_any_form(box, top, shape):
     steps = log(shape, top=top + "\n\n")
-    assert marks(read(box, "troubleshooting.md", steps + "## Wheel\n\nOil it.")) == [" ".join(MARKS), ""]
+    notes = read(box, "troubleshooting.md", steps + "## Wheel\n\nOil it.\n\n## Sink\n\nWait.")
+    assert marks(notes) == [" ".join(MARKS), "", ""]
 
 
 @pytest.mark.parametrize(
