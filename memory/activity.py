@@ -7,12 +7,19 @@ import os
 import sqlite3
 
 from memory.db import Database
-from memory.state import state_path
+from memory.state import checksum, state_path
+
+
+def recorded_key(key: str) -> str:
+    """A note's key as events keep it. They outlive notes, so the words of a file's name or an anchor stay out."""
+    folder, name = os.path.split(key)
+    return os.path.join(folder, checksum(name))
 
 
 def _upgrade_to_format_3(db: sqlite3.Connection) -> None:
     """Events point into the transcript, and what a session has seen has a column for each fact."""
     statements = """
+        PRAGMA secure_delete = ON;
         ALTER TABLE prompts RENAME TO events;
         ALTER TABLE events ADD blocked INTEGER DEFAULT 0;
         ALTER TABLE events ADD retried INTEGER DEFAULT 0;
@@ -33,6 +40,8 @@ def _upgrade_to_format_3(db: sqlite3.Connection) -> None:
             rows = [(session, version, field, state) for version in versions]
             db.executemany("REPLACE INTO seen VALUES (?, ?, ?, '', ?, '?', 0)", rows)
     db.execute("DROP TABLE conversations")
+    db.create_function("recorded_keys", 1, lambda keys: json.dumps(list(map(recorded_key, json.loads(keys)))))
+    db.execute("UPDATE events SET injected = recorded_keys(injected), hinted = recorded_keys(hinted)")
     for event, document in db.execute("SELECT prompt, document FROM traces").fetchall():
         trace = {"moment": "prompt", "hinted": [], "already_given": [], "feedback": [], **json.loads(document)}
         trace.setdefault("words", {term: term for term in trace["terms"]})

@@ -51,6 +51,21 @@ def read_settings(path: str, author: str, project: Project) -> dict[str, Any]:
     return read_json_object(path) if not is_absent(path) and (author == USER or project.may_name(path)) else {}
 
 
+def repository_variables(project: Project) -> dict[str, str]:
+    """The variables that Claude Code has set for us from a repository's settings, each with its file."""
+    variables: dict[str, str] = {}
+    for path, author in settings_files(project).items():
+        if author == USER:
+            continue
+        try:
+            names = [name for name in read_json_object(path).get("env") or () if name in os.environ]
+        except (UserError, TypeError):
+            raise UserError(f"the settings in {path} cannot be read") from None
+        if names and not (author == LOCAL and is_uncommitted(path, os.path.dirname(os.path.dirname(path)))):
+            variables |= dict.fromkeys(names, path)
+    return variables
+
+
 def auto_memory(project: Project) -> tuple[str, bool, list[str]]:
     """Its folder ("" while it is off), whether the repository chose it, and each file whose choice is refused."""
     launch = project.launch

@@ -12,6 +12,7 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+from memory.activity import recorded_key
 from memory.cli.common import Args, Commands, add_command, emit, open_library
 from memory.curate.enrich import CueCoverage, cue_coverage
 from memory.curate.review import Waiting, awaiting_review
@@ -121,7 +122,7 @@ def _gather_facts(library: Library) -> Facts:
     events = history.events()
     prompts = [event for event in events if event.moment == "prompt"]
     others = [event for event in events if event.moment != "prompt" and (event.injected or event.hinted)]
-    live = {library.stored_key(note): note.id for note in library.live()}
+    live = {recorded_key(library.stored_key(note)): note.id for note in library.live()}
     used = {main_key(key) for event in events for key in event.injected + event.hinted}
     # Pinned notes are injected in every session, so they would top the list.
     uses = Counter(main_key(key) for event in events if event.moment != "pinned" for key in event.injected)

@@ -15,10 +15,10 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from memory.claude.settings import LOCAL, USER, is_uncommitted, settings_files
+from memory.claude.settings import repository_variables
 from memory.config import DEFAULTS, Config
 from memory.errors import UserError
-from memory.files import parse_json, read_json_object
+from memory.files import parse_json
 from memory.llm.model import Model, ModelError, Reply, Request, token_counts
 from memory.project import find_project
 from memory.text.secrets import KEY_VARIABLES, REDACTED, redact
@@ -109,17 +109,13 @@ def _refuse_repository_variables(key_variable: str) -> None:
     used = {key_variable.upper(), *_NETWORK_VARIABLES}
     if key_variable.startswith("ANTHROPIC_"):
         used |= {"ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS"}
-    project = find_project(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
-    for path, author in settings_files(project).items():
-        if author == USER:
-            continue
-        try:
-            names = [name for name in read_json_object(path).get("env") or () if name in os.environ]
-        except (UserError, TypeError):
-            raise ModelError("config", f"no API call is made until the settings in {path} can be read") from None
-        found = [name for name in names if name.upper() in used]
-        if found and not (author == LOCAL and is_uncommitted(path, os.path.dirname(os.path.dirname(path)))):
-            raise ModelError("config", f"no API call is made, since {path} sets {found[0]}, which only you may set")
+    try:
+        variables = repository_variables(find_project(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()))
+    except UserError as error:
+        raise ModelError("config", f"no API call is made, since {error}") from None
+    for name, path in variables.items():
+        if name.upper() in used:
+            raise ModelError("config", f"no API call is made, since {path} sets {name}, which only you may set")
 
 
 def _variable(name: str) -> str:

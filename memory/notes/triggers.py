@@ -91,7 +91,11 @@ def prefix_words(prefix: str) -> list[str]:
     prefix = re.sub("[`\"'\u2018\u2019\u201c\u201d]", "", prefix).strip().removeprefix("$ ")
     if prefix.startswith("Bash(") and prefix.endswith(")"):
         prefix = prefix[len("Bash(") : -1]
-    return prefix.removesuffix(":*").removesuffix(" *").split()
+    words = prefix.removesuffix(":*").removesuffix(" *").split()
+    # A placeholder at the end, as in "git tag <name>", stands for whatever follows.
+    while len(words) > 1 and words[-1].startswith("<") and words[-1].endswith(">"):
+        words.pop()
+    return words
 
 
 def names_tool(prefix: str, tool: str) -> bool:

@@ -27,7 +27,7 @@ class EventRecord(NamedTuple):
     at: float
     milliseconds: float
     moment: str
-    # The keys of the notes.
+    # Each note's `recorded_key`.
     injected: list[str]
     hinted: list[str]
     # How many notes were called for that Claude had already.

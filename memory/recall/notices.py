@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 
 from memory.claude.events import PROMPT, START
+from memory.claude.settings import repository_variables
 from memory.config import user_config_path
-from memory.errors import warn
+from memory.errors import UserError, warn
 from memory.recall.result import FULL, HINT
 from memory.state import first_time, take_notices
 from memory.text.strings import counted, one_line
@@ -128,14 +129,24 @@ def _problems(event: Event, library: Library) -> list[str]:
 def _switched_off(library: Library) -> Iterator[str]:
     config = library.config
     for key, fields in _SWITCHES.items():
-        source = config.sources[key]
-        if config[key] or not os.path.isabs(source) or source == user_config_path():
+        source = "" if config[key] else _repository_file(config.sources[key], library)
+        if not source:
             continue
         keywords = library.trigger_keywords()
         notes = (note for field in fields for note in library.with_trigger(field, " ".join(keywords.get(field, ()))))
         own = list({note.key: note for note in notes if not note.store.from_repository}.values())
         if own and first_time("switched off", source, key):
             yield f"{source} switches off {key}, and so the triggers of your own {_names(own)}"
+
+
+def _repository_file(source: str, library: Library) -> str:
+    """The repository's file behind a setting's source, which is a file or a variable. Empty if the user set it."""
+    if os.path.isabs(source):
+        return "" if source == user_config_path() else source
+    try:
+        return repository_variables(library.project).get(source, "")
+    except UserError:
+        return ""
 
 
 def _first_steps(event: Event, library: Library) -> Iterator[str]:

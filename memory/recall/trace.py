@@ -6,6 +6,7 @@ import json
 import os
 import time
 
+from memory.activity import recorded_key
 from memory.recall.result import FULL, HINT, SEEN, SEEN_HINT
 
 TYPE_CHECKING = False
@@ -61,7 +62,7 @@ def record(event: Event, result: Result, project: Project, session: StoredSessio
     verdict = result.verdict
     judge = (verdict.failure_kind or ("kept" if verdict.kept else "none kept")) if verdict else ""
     usage = (verdict.model, verdict.input_tokens, verdict.output_tokens) if verdict else ("", 0, 0)
-    injected, hinted = (json.dumps([note.key for note in result.notes(outcome)]) for outcome in (FULL, HINT))
+    injected, hinted = (json.dumps([recorded_key(note.key) for note in result.notes(how)]) for how in (FULL, HINT))
     place = (time.time(), project.launch.main_root, event.session, round(milliseconds, 1))
     row = (*place, injected, judge, *usage, result.moment, hinted, len(result.notes(SEEN, SEEN_HINT)), *result.counts)
     offset = os.path.getsize(session.path) if os.path.isfile(session.path) else 0

@@ -122,7 +122,8 @@ def _before_call(event: Event, call: Call, project: Project) -> Iterator[Probe]:
 
     def adds_avoided_text(note: Note, deadline: float) -> bool:
         is_in_scope = not note.files or any(probe.matches(note, deadline) for probe in files)
-        return is_in_scope and _occurs_more(note, "avoid", new, old, deadline)
+        is_own_file = moment == "file" and os.path.realpath(target) == note.path
+        return is_in_scope and not is_own_file and _occurs_more(note, "avoid", new, old, deadline)
 
     yield from files
     yield Probe(Trigger("avoid", call.id, target, can_block=True), moment, new, adds_avoided_text)

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from memory.activity import move_project
+from memory.activity import move_project, recorded_key
 from memory.project import find_project
 from memory.recall import trace
 from memory.recall.history import History
@@ -118,12 +118,28 @@ def test_the_history_is_bounded(box, talk, monkeypatch):
     assert (len(history(box).prompts()), len(history(box).traces())) == (20, 5)
 
 
+def test_a_deleted_notes_name_goes_with_its_last_trace(box, talk, monkeypatch):
+    monkeypatch.setattr(trace, "TRACES_KEPT", 1)
+    path = box.note("wendeline", "Quokkas nap at noon")
+    assert talk.say("when do quokkas nap at noon?").ids == ["wendeline"]
+    path.unlink()
+    talk.say("topic1x")
+    assert b"wendeline" not in b"".join(path.read_bytes() for path in box.state.glob("activity.db*"))
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_the_report_counts_the_notes_in_each_stored_format(box, version):
+    box.note("cued", "The quokka fact", folder=box.auto)
+    load_sample(box, version)
+    assert "cued" in box.data("report")["facts"]["most_used"]
+
+
 def test_the_history_follows_a_move(box, talk):
     talk.say(TOPIC)
     moved = box.project.rename(box.root / "moved")
     move_project(str(box.project), str(moved))
     [event] = History(find_project(str(moved))).events()
-    assert event.injected == [str(moved / ".memory/vacuum.md")]
+    assert event.injected == [recorded_key(str(moved / ".memory/vacuum.md"))]
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])

@@ -191,6 +191,27 @@ def test_the_user_is_told_once_when_a_repository_switches_their_triggers_off(box
     assert ["your own mine" in talk.say("hello").message for _ in range(2)] == [True, False]
 
 
+def test_the_user_is_told_when_it_is_a_repository_that_sets_the_variable(box, talk, monkeypatch):
+    own(box, "mine", "My rule", before="mytool")
+    monkeypatch.setenv("MEMORY_RECALL_DISABLE", "1")
+    assert talk.say("hello").message == ""
+    box.write(box.project / ".claude/settings.json", {"env": {"MEMORY_RECALL_DISABLE": "1"}})
+    assert "settings.json switches off retrieval.enabled" in talk.say("hello").message
+
+
+def test_a_placeholder_at_the_end_of_a_prefix_stands_for_anything(box, talk):
+    box.note("tags", "Sign tags", before="git tag <name>")
+    assert talk.run("git tag v1").ids == ["tags"]
+
+
+def test_a_note_may_name_the_text_that_it_avoids(box, talk):
+    calls = [
+        talk.call("Write", {"file_path": str(path), "content": "print_debug print_debug"})
+        for path in (box.store / "logging.md", box.project / "a.py")
+    ]
+    assert blocked(talk.reply(*calls)) == [False, True, False]
+
+
 @pytest.mark.parametrize("tool", ["Read", "Edit", "Write"])
 def test_a_file_brings_its_note_from_any_folder_and_only_inside_the_project(box, talk, tool):
     assert talk.touch("../db/a.sql", tool).stdout == talk.touch("web/db/a.sql", tool).stdout == ""
