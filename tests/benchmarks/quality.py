@@ -1,6 +1,6 @@
 """Recall with no model on labelled data: what `memory eval` gives for each store, and for each set of stores together.
 
-The data is not ours to ship. docs/development.md has the layout of its folder.
+The data is not ours to ship. docs/contributing.md has the layout of its folder.
 """
 
 import argparse
