@@ -1,10 +1,10 @@
-"""Telling the user what went wrong. Runs on any Python 3."""
+"""Errors and warnings for the user. Runs on any Python 3."""
 
 import sys
 
 
 class UserError(Exception):
-    """A failure that is the user's to mend, not a bug. Its message names the cause, and needs no traceback."""
+    """A failure that the user can fix, not a bug. Its message names the cause, and needs no traceback."""
 
 
 def warn(message: str) -> None:
