@@ -7,7 +7,14 @@ import os
 import sqlite3
 
 from memory.db import Database
+from memory.errors import UserError, warn
 from memory.state import checksum, state_path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+_DELETED = "(deleted)"
 
 
 def recorded_key(key: str) -> str:
@@ -34,11 +41,12 @@ def _upgrade_to_format_3(db: sqlite3.Connection) -> None:
     for statement in statements.split(";"):
         db.execute(statement)
     # Format 2 kept a note's version behind a prefix. A full note comes last, and replaces its hint.
-    for prefix, field, state in (("hint", "text", "hint"), ("held", "before", "retried"), ("", "text", "full")):
+    # Its blocks did not name their command, so they are armed again.
+    for prefix, state in (("hint", "hint"), ("", "full")):
         for session, marks in db.execute("SELECT id, injected FROM conversations").fetchall():
             versions = (mark.rpartition(":")[2] for mark in marks.split() if mark.rpartition(":")[0] == prefix)
-            rows = [(session, version, field, state) for version in versions]
-            db.executemany("REPLACE INTO seen VALUES (?, ?, ?, '', ?, '?', 0)", rows)
+            rows = [(session, version, state) for version in versions]
+            db.executemany("REPLACE INTO seen VALUES (?, ?, 'text', '', ?, '?', 0)", rows)
     db.execute("DROP TABLE conversations")
     db.create_function("recorded_keys", 1, lambda keys: json.dumps(list(map(recorded_key, json.loads(keys)))))
     db.execute("UPDATE events SET injected = recorded_keys(injected), hinted = recorded_keys(hinted)")
@@ -88,3 +96,27 @@ def move_project(old_folder: str, new_folder: str) -> None:
 
     if os.path.exists(state_path("activity.db")):
         open_activity(wait=2).write(move)
+
+
+def drop_deleted_names(is_deleted: Callable[[str], bool]) -> None:
+    """Remove the notes with such a key from the traces, since an id is made of its note's words."""
+
+    def drop(db: sqlite3.Connection) -> None:
+        db.execute("PRAGMA secure_delete = ON")
+        for event, document in db.execute("SELECT prompt, document FROM traces").fetchall():
+            trace = json.loads(document)
+            deleted = [candidate for candidate in trace["candidates"] if is_deleted(candidate["key"])]
+            ids = {candidate["id"] for candidate in deleted}
+            for candidate in deleted:
+                candidate.update(id=_DELETED, key="", path="")
+            for part in (trace, trace.get("judge") or {}):
+                for field in filter(part.get, ("injected", "hinted", "already_given", "shown", "kept")):
+                    part[field] = [_DELETED if name in ids else name for name in part[field]]
+            if deleted:
+                db.execute("UPDATE traces SET document = ? WHERE prompt = ?", (json.dumps(trace), event))
+
+    if os.path.exists(state_path("activity.db")):
+        try:
+            open_activity(wait=0.5).write(drop)
+        except (sqlite3.Error, OSError, UserError) as error:
+            warn(f"the history still names a deleted note ({error})")

@@ -8,7 +8,7 @@ import marshal
 import os
 import time
 
-from memory.state import session_path, signature
+from memory.state import session_path, signature, state_path
 
 # How long a change to a file that is not watched, such as Claude Code's settings, can go unnoticed.
 WATCH_SECONDS = 60
@@ -45,9 +45,12 @@ def write_watch(
 
 
 def clear_old_session_files() -> None:
-    for entry in os.scandir(os.path.dirname(session_path())):
-        if time.time() - entry.stat().st_mtime > _UNUSED_SECONDS:
-            os.unlink(entry.path)
+    """The last report goes with them, since it quotes prompts and notes."""
+    folder = os.path.dirname(session_path())
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    for path in (state_path("report.html"), *(os.path.join(folder, name) for name in names)):
+        if os.path.exists(path) and time.time() - os.path.getmtime(path) > _UNUSED_SECONDS:
+            os.unlink(path)
 
 
 def raw_field(event: bytes, key: str) -> str:

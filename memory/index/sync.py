@@ -10,12 +10,15 @@ import os
 import sqlite3
 import time
 from contextlib import closing, suppress
+from functools import cache
 
+from memory.activity import drop_deleted_names
 from memory.db import begin, is_damage
 from memory.errors import UserError
 from memory.files import InUse
 from memory.index import FIRST_PROJECT_ROW, PROBLEMS, UNSETTLED, annotations_path, rows
 from memory.notes.annotations import Annotations, annotate_file, sealed
+from memory.notes.note import key_of, split_key
 from memory.notes.parse import read_notes
 from memory.notes.scan import Listing
 from memory.state import checksum, signature
@@ -100,11 +103,13 @@ class Sync:
             db.execute(_RECORD_PROGRESS, progress)
 
     def clear_other_copies(self, own_path: str) -> None:
-        """Remove deleted notes' text from the annotations and from other indexes, and remove unused caches."""
+        """Remove deleted notes' text from the annotations, the history and other indexes, and remove unused caches."""
         if not (self._is_new or self._has_lost_note):
             return
         Annotations(wait=0.5).drop_deleted_text(self._project, self._stores)
         roots = tuple(os.path.join(root, "") for root in (self._project.root, *(store.path for store in self._stores)))
+        if self._has_lost_note:
+            self._clear_history()
         folder, own_name = os.path.split(own_path)
         for name in set(os.listdir(folder)) - {own_name}:
             path, is_this_projects = os.path.join(folder, name), name.partition("-")[0] == own_name.partition("-")[0]
@@ -115,6 +120,17 @@ class Sync:
                 is_unused = time.time() - status.st_mtime > _UNUSED_CACHE_SECONDS
                 if is_unused or (is_index and _is_outdated(path, ("",) if is_this_projects else roots)):
                     os.unlink(path)
+
+    def _clear_history(self) -> None:
+        notes = self._db.execute("SELECT path, anchor FROM notes JOIN files USING (file)").fetchall()
+        keys, files = {key_of(path, anchor) for path, anchor in notes}, {path for path, _ in notes}
+
+        @cache
+        def is_deleted(key: str) -> bool:
+            path = split_key(key)[0]
+            return key not in keys if path in files else bool(path) and not os.path.exists(path)
+
+        drop_deleted_names(is_deleted)
 
     def _read_stores(self, deadline: Deadline) -> None:
         """The user's own go first, so that no repository can use up the time or the room."""

@@ -34,7 +34,7 @@ _SYNONYMS = {
     "outdated": "obsolete",
     "disabled": "retired",
     "inactive": "retired",
-    **dict.fromkeys(("withdrawn", "reversed", "revoked", "retracted"), "rejected"),
+    **dict.fromkeys(("withdrawn", "declined", "reversed", "revoked", "retracted"), "rejected"),
 }
 # These also count after another status, as in "Accepted. Superseded by 9".
 _LATER_STATUSES = ("superseded", "superceded", "deprecated")

@@ -73,7 +73,7 @@ class Found(namedtuple("Found", "query terms candidates")):
     candidates: list[Candidate]
 
 
-class Trigger(namedtuple("Trigger", "field call target can_block", defaults=["", "", False])):
+class Trigger(namedtuple("Trigger", "field call target can_block prefix", defaults=["", "", False, ""])):
     """A trigger that has matched: the note's field, the id of the tool call, and the file or command that matched."""
 
     __slots__ = ()
@@ -81,6 +81,8 @@ class Trigger(namedtuple("Trigger", "field call target can_block", defaults=["",
     call: str
     target: str
     can_block: bool
+    # The value of `before` that matched.
+    prefix: str
 
 
 class Choice(

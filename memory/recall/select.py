@@ -54,11 +54,12 @@ def _priority(choice: Choice) -> tuple[bool, ...]:
 
 
 def _block_subject(choice: Choice) -> Subject | None:
-    """`avoid` blocks once for each file or command. The other triggers block once for the note."""
+    """`avoid` blocks once for each file or command, `before` once for each prefix, and `files` once for the note."""
     trigger = choice.trigger
     if not trigger or not trigger.can_block:
         return None
-    return Subject(choice.note.version, trigger.field, checksum(trigger.target) if trigger.field == "avoid" else "")
+    target = trigger.target if trigger.field == "avoid" else trigger.prefix
+    return Subject(choice.note.version, trigger.field, target and checksum(target))
 
 
 def _decide_blocks(choices: list[Choice], seen: Seen, can_block: bool) -> tuple[list[Choice], list[Choice]]:

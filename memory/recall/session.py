@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
-# What a fact is about: a note's version, "text" or the field of a trigger, and for `avoid` the file or command.
+# What a fact is about: a note's version, "text" or the field of a trigger, and a checksum of what it blocked.
 Subject = namedtuple("Subject", "version field target", defaults=["text", ""])
 # `prompt` is the id of the prompt whose turn brought the fact, so that a rewind can take it back.
 Fact = namedtuple("Fact", "state prompt is_untrusted")

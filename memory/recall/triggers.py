@@ -37,6 +37,7 @@ MAX_OUTPUT_CHARS = 200_000
 
 # One thing in an event that a trigger may match. `moment` names its switch in `retrieval.moments`, a matching note has
 # a keyword in `text`, and `matches(note, deadline)` is the exact test, which raises TimeoutError past the deadline.
+# For `before` it returns the prefixes that match.
 Probe = namedtuple("Probe", "trigger moment text matches")
 
 
@@ -53,7 +54,10 @@ def triggered_by(event: Event, library: Library) -> list[Choice]:
             try:
                 if deadline <= started:
                     raise TimeoutError
-                choices += [Choice(note, FULL, trigger=p.trigger) for p in probes if p.matches(note, deadline)]
+                for probe in probes:
+                    found = probe.matches(note, deadline)
+                    prefixes = found if field == "before" else ([""] if found else [])
+                    choices += [Choice(note, FULL, trigger=probe.trigger._replace(prefix=text)) for text in prefixes]
             except TimeoutError:
                 choices.append(Choice(note, HINT, trigger=probes[0].trigger._replace(can_block=False)))
             seconds_left -= (time.process_time() - started) * note.has_untrusted_triggers
@@ -144,14 +148,15 @@ def _prefix_probe(call: Call, commands: list[Command]) -> Probe:
     fold: Callable[[str], str] = str.lower if call.tool == "PowerShell" else str
     commands = [command._replace(words=list(map(fold, command.words))) for command in commands]
 
-    def matches(note: Note, deadline: float) -> bool:
+    def matches(note: Note, deadline: float) -> list[str]:
+        found = []
         for prefix in values_of(note, "before"):
             words = prefix_words(fold(prefix))
             if names_tool(prefix, call.tool) or any(starts_command(words, command) for command in commands):
-                return True
+                found.append(prefix)
             if time.process_time() > deadline:
                 raise TimeoutError
-        return False
+        return found
 
     text = " ".join([call.tool, *(word for command in commands for word in command.words)])
     return Probe(Trigger("before", call.id, call.command or call.tool, can_block=True), "command", text, matches)

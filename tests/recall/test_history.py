@@ -1,7 +1,9 @@
 import json
+import os
 import sqlite3
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -118,13 +120,26 @@ def test_the_history_is_bounded(box, talk, monkeypatch):
     assert (len(history(box).prompts()), len(history(box).traces())) == (20, 5)
 
 
-def test_a_deleted_notes_name_goes_with_its_last_trace(box, talk, monkeypatch):
-    monkeypatch.setattr(trace, "TRACES_KEPT", 1)
-    path = box.note("wendeline", "Quokkas nap at noon")
-    assert talk.say("when do quokkas nap at noon?").ids == ["wendeline"]
-    path.unlink()
+@pytest.mark.parametrize("name", ["wendeline.md", "lessons.md"])
+def test_a_deleted_notes_name_leaves_the_history(box, talk, name):
+    others = "".join(f"## 2026-01-0{n} Port {n}\nAvoid it.\n\n" for n in (1, 2, 3)) * (name == "lessons.md")
+    path = box.write(box.store / name, others + "## 2026-01-04 Wendeline\nQuokkas nap at noon.")
+    assert "Quokkas" in talk.say("when do quokkas nap at noon?").context
+    talk.run("helm upgrade web")
+    path.write_text(others) if others else path.unlink()
     talk.say("topic1x")
-    assert b"wendeline" not in b"".join(path.read_bytes() for path in box.state.glob("activity.db*"))
+    assert b"wendeline" not in (box.state / "activity.db").read_bytes()
+    assert [event["injected"] for event in history(box).traces()[1:]] == [["chart"], ["(deleted)"]]
+    assert "(deleted)" in box.cli("why", "--session", talk.id).stdout
+
+
+@pytest.mark.parametrize(("hours", "is_kept"), [(23, True), (25, False)])
+def test_the_report_page_expires_since_it_quotes_prompts(box, talk, hours, is_kept):
+    talk.say(TOPIC)
+    page = Path(box.data("report")["path"])
+    os.utime(page, (0, time.time() - hours * 3600))
+    talk.start()
+    assert page.exists() == is_kept
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])
@@ -160,7 +175,6 @@ def test_what_a_session_had_seen_is_migrated(box):
     history(box).events()
     with closing(sqlite3.connect(box.state / "activity.db")) as db:
         assert sorted(db.execute("SELECT session, version, field, state FROM seen")) == [
-            ("s", "0efe1419", "before", "retried"),
             ("s", "0efe1419", "text", "full"),
             ("s", "b02ea91e", "text", "hint"),
         ]

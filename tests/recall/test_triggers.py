@@ -199,6 +199,18 @@ def test_the_user_is_told_when_it_is_a_repository_that_sets_the_variable(box, ta
     assert "settings.json switches off retrieval.enabled" in talk.say("hello").message
 
 
+def test_a_retry_lets_only_its_own_prefix_pass(box, talk):
+    box.note("care", "Ask first", before="[mytool push, mytool wipe, mytool sync]")
+    commands = [
+        "mytool push",
+        "mytool push -f",
+        "mytool wipe && mytool sync",
+        "mytool wipe && mytool sync",
+        "mytool sync",
+    ]
+    assert [bool(talk.run(command).reason) for command in commands] == [True, False, True, False, False]
+
+
 def test_a_placeholder_at_the_end_of_a_prefix_stands_for_anything(box, talk):
     box.note("tags", "Sign tags", before="git tag <name>")
     assert talk.run("git tag v1").ids == ["tags"]
