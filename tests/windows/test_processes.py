@@ -86,7 +86,7 @@ def test_a_reader_that_has_gone_is_no_error(box):
 
 
 def test_the_demo(memory):
-    assert [bool(step["context"]) for step in memory("demo", "--json").json] == [True, True, False, True, True]
+    assert [bool(step["context"]) for step in memory("demo", "--json").json] == [True, True, False, True, True, False]
 
 
 def test_the_server_takes_windows_line_ends(box):
