@@ -121,8 +121,11 @@ def _close_block(lines: list[str], start: int, fence: str, after_heading: bool) 
         raise UserError(f"its front matter has no closing {fence} line")
     # A first key of several words could be a sentence, so it needs a one-word key further down.
     has_keys = first and any(key and " " not in key for key in (first, *map(key_in, content)))
-    is_front_matter = is_known or (not after_heading and (has_keys or end == start))
-    return (start, end) if is_front_matter and end is not None else None
+    if end is None or not (is_known or (not after_heading and (has_keys or end == start))):
+        return None
+    # If the text below starts with the same label, such as "Lesson:", the dashes only separate a log's entries.
+    below = next(filter(None, map(str.strip, lines[end + 1 :])), "#")
+    return None if first.istitle() and key_in(below) == first and fence in lines[end + 1 :] else (start, end)
 
 
 def _yaml_fields(lines: list[str], start: int, end: int, is_nested: bool = False) -> list[Field]:

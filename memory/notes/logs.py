@@ -272,7 +272,8 @@ def _status(whole: Note, piece: Piece, first: str, text: str) -> str:
     status = status_in(cells[0]) if cells else "" if piece.is_opening else stated_status(text)
     if not status and piece.above and piece.above[0][0] != "|":
         # A Status line under a heading is for every entry in that section.
-        status = stated_status("\n".join(piece.context[piece.context.index(piece.above[0]) : -1 if cells else None]))
+        section = piece.context[piece.context.index(piece.above[0]) :]
+        status = stated_status("\n".join(line for line in section if not (cells and line == piece.above[-1])))
     is_decision = re.search(r"(?i)decision|\badr", stem_of(whole.path)) or re.match(r"(?i)\W*(?:decision|adr)", first)
     # A pending lesson has not been acted on yet, but it is true.
     return "" if status == "pending" and not is_decision else status

@@ -161,7 +161,7 @@ class _Splitter:
         header: tuple[str, ...] = ()
         blocks = _blocks(group.own_lines, is_top_level=not above, is_list_of_facts=self._is_list_of_facts)
         kinds = Counter(_kind(block[0]) for block in blocks)
-        follows_prose = False
+        follows_prose, list_start = False, 0
         for at, block in enumerate(blocks):
             first, kind, text = block[0], _kind(block[0]), joined(block)
             if _is_table_header(block) and any(map(_is_row, blocks[at + 1 : at + 2])):
@@ -174,6 +174,11 @@ class _Splitter:
             title = first.text if kind == "dated" and not self._is_list_of_facts else ""
             pieces.append(Piece(block, title, (*above, *row_header), own_context, is_opening))
             is_prose = is_prose and not any(map(is_listed, block))
+            if is_prose and re.search(r"\babove\b", text):
+                # "Never do any of the above" says as much about a list as a lead-in does.
+                closing, items = head_and_tail(text, _MAX_LEAD_IN_CHARS), pieces[list_start:-1]
+                pieces[list_start:-1] = [item._replace(context=(*item.context, closing)) for item in items]
+            list_start = len(pieces) if is_prose else list_start
             if is_prose or text.rstrip("* ").endswith(":"):
                 paragraphs = [*lead_in, text] if follows_prose else [text]
                 lead_in = (head_and_tail("\n\n".join(paragraphs), _MAX_LEAD_IN_CHARS),)

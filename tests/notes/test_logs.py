@@ -60,6 +60,8 @@ EVIDENT = [
     "## 2031年4月{n}日 {title}\n\n{fact}\n\n",
     "## April {n}th, 2031 - {title}\n\n{fact}\n\n",
     "## KB-00{n}: {title}\n\n{fact}\n\n",
+    "---\nLesson: {title}. {fact}\n",
+    "---\nDate: 2031-04-0{n}\nLesson: {title}. {fact}\n\n",
 ]
 ONLY_BY_NAME = [
     HEADED,
@@ -175,6 +177,15 @@ def test_an_entry_keeps_what_introduces_it(box, name, top, shape):
     entries = [note for note in read(box, name, log(shape, top=top))[1:] if marks([note]) != [""]]
     assert marks(entries) == MARKS
     assert all("never" in note.body.lower() and "never" in note.summary.lower() for note in entries)
+
+
+@pytest.mark.parametrize("shape", ["- {title}. {fact}\n", "| {title} | {fact} |\n"])
+@pytest.mark.parametrize("name", ["gotchas.md", "MEMORY.md"])
+def test_a_list_keeps_the_paragraph_that_points_back_at_it(box, name, shape):
+    for closing, is_kept in (("Never do any of the above.", True), ("We never open on Sundays.", False)):
+        notes = read(box, name, f"{log(shape)}\n{closing}\n\n- Sweep the floor.\n")
+        entries = [note for note in notes[1:] if marks([note]) != [""]]
+        assert [closing in note.body and closing[:-1] in note.summary for note in entries] == [is_kept] * 3
 
 
 def test_a_lead_in_is_no_part_of_an_entrys_digest(box):
