@@ -34,12 +34,16 @@ _SYNONYMS = {
     "outdated": "obsolete",
     "disabled": "retired",
     "inactive": "retired",
-    **dict.fromkeys(("withdrawn", "declined", "reversed", "revoked", "retracted"), "rejected"),
+    **dict.fromkeys("withdrawn declined reversed revoked retracted abandoned cancelled canceled".split(), "rejected"),
 }
 # These also count after another status, as in "Accepted. Superseded by 9".
 _LATER_STATUSES = ("superseded", "superceded", "deprecated")
 _PARTLY = r"(?i)in part|partial"
-_STATUS = re.compile(r"(?im)^#+ *status[ :]*\n((?:[^#\n].*\n|\n)*)|(?:^|[|·])[-*_#> ]{0,9}status[*_ ]*[:|](.*)")
+# Under a heading with "#", under an underlined one, or after a label.
+_STATUS = re.compile(
+    r"(?im)^#+ *status[ :]*\n((?:[^#\n].*\n|\n)*)|^status *\n[-=]{3,} *\n+(.*)"
+    r"|(?:^|[|·])[-*_#> ]{0,9}status[*_ ]*[:|](.*)"
+)
 _SUCCESSOR = re.compile(r"(?im)^[-*_|> ]{0,6}(?:super[sc]eded|replaced)[*_]*[ -]by(?:[*_ ]*[:|]|(?= \[))(.*)")
 _NUMBERED_FILE = r"(?i)(?:adr[-_ ]?\d+|\d{3,5})[-_ .](?!\d\d-\d\d)"
 
@@ -122,7 +126,7 @@ def stated_status(text: str) -> str:
     if successor and names_a_successor(successor[1]):
         return "superseded"
     found = _STATUS.search(prose)
-    return status_in(found[1] or found[2] or "") if found else ""
+    return status_in("".join(found.groups(""))) if found else ""
 
 
 def decision_status(path: str, body: str) -> str:

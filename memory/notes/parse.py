@@ -46,6 +46,8 @@ _DATE_FIELDS = tuple(
     "updated modified updated_date updated_at updatedat last_updated lastupdated last_modified lastmod date_modified"
     " date created created_date created_at createdat date_created timestamp".split()
 )
+# Each takes true, or a date.
+_OBSOLETE_FIELDS = ("deprecated", "obsolete", "archived", "superseded")
 # Those of Claude Code and Cline, Cursor and Windsurf, Copilot, and Kiro.
 _GLOB_FIELDS = ("paths", "globs", "applyto", "filematchpattern")
 # Where other tools keep their rules. In the group `always`, a rule that does not say when it applies always does.
@@ -131,7 +133,7 @@ def _from_fields(path: str, fields: FrontMatter, warning: str = "") -> Note:
         type=fields.text("type"),
         status=status and (status_in(status) or _live_status(status)),
         date=next(filter(None, (date_in(fields.text(key)) for key in fields.present(_DATE_FIELDS))), ""),
-        expires=parse_expiry(fields.text("expires")),
+        expires=parse_expiry(fields.text("expires")) or date_in(fields.text(*_OBSOLETE_FIELDS)[:10]),
         tags=fields.names("tags"),
         keywords=fields.items(*_KEYWORD_FIELDS),
         supersedes=fields.names("supersedes"),
@@ -168,7 +170,7 @@ def _activation(path: str, fields: FrontMatter) -> tuple[tuple[str, ...], bool]:
 
 def _switched_off(fields: FrontMatter) -> str:
     has_a_successor = names_a_successor("".join(fields.names("superseded_by", "supersededby", "replaced_by")))
-    if has_a_successor or fields.is_true("deprecated", "obsolete", "archived", "superseded"):
+    if has_a_successor or fields.is_true(*_OBSOLETE_FIELDS):
         return "banner"
     return "disabled" if fields.is_false("enabled", "active") or fields.is_true("disabled") else ""
 

@@ -29,6 +29,8 @@ BANNER, TEMPLATE = "marked as obsolete in its text", "an unfilled template"
         ("# Kiln\n\n**Date:** 2031-01-02\n**Status:** OBSOLETE\n\nWarm it.", BANNER),
         ("---\ndescription: '[OBSOLETE] Kiln'\n---\nWarm it.", BANNER),
         ("---\ndeprecated: true\n---\nWarm it.", BANNER),
+        ("---\narchived: 2021-06-14\n---\nWarm it.", "expired on 2021-06-14"),
+        ("---\ndeprecated: 2999-06-14\n---\nWarm it.", None),
         ("---\nsuperseded-by: firing\n---\nWarm it.", BANNER),
         ("<!-- Write here. -->", TEMPLATE),
         ("---\ndeprecated: false\nsuperseded_by: none\n---\nWarm it.", None),
