@@ -106,7 +106,7 @@ def names_tool(prefix: str, tool: str) -> bool:
 def starts_command(prefix: list[str], command: Command) -> bool:
     """A prefix of several words is looked for among all the words, which sees through any wrapper."""
     words = command.words
-    if not prefix or ("--help" in words and "--help" not in prefix):
+    if not prefix or any(option in words and option not in prefix for option in ("--help", "-help")):
         return False
     places = range(len(words)) if len(prefix) > 1 and not command.is_passive else command.programs
     starts = [at for at in places if _is_same_program(prefix[0], words[at])]

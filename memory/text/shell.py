@@ -8,7 +8,8 @@ from collections import namedtuple
 MAX_CHARS = 100_000
 _MAX_DEPTH = 8
 _KEYWORDS = frozenset("! { } if then elif else fi while until do done".split())
-_SHELLS = frozenset("sh bash zsh dash ksh su pwsh powershell".split())
+_SHELLS = frozenset("sh bash zsh dash ksh su nix-shell pwsh powershell".split())
+_SCRIPT_OPTION = "-[a-z]{0,3}c[a-z]{0,2}|--?command|--run"
 # Programs that run the program named after their options.
 _WRAPPERS = _SHELLS | frozenset(
     "sudo doas env command time timeout nice nohup stdbuf xargs watch source ."
@@ -24,7 +25,7 @@ _SEARCHERS = frozenset("grep egrep fgrep rg ag sed awk jq yq select-string".spli
 _VIEWERS = _SEARCHERS | frozenset("cat bat head tail less more nl tac diff cut sort uniq get-content gc".split())
 _GIT_VIEWERS = frozenset("diff show log grep blame status".split())
 # These only print or look up their arguments, and open no file.
-_PRINTERS = frozenset("echo printf man which whereis type help cd pwd ls wc find for true write-host".split())
+_PRINTERS = frozenset("echo printf man tldr which whereis type help cd pwd ls wc find for true write-host".split())
 _POWERSHELL_WRITERS = frozenset(("set-content", "add-content", "out-file"))
 
 # What is left open runs to the end, so that no text is read twice.
@@ -177,7 +178,7 @@ def _inner_scripts(command: Command, documents: list[str]) -> list[str]:
     if shell is None:
         return []
     arguments = command.words[shell + 1 :]
-    options = (at for at, word in enumerate(arguments) if re.fullmatch("-[a-z]{0,3}c[a-z]{0,2}|-command", word.lower()))
+    options = (at for at, word in enumerate(arguments) if re.fullmatch(_SCRIPT_OPTION, word.lower()))
     option = next(options, None)
     return documents if option is None else _operands(arguments[option:])[:1]
 
