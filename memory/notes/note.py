@@ -220,7 +220,7 @@ def _is_missing(pattern: str, store: Store) -> bool:
     project = store.project
     # A slash at the start may stand for the project's root, or for the disk's.
     expanded = os.path.expanduser(pattern) if pattern.startswith("~/") else pattern
-    starts = (project.root, os.sep) if expanded.startswith("/") else (project.root,)
+    starts = {project.root, os.path.join(project.root, store.package), os.sep if expanded[:1] == "/" else project.root}
     paths = [os.path.normpath(os.path.join(start, path)) for path in fixed_paths(expanded) for start in starts]
     if store.from_repository:
         # A repository must not learn what exists outside it.

@@ -65,6 +65,12 @@ class Store:
         return os.path.join(self.path, self.pattern) if self.pattern else self.path
 
     @property
+    def package(self) -> str:
+        """Its package's path from the project's root, with a closing slash; or ""."""
+        folder = os.path.relpath(os.path.dirname(self.named_as), self.project.root) if self.is_package else ""
+        return folder and folder.replace(os.sep, "/") + "/"
+
+    @property
     def is_outside(self) -> bool:
         """The global store, or a folder elsewhere. Its notes were not written for this project."""
         return self.scope in ("global", "other") and not self.from_repository

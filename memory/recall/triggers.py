@@ -166,8 +166,10 @@ def _file_probe(trigger: Trigger, project: Project) -> Probe:
     names = _relative_names(trigger.target, project)
 
     def matches(note: Note, deadline: float) -> bool:
-        # A note's patterns start at the root of its own project. A global note's apply in every project.
-        own = names.values() if note.store.scope == "global" else [names.get(note.store.project.root, "")]
+        # A note's patterns start at the root of its own project or package. A global note's apply in every project.
+        store = note.store
+        inside = names.get(store.project.root, "")
+        own = names.values() if store.scope == "global" else {inside, inside.removeprefix(store.package)}
         return any(covers(values_of(note, "files"), name, deadline) for name in own if name)
 
     return Probe(trigger, "file", " ".join(names.values()), matches)

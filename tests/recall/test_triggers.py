@@ -464,3 +464,14 @@ def test_most_real_mistakes_have_their_note_in_time_and_few_calls_are_blocked(bo
     counts = measure(data, library_with_triggers)
     assert counts["in time"] >= 0.65 * counts["mistakes"] > 0
     assert counts["blocks"] <= 0.04 * counts["calls"]
+
+
+@pytest.mark.parametrize("pattern", ["src/cart.ts", "web/src/cart.ts"])
+def test_the_files_of_a_packages_note_start_at_the_package_or_at_the_root(box, pattern):
+    package = box.write(box.project / "web/src/cart.ts", "").parents[1]
+    box.note("cart", "Totals are in cents", folder=package / ".memory", files=pattern)
+    talk = Session(box, package)
+    assert talk.touch(box.project / "api/src/cart.ts").ids == []
+    run = talk.touch(package / "src/cart.ts")
+    assert run.ids == ["cart"]
+    assert "stale" not in run.context
