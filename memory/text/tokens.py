@@ -19,7 +19,7 @@ _NOT_IN_IDENTIFIERS = "".join(char if char.isalnum() or char in "_.-" else " " f
 _JOINERS = str.maketrans("_.-", "   ")
 # Compiled on first use, since most prompts need neither.
 _LANGUAGE = r"(?<![A-Za-z0-9])[A-Za-z](?:\+\+|#)(?![A-Za-z_])"
-_VERSION = r"(?:\b[vV])?(?<![0-9])([0-9]+(?:\.[0-9]+)+)"
+_VERSION = r"(?:\b[vV])?(?<![0-9])([0-9]+(?:\.[0-9]+){1,20})"
 _PART = r"[A-Z]{2,}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z0-9]+"
 
 
