@@ -26,7 +26,6 @@ def recorded_key(key: str) -> str:
 def _upgrade_to_format_3(db: sqlite3.Connection) -> None:
     """Events point into the transcript, and what a session has seen has a column for each fact."""
     statements = """
-        PRAGMA secure_delete = ON;
         ALTER TABLE prompts RENAME TO events;
         ALTER TABLE events ADD blocked INTEGER DEFAULT 0;
         ALTER TABLE events ADD retried INTEGER DEFAULT 0;
@@ -102,7 +101,6 @@ def drop_deleted_names(is_deleted: Callable[[str], bool]) -> None:
     """Remove the notes with such a key from the traces, since an id is made of its note's words."""
 
     def drop(db: sqlite3.Connection) -> None:
-        db.execute("PRAGMA secure_delete = ON")
         for event, document in db.execute("SELECT prompt, document FROM traces").fetchall():
             trace = json.loads(document)
             deleted = [candidate for candidate in trace["candidates"] if is_deleted(candidate["key"])]

@@ -78,13 +78,9 @@ def record(event: Event, result: Result, project: Project, session: StoredSessio
 
 
 def _prune(db: sqlite3.Connection, newest: int) -> None:
-    """The traces of earlier releases have the user's text, so what is deleted is overwritten."""
-    db.execute("PRAGMA secure_delete = ON")
-    oldest = time.time() - KEPT_SECONDS
-    db.execute(
-        "DELETE FROM traces WHERE prompt <= ? OR (SELECT at FROM events WHERE id = prompt) < ?",
-        (newest - TRACES_KEPT, oldest),
-    )
+    oldest, surplus = time.time() - KEPT_SECONDS, newest - TRACES_KEPT
+    db.execute("DELETE FROM traces WHERE prompt <= ?", (surplus,))
+    db.execute("DELETE FROM traces WHERE prompt IN (SELECT id FROM events WHERE id > ? AND at < ?)", (surplus, oldest))
     if newest % 100 == 0:
         db.execute("DELETE FROM events WHERE id <= ?", (newest - EVENTS_KEPT,))
         db.execute("DELETE FROM seen WHERE session IN (SELECT id FROM sessions WHERE at < ?)", (oldest,))
