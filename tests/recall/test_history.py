@@ -11,6 +11,7 @@ from memory.activity import move_project, recorded_key
 from memory.project import find_project
 from memory.recall import trace
 from memory.recall.history import History
+from memory.text.strings import one_line
 from tests.support.sandbox import ROOT
 from tests.support.session import Session
 
@@ -54,9 +55,7 @@ def test_why_and_replay_show_every_event(box, talk):
     talk.delegate(TOPIC)
     assert box.cli("why").stdout.splitlines()[-4:] == [
         f"  failure: {f'make migrate -> {ERROR}'[:79]}… => vacuum",
-        f"  file: {' '.join(str(box.project / 'db/a.sql').split())[:79]}"
-        + "…" * (len(str(box.project / "db/a.sql")) > 80)
-        + " => schema",
+        f"  file: {one_line(str(box.project / 'db/a.sql'), 80)} => schema",
         "  command: helm upgrade web => blocked once for chart",
         f"  subagent: {TOPIC} => vacuum",
     ]
