@@ -101,7 +101,9 @@ def _unmatched_files(notes: Sequence[Note]) -> Iterator[Finding]:
     for note in notes:
         # A global note's `files` may be meant for another project.
         for pattern in values_of(note, "files") if note.store.scope != "global" else ():
-            if not pattern.startswith(("!", "~")) and not may_match(pattern, note.store.project, deadline):
+            forms = {pattern, note.store.package + pattern.lstrip("/")} if note.store.package else {pattern}
+            is_checked = not pattern.startswith(("!", "~"))
+            if is_checked and not any(may_match(form, note.store.project, deadline) for form in forms):
                 yield Finding("files", note.path, f"its `files` has {pattern}, which matches nothing", (note,))
 
 

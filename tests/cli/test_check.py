@@ -165,3 +165,10 @@ def test_nothing_to_check_is_an_error(box):
     assert "does not exist" in box.cli("check", "nowhere").stderr
     os.chdir(box.home)
     assert "in no repository" in box.cli("check").stderr
+
+
+def test_the_files_of_a_packages_note_may_start_at_the_package(box):
+    package = box.write(box.project / "web/src/cart.ts", "").parents[1]
+    for name in ("cart", "gone"):
+        box.note(name, "Totals are in cents", folder=package / ".memory", files=f"src/{name}.ts")
+    assert problems(box) == [("gone.md", "files")]
