@@ -74,8 +74,9 @@ def error_lines(output: str) -> list[str]:
         # Python prints each frame's source below it, indented.
         is_source = follows_frame and line.startswith("    ")
         follows_frame = is_source or line.lstrip().startswith('File "')
-        is_frame = line.lstrip().startswith(_TRACE_OPENINGS + _POWERSHELL_FRAME) or re.match(_FRAME, line[:LINE_CHARS])
-        if line.strip() and not is_source and not is_frame:
+        is_frame = "at " in line and re.match(_FRAME, line[:LINE_CHARS])
+        is_opening = line.lstrip().startswith(_TRACE_OPENINGS + _POWERSHELL_FRAME)
+        if line.strip() and not (is_source or is_frame or is_opening):
             lines.append(line.strip()[:LINE_CHARS])
     lines = list(dict.fromkeys(lines))
     if len(lines) > LINES_AT_EACH_END:

@@ -109,8 +109,9 @@ def recall(event: Event, library: Library, session: Session, judge: Judge | None
         return Result(moment, call, chosen.choices, chosen.blocks, text, first.found, first.verdict, counts, times)
 
     # Most prompts and calls have nothing to inject, and need not know what Claude has seen.
-    is_silent = event.kind in (PROMPT, BEFORE_TOOL) and not any(choice.outcome in (FULL, HINT) for choice in choices)
-    return (Session() if is_silent else session).update(decide)
+    changes_session = opened or event.kind == START or first.moment == "subagent"
+    needs_session = changes_session or any(choice.outcome in (FULL, HINT) for choice in choices)
+    return (session if needs_session else Session()).update(decide)
 
 
 def try_prompt(text: str, library: Library, turns: Iterable[Turn] = (), judge: Judge | None = None) -> Result:

@@ -114,9 +114,8 @@ def language_of(text: str) -> str:
     words = {chunk.strip(_PUNCTUATION) for chunk in chunks}
     if sum(map(_looks_foreign, words)) <= english:
         return ""
-    by_word = [_evidence_by_language(word) for word in words]
-    evidence = {language: sum(word[language] for word in by_word) for language in _SIGNS}
-    evidence["ru"] = _LEAST_EVIDENCE * sum(map(_is_cyrillic, words))
+    evidence: dict[str, float] = dict(zip(_SIGNS, map(sum, zip(*map(_evidence_by_language, words)))))
+    evidence["ru"] = _LEAST_EVIDENCE * sum(map(_is_cyrillic, words)) if has_foreign_letter else 0
     least = _LEAST_EVIDENCE if english or len(words) < _WORDS_IN_A_SENTENCE else 1
     needed = max(least, english + _WEAK_EVIDENCE, _LEAST_EVIDENCE_PER_WORD * len(words))
     likely = [language for language in evidence if evidence[language] >= needed]
@@ -127,6 +126,7 @@ def _is_cyrillic(word: str) -> bool:
     return "\u0400" <= word[:1] <= "\u04ff"
 
 
+@lru_cache(_WORDS_REMEMBERED)
 def _looks_foreign(word: str) -> bool:
     if word.isascii():
         return word in FOREIGN_WORDS or (word.isalpha() and word.endswith(_ENDINGS))
@@ -140,8 +140,8 @@ def _spelling_evidence(words: set[str], language: str) -> float:
 
 
 @lru_cache(_WORDS_REMEMBERED)
-def _evidence_by_language(word: str) -> dict[str, float]:
-    return {language: _evidence(word, language) for language in _SIGNS}
+def _evidence_by_language(word: str) -> list[float]:
+    return [_evidence(word, language) for language in _SIGNS]
 
 
 def _evidence(typed: str, language: str) -> float:
