@@ -91,7 +91,7 @@ def test_the_user_turns_a_model_on_by_approving_the_tool(box, client):
         terminal.submit("/memory-recall:setup judge on")
         terminal.wait_for("Do you want to proceed?")
         assert box.data("config")["retrieval.judge.enabled"]["value"] is False
-        terminal.press(terminal.ENTER)
+        terminal.choose(1)
         terminal.wait_for("It is switched.")
     assert box.data("config")["retrieval.judge.enabled"]["value"] is True
 
