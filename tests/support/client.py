@@ -39,6 +39,9 @@ class Client:
             "ANTHROPIC_API_KEY": "made-up-client-key",
             "ANTHROPIC_BASE_URL": api.url,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            # On a busy machine the first turn would otherwise start without the MCP tools.
+            "MCP_CONNECTION_NONBLOCKING": "0",
+            "MCP_CONNECT_TIMEOUT_MS": "60000",
             "TMPDIR": str(box.root),
         }
         api.answer("Done.")
