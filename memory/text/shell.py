@@ -10,10 +10,10 @@ _MAX_DEPTH = 8
 _KEYWORDS = frozenset("! { } if then elif else fi while until do done".split())
 _SHELLS = frozenset("sh bash zsh dash ksh su nix-shell pwsh powershell".split())
 _SCRIPT_OPTION = "-[a-z]{0,3}c[a-z]{0,2}|--?command|--run"
-# Programs that run the program named after their options.
+# Programs that run the program named after their options. "x" is that of `bun x`.
 _WRAPPERS = _SHELLS | frozenset(
     "sudo doas env command time timeout nice nohup stdbuf xargs watch source ."
-    " npx bunx uvx pnpm yarn bun python py node".split()
+    " npx bunx uvx pnpm yarn bun x python py node".split()
 )
 # Arguments that do the same, as in `uv run` or `find -exec`.
 _RUN_WORDS = frozenset(("run", "exec", "dlx", "-exec", "--"))
@@ -36,7 +36,7 @@ _POWERSHELL_PIECES = r"""(?sx)(?P<text>@(?P<quote>['"])\n.*?(?:\n(?P=quote)@|\Z)
     |"(?:`.|[^"`])*"?|`.|\\"""
 
 
-class Command(namedtuple("Command", "words programs outputs source")):
+class Command(namedtuple("Command", "words programs outputs source subshells")):
     """One simple command of a script."""
 
     __slots__ = ()
@@ -47,6 +47,8 @@ class Command(namedtuple("Command", "words programs outputs source")):
     # The files that its output is redirected to.
     outputs: list[str]
     source: str
+    # A number for each subshell that it runs in, the outermost first.
+    subshells: tuple[int, ...]
 
     @property
     def inner(self) -> list[str]:
@@ -91,16 +93,17 @@ class Command(namedtuple("Command", "words programs outputs source")):
         return (operands[-1:] if name == "cp" else operands[:1] if name in _POWERSHELL_WRITERS else []) + self.outputs
 
 
-def commands_in(script: str, depth: int = 0) -> list[Command]:
+def commands_in(script: str, outer: tuple[int, ...] = ()) -> list[Command]:
     """Includes those in substitutions, and in a script that is handed to a shell or to `eval`."""
     scanner = _Scanner(script[:MAX_CHARS])
-    scanner.read_commands("", depth)
+    scanner.read_commands("", outer)
     commands = []
-    for words, outputs, documents, source in scanner.commands:
-        command = Command(words, _program_places(words), outputs, source)
+    for words, outputs, documents, source, subshells in scanner.commands:
+        command = Command(words, _program_places(words), outputs, source, subshells)
         commands.append(command)
-        for inner in _inner_scripts(command, documents) if depth < _MAX_DEPTH else ():
-            commands += commands_in(inner, depth + 1)
+        for inner in _inner_scripts(command, documents) if len(subshells) < _MAX_DEPTH else ():
+            # Negative, since the scanner numbers its subshells by where they start.
+            commands += commands_in(inner, (*subshells, -len(commands)))
     return commands
 
 
@@ -187,27 +190,27 @@ class _Scanner:
     """`shlex` knows neither here-documents nor `$(...)`, and Claude's commit messages are full of both."""
 
     def __init__(self, script: str) -> None:
-        # Each has its words, the files that it redirects to, its here-documents, and its source.
-        self.commands: list[tuple[list[str], list[str], list[str], str]] = []
+        # Each has its words, the files that it redirects to, its here-documents, its source and its subshells.
+        self.commands: list[tuple[list[str], list[str], list[str], str, tuple[int, ...]]] = []
         self._script, self._at = script, 0
 
-    def read_commands(self, closing: str, depth: int) -> None:
+    def read_commands(self, closing: str, subshells: tuple[int, ...]) -> None:
         # The here-documents that start after this line: each delimiter, and the list that takes the text.
         unread: list[tuple[str, list[str]]] = []
         while True:
-            self._read_command(closing, depth, unread)
+            self._read_command(closing, subshells, unread)
             char = self._peek()
             self._at += 1
             if char in ("", closing):
                 return
             if char == "(":
-                self._read_nested(")", depth)
+                self._read_nested(")", subshells)
             if char == "\n":
                 for delimiter, documents in unread:
                     documents.append(self._read_document(delimiter))
                 unread.clear()
 
-    def _read_command(self, closing: str, depth: int, unread: list[tuple[str, list[str]]]) -> None:
+    def _read_command(self, closing: str, subshells: tuple[int, ...], unread: list[tuple[str, list[str]]]) -> None:
         words: list[str] = []
         outputs: list[str] = []
         documents: list[str] = []
@@ -221,7 +224,7 @@ class _Scanner:
                     words.pop()
                 operator = self._read_while("<>&-")
                 self._read_while(" \t")
-                target = self._read_word(closing, depth)
+                target = self._read_word(closing, subshells)
                 if operator in ("<<", "<<-"):
                     unread.append((target, documents))
                 elif operator == "<" and target:
@@ -231,11 +234,11 @@ class _Scanner:
             elif char in " \t\r" or self._script.startswith("\\\n", self._at):
                 self._at += 2 if char == "\\" else 1
             else:
-                words.append(self._read_word(closing, depth))
+                words.append(self._read_word(closing, subshells))
         if words or outputs:
-            self.commands.append((words, outputs, documents, self._script[start : self._at]))
+            self.commands.append((words, outputs, documents, self._script[start : self._at], subshells))
 
-    def _read_word(self, closing: str, depth: int) -> str:
+    def _read_word(self, closing: str, subshells: tuple[int, ...]) -> str:
         pieces, is_quoted = [], False
         while (char := self._peek()) and (is_quoted or char not in " \t\r\n;&|()<>" + closing):
             self._at += 1
@@ -248,17 +251,17 @@ class _Scanner:
                 pieces.append(self._read_until("'"))
                 self._at += 1
             elif char == "`":
-                self._read_nested("`", depth)
+                self._read_nested("`", subshells)
             elif char == "$" and self._peek() == "(":
                 self._at += 1
-                self._read_nested(")", depth)
+                self._read_nested(")", subshells)
             else:
                 pieces.append(char)
         return "".join(pieces)
 
-    def _read_nested(self, closing: str, depth: int) -> None:
-        if depth < _MAX_DEPTH:
-            self.read_commands(closing, depth + 1)
+    def _read_nested(self, closing: str, subshells: tuple[int, ...]) -> None:
+        if len(subshells) < _MAX_DEPTH:
+            self.read_commands(closing, (*subshells, self._at))
 
     def _read_document(self, delimiter: str) -> str:
         lines = []

@@ -255,6 +255,11 @@ def test_an_edit_is_blocked_only_until_claude_has_read_the_note(box, talk):
         ("git mv db/a.sql b.sql", "block"),
         ("rm db/a.sql", "block"),
         ("cat < db/a.sql", "inject"),
+        ("(cd src && make); (cd db && rm a.sql)", "block"),
+        ("top=$(cd src && pwd); rm db/a.sql", "block"),
+        ("sh -c 'cd src && make'; rm db/a.sql", "block"),
+        ("cd db && sh -c '(rm a.sql)'", "block"),
+        ("(cd db && ls); rm a.sql", ""),
         ("grep -rn db/a.sql src", ""),
         ("ls db/a.sql", ""),
         ("git commit -m 'cat db/a.sql'", ""),
@@ -262,6 +267,7 @@ def test_an_edit_is_blocked_only_until_claude_has_read_the_note(box, talk):
 )
 def test_files_through_the_shell(box, talk, command, effect):
     box.write(box.project / "db/a.sql", "select 1;")
+    (box.project / "src").mkdir()
     run = talk.run(command)
     assert (run.ids, bool(run.reason)) == (["schema"] * bool(effect), effect == "block")
 

@@ -94,6 +94,7 @@ def test_a_mention_is_not(script):
         ("python2", "python2.7 a.py", "python3 a.py"),
         ("make deploy", "make ENV=prod deploy", "make build deploy-docs"),
         ("prisma", "pnpm -w prisma generate", "pnpm -w add prisma"),
+        ("prisma", "bun x prisma generate", "tar x prisma"),
         ("pytest", "py -m pytest", "uv run --with pytest python x.py"),
         ("deploy.sh", "source scripts/deploy.sh", "shellcheck deploy.sh"),
         ("git diff", "git diff main", "echo git diff"),
