@@ -10,10 +10,10 @@ _MAX_DEPTH = 8
 _KEYWORDS = frozenset("! { } if then elif else fi while until do done".split())
 _SHELLS = frozenset("sh bash zsh dash ksh su nix-shell pwsh powershell".split())
 _SCRIPT_OPTION = "-[a-z]{0,3}c[a-z]{0,2}|--?command|--run"
-# Programs that run the program named after their options. "x" is that of `bun x`.
+# Programs that run the program named after their options.
 _WRAPPERS = _SHELLS | frozenset(
     "sudo doas env command time timeout nice nohup stdbuf xargs watch source ."
-    " npx bunx uvx pnpm yarn bun x python py node".split()
+    " npx bunx uvx pnpm yarn bun python py node".split()
 )
 # Arguments that do the same, as in `uv run` or `find -exec`.
 _RUN_WORDS = frozenset(("run", "exec", "dlx", "-exec", "--"))
@@ -156,7 +156,7 @@ def _program_places(words: list[str]) -> list[int]:
     expects_program, names_container = True, False
     for at, word in enumerate(words):
         is_package = at > 0 and words[at - 1] in _PACKAGE_WORDS
-        if word in _RUN_WORDS:
+        if word in _RUN_WORDS or words[at - 1 : at + 1] == ["bun", "x"]:
             first = program_name(words[places[0]]) if places else ""
             expects_program = first not in _VIEWERS | {"git", "echo", "printf"}
             names_container = first in _CONTAINER_TOOLS and len(places) == 1

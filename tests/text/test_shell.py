@@ -95,6 +95,7 @@ def test_a_mention_is_not(script):
         ("make deploy", "make ENV=prod deploy", "make build deploy-docs"),
         ("prisma", "pnpm -w prisma generate", "pnpm -w add prisma"),
         ("prisma", "bun x prisma generate", "tar x prisma"),
+        ("vitest", "npx --yes bun x vitest", "./x vitest"),
         ("pytest", "py -m pytest", "uv run --with pytest python x.py"),
         ("deploy.sh", "source scripts/deploy.sh", "shellcheck deploy.sh"),
         ("git diff", "git diff main", "echo git diff"),
