@@ -211,16 +211,17 @@ def _commands_of(call: Call) -> list[Command]:
 
 def _shell_files(event: Event, commands: list[Command], names_in: Callable[[Command], list[str]]) -> list[str]:
     # A subshell starts in its parent's folder, and its `cd` ends with it.
-    folders: list[tuple[tuple[int, ...], str]] = [((), event.folder)]
+    folders: dict[tuple[int, ...], str] = {(): event.folder}
     paths = []
     for command in commands:
-        while command.subshells[: len(folders[-1][0])] != folders[-1][0]:
-            folders.pop()
-        folder = folders[-1][1]
+        subshells = command.subshells
+        while subshells not in folders:
+            subshells = subshells[:-1]
+        folder = folders[subshells]
         if command.inner[0] == "cd" and len(command.inner) == 2:
             # After the call, Claude's folder is already the new one, and the relative path leads nowhere.
             target = _resolve(folder, command.inner[1])
-            folders.append((command.subshells, target if os.path.isdir(target) else folder))
+            folders[command.subshells] = target if os.path.isdir(target) else folder
         paths += [_resolve(folder, name) for name in names_in(command)[:MAX_FILES_PER_CALL] if "$" not in name]
     return list(dict.fromkeys(paths))[:MAX_FILES_PER_CALL]
 
