@@ -125,7 +125,7 @@ def register_hooks(wanted: Hooks) -> bool:
 
 
 def _replace_hooks(settings: Settings, wanted: Hooks) -> None:
-    """Also drops each group, event and key that held nothing but our hooks."""
+    """Also drops each group, event and key that contained nothing but our hooks."""
     hooks = settings["hooks"] = settings.get("hooks") or {}
     if not isinstance(hooks, dict):
         raise UserError('its "hooks" must be an object')

@@ -30,7 +30,7 @@ class Waiting:
     # The part of the session that it was drafted from, or the note that it contradicts.
     evidence: str
     supersedes: tuple[str, ...]
-    # Its triggers, in words.
+    # Its triggers, in words. The name is a released JSON key.
     occasions: list[str]
 
 
